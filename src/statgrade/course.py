@@ -52,6 +52,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 
     seed: str
     timezone: str = ""
+    packages: list[str] = []  # beyond a plain install, for `grade` and the bundle alike
     activities: dict[str, Policy] = {}
     gradescope: GradescopeSettings = msgspec.field(default_factory=GradescopeSettings)
     demo: list[str] = []  # the activities that `statgrade demo` grades; bundled course only
@@ -111,6 +112,10 @@ class Course:
         notebooks = (path for root in roots for path in sorted(root.glob(f"*/{activity}.ipynb")))
         return {path.parent.name: path.parent for path in notebooks}
 
+    def supplied(self, activity: str) -> list[Path]:
+        """Copies of files that students' notebooks read from their own disks or the web."""
+        return sorted(p for p in (self.root / "files" / activity).glob("[!.]*") if p.is_file())
+
     def personal_folder(self, activity: str) -> Path:
         return self.root / "variants" / activity
 
@@ -127,8 +132,9 @@ class Course:
         deadlines. Every variant that was ever built is in it, since any may be handed in.
         """
         waivers = {activity: Policy(waive=self.settings.activities.get(activity, Policy()).waive)}
-        settings = Settings(self.settings.seed, "", waivers, self.settings.gradescope)
+        settings = msgspec.structs.replace(self.settings, timezone="", activities=waivers, demo=[])
         paths = [*self.grader_files(activity), *self.personal_folder(activity).glob("index.json")]
+        paths += self.supplied(activity)
         paths += (
             path for folder in self.variants(activity).values() for path in folder.glob("[!.]*.*")
         )

@@ -1,8 +1,8 @@
-"""Reads a notebook's text, and nothing else: no outputs, ids, counts or metadata."""
+"""Reads a notebook's text. Saved outputs only tell whether a cell ran for the student."""
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from statgrade.errors import UnreadableError
@@ -31,6 +31,7 @@ _TITLE = re.compile(r"Activity\W{1,5}(\w+)\W{1,9}Variant\W{1,5}(\w+(?:-\w+)?)")
 class Cell:
     is_code: bool
     source: str
+    ran: bool | None = field(default=None, compare=False)  # see `saved_run`
 
 
 @dataclass(frozen=True)
@@ -112,11 +113,22 @@ def source_of(cell: dict[str, Any]) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def saved_run(cell: dict[str, Any]) -> bool | None:
+    """Whether the cell ran to its end for the student. None if the file shows no run of it."""
+    outputs = cell["outputs"] if isinstance(cell.get("outputs"), list) else []
+    if any(isinstance(one, dict) and one.get("output_type") == "error" for one in outputs):
+        return False
+    return True if outputs or cell.get("execution_count") else None
+
+
 def read_notebook(data: bytes) -> Notebook:
     stored = load_json(data)["cells"]
     if not all(isinstance(cell, dict) for cell in stored):
         raise UnreadableError("is damaged: a cell is not a JSON object")
-    cells = [Cell(c.get("cell_type", "code") == "code", source_of(c).rstrip()) for c in stored]
+    cells = [
+        Cell(c.get("cell_type", "code") == "code", source_of(c).rstrip(), saved_run(c))
+        for c in stored
+    ]
     if sum(len(cell.source) for cell in cells) > MAX_SOURCE:
         raise UnreadableError(f"has more than {MAX_SOURCE >> 20} MB of text in its cells")
     return Notebook(tuple(cell for cell in cells if cell.source))

@@ -13,7 +13,7 @@ from statgrade.grading.copying import copied_from
 from statgrade.grading.explain import notes
 from statgrade.grading.handout import Handout
 from statgrade.grading.sitting import Sitting, Variant
-from statgrade.grading.written import find_written, prompt_of
+from statgrade.grading.written import prompt_of, written_answer
 from statgrade.judge.marks import Mark
 from statgrade.results.model import Answer, Result, tidy
 from statgrade.run.budget import Budget
@@ -32,6 +32,7 @@ class Grader:
     timeout: float
     personal: dict[str, Personal] = field(default_factory=dict)
     deadline: float | None = None
+    supplied: dict[str, bytes] = field(default_factory=dict)  # see `Course.supplied`
     all_pictures: bool = False  # otherwise only plots that lost points are rendered
     _variants: dict[str, Variant] = field(default_factory=dict)
 
@@ -86,7 +87,7 @@ class Grader:
         activity, name = self.trials.activity, self._variant_of(notebook)
         result = Result(activity=activity.name, student=student, variant=name, status="graded")
         result.title, result.file = activity.title, file
-        with Sitting(self.variant(name), notebook) as sitting:
+        with Sitting(self.variant(name), notebook, self.supplied) as sitting:
             sitting.run(self.engine, Budget(self.timeout, self.deadline))
             marks = sitting.mark()
             other, copied = self._copied(name, marks)
@@ -102,7 +103,7 @@ class Grader:
                     marks[answer].message += " It is the answer for other data than yours."
             result.notes = notes(sitting.session.causes, marks)
             result.answers = [
-                _written(item, notebook, sitting.handout.notebook)
+                written_answer(item, notebook, sitting.handout.notebook)
                 if isinstance(item, Written)
                 else self._answer(sitting, item.name, marks[item.name])
                 for item in activity.items.values()
@@ -133,6 +134,8 @@ class Grader:
             name, score, question.points, mark.verdict, mark.message, score, question.kind
         )
         answer.mistake, answer.hint, answer.found = mark.mistake, mark.hint, mark.found
+        if mark.hold:
+            answer.hold, answer.score, answer.auto_score = mark.hold, None, None
         answer.guessable, answer.chart = name in sitting.job.few, mark.chart
         if (
             question.kind == "plot"
@@ -144,7 +147,7 @@ class Grader:
 
     def pictures(self, notebook: Notebook) -> dict[str, bytes]:
         """The notebook's graded plots, for a person to look at."""
-        with Sitting(self.variant(self._variant_of(notebook)), notebook) as sitting:
+        with Sitting(self.variant(self._variant_of(notebook)), notebook, self.supplied) as sitting:
             if sitting.job.plots:
                 sitting.run(self.engine, Budget(self.timeout))
             return {name: png for name in sitting.job.plots if (png := sitting.picture(name))}
@@ -169,16 +172,3 @@ def _check_edition(result: Result, notebook: Notebook, handout: Handout) -> None
                 f"The file `{result.file}` is from a build of variant {result.variant} with other "
                 "data, so its numbers cannot be judged. Restore that build's assignments/ folder."
             )
-
-
-def _written(item: Written, notebook: Notebook, handout: Notebook) -> Answer:
-    text = find_written(item.name, notebook, handout)
-    message = "" if text else "No answer was found under this question."
-    answer = Answer(item.name, None, item.points, "manual", message, None, "written", text=text)
-    if item.completion:
-        done = len(text.split()) >= item.min_words
-        answer.score = answer.auto_score = item.points * done
-        answer.verdict = "correct" if done else "missing"
-        if text and not done:
-            answer.message = f"This earns its points once it has {item.min_words} words or more."
-    return answer

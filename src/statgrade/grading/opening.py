@@ -43,6 +43,7 @@ def open_grader(
         activity = load_activity(course.grader(name))
         trials = Trials(activity, course.settings.seed)
         grader = Grader(trials, handouts, engine, timeout, course.personal(name))
+        grader.supplied = {path.name: path.read_bytes() for path in course.supplied(name)}
         for section in [s for s in activity.sections if s in handouts][: None if many else 1]:
             grader.variant(section)
         engine.probe(course.grader(name))

@@ -31,7 +31,7 @@ class Variant:
 class Sitting(ExitStack):
     """Use as a context manager, which ends the children."""
 
-    def __init__(self, variant: Variant, notebook: Notebook) -> None:
+    def __init__(self, variant: Variant, notebook: Notebook, supplied: dict[str, bytes]) -> None:
         super().__init__()
         self.key, self.notebook, self.handout = variant.key, notebook, variant.handout
         questions = self.key.questions
@@ -39,7 +39,7 @@ class Sitting(ExitStack):
             cells=notebook.code,
             setup=self.handout.setup,
             provided=self.handout.notebook.code,
-            files=self.handout.files,
+            files=supplied | self.handout.files,
             given=variant.given,
             answers=list(questions),
             plots=[name for name, q in questions.items() if q.kind == "plot"],

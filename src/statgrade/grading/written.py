@@ -2,7 +2,9 @@
 
 import re
 
+from statgrade.author.questions import Written
 from statgrade.collect.notebook import Cell, Notebook
+from statgrade.results.model import Answer
 
 PLACEHOLDER = "*Type your answer here.*"
 MAX_LENGTH = 20_000
@@ -59,3 +61,16 @@ def find_written(name: str, notebook: Notebook, handout: Notebook) -> str:
         }
     text = "\n\n".join(filter(None, parts))
     return text if len(text) <= MAX_LENGTH else f"{text[:MAX_LENGTH]} [cut: see the notebook]"
+
+
+def written_answer(item: Written, notebook: Notebook, handout: Notebook) -> Answer:
+    text = find_written(item.name, notebook, handout)
+    message = "" if text else "No answer was found under this question."
+    answer = Answer(item.name, None, item.points, "manual", message, None, "written", text=text)
+    if item.completion:
+        done = len(text.split()) >= item.min_words
+        answer.score = answer.auto_score = item.points * done
+        answer.verdict = "correct" if done else "missing"
+        if text and not done:
+            answer.message = f"This earns its points once it has {item.min_words} words or more."
+    return answer

@@ -4,7 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Verdict = Literal["correct", "carried", "mistake", "wrong", "missing", "error", "timeout", "manual"]
+from statgrade.answers.holds import Hold
+
+Verdict = Literal[
+    "correct", "carried", "mistake", "wrong", "missing", "error", "timeout", "manual", "held"
+]
 Meaning = Literal["number", "probability", "positive", "count", "interval"]
 
 
@@ -58,6 +62,7 @@ class Mark:
     hint: str = ""
     found: str = ""  # equal for students who gave the same answer
     chart: Chart | None = None
+    hold: Hold | None = None  # with the verdict "held"
     # What later answers may be carried from: the student's value, or code that acts like theirs.
     own: Any = field(default=None, repr=False)
 

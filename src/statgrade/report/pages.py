@@ -19,6 +19,7 @@ VERDICTS = {
     "error": "Did not run",
     "timeout": "Ran out of time",
     "manual": "Marked by staff",
+    "held": "Held for staff to look at",
 }
 
 

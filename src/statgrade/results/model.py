@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from statgrade.answers.holds import Hold
 from statgrade.collect.submissions import HandIn
 from statgrade.judge.marks import Chart, Verdict
 
@@ -25,6 +26,8 @@ class Answer(Struct, omit_defaults=True):
     text: str = ""  # a written answer
     chart: Chart | None = None
     picture: bytes | None = None  # the student's plot, as a PNG
+    pasted: list[str] = []  # the pictures in a written answer, as data: addresses
+    hold: Hold | None = None  # why it is held; then it has no score until staff give one
     comment: str = ""
     overridden: bool = False
     waived: bool = False

@@ -1,0 +1,39 @@
+"""Why an answer is held for a person: it failed here, and the fault may be the grader's."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Cause = Literal["package", "version", "file", "network", "program", "time", "differs", "plot"]
+
+# For each cause: what completes "12 answers ...", and what staff can do about it.
+_WORDING: dict[Cause, tuple[str, str]] = {
+    "package": ("need {}", "install it and run this again"),
+    "version": ("need {}", "look at the code, and give a score"),
+    "file": ("need the file {}", "put a copy in {files} and run this again"),
+    "network": ("download {}", "put a copy in {files} and run this again"),
+    "program": ("need the program {}, which cannot run here", "look at the code, and give a score"),
+    "time": ("ran for the student, but not within the limits here", "try a longer --timeout"),
+    "differs": ("ran for the student, but fail here", "look at the error, and give a score"),
+    "plot": ("have marks that cannot be read", "look at the picture, and give a score"),
+}
+_SINGULAR = {"need ": "needs ", "download ": "downloads ", "have ": "has ", "fail ": "fails "}
+
+
+@dataclass(frozen=True, order=True)
+class Hold:
+    """Answers with equal holds are listed together, and have one remedy."""
+
+    cause: Cause
+    subject: str = ""  # the package, library version, file or program
+
+    def reason(self, answers: int = 1) -> str:
+        """Completes "This answer ..." or, for more than one, "12 answers ..."."""
+        text = _WORDING[self.cause][0]
+        if answers == 1:
+            for plural, singular in _SINGULAR.items():
+                text = text.replace(plural, singular)
+        return text.format(self.subject)
+
+    def remedy(self, files: str) -> str:
+        """`files` says where staff put the copies that notebooks may read."""
+        return _WORDING[self.cause][1].format(files=files)
