@@ -112,6 +112,15 @@ class Course:
         notebooks = (path for root in roots for path in sorted(root.glob(f"*/{activity}.ipynb")))
         return {path.parent.name: path.parent for path in notebooks}
 
+    def graded_on(self, activity: str) -> list[Path]:
+        """The grader, its helpers and every edition of the handouts: all that grades rest on,
+        but for the settings and the `supplied` files.
+        """
+        folders = self.variants(activity).values()
+        built = (path for folder in folders for path in sorted(folder.glob("[!.]*.*")))
+        earlier = sorted((self.root / "editions" / activity).rglob("[!.]*.*"))
+        return [*self.grader_files(activity), *built, *earlier]
+
     def supplied(self, activity: str) -> list[Path]:
         """Copies of files that students' notebooks read from their own disks or the web."""
         return sorted(p for p in (self.root / "files" / activity).glob("[!.]*") if p.is_file())
