@@ -325,13 +325,13 @@ def with_scipy(x: Array, level: float) -> Interval:
 @confidence_interval.alternative
 def from_a_table(x: Array, level: float) -> Interval:
     half = {0.9: 1.645, 0.95: 1.96, 0.99: 2.576}[level] * standard_error(x)
-    return np.mean(x) - half, np.mean(x) + half
+    return x.mean() - half, x.mean() + half
 
 
 @confidence_interval.mistake("You use 1.96 at every level. z must follow `level`.", credit=0.5)
 def always_95(x: Array, level: float) -> Interval:
     half = 1.96 * standard_error(x)
-    return np.mean(x) - half, np.mean(x) + half
+    return x.mean() - half, x.mean() + half
 
 
 @confidence_interval.mistake("Your z leaves all of 1 - level in one tail, not two.", credit=0.5)
@@ -367,7 +367,7 @@ def cdf_for_quantile(x: Array, level: float) -> Interval:
 @confidence_interval.mistake("`level` is a probability. Turn it into a normal quantile first.")
 def level_as_z(x: Array, level: float) -> Interval:
     half = level * standard_error(x)
-    return np.mean(x) - half, np.mean(x) + half
+    return x.mean() - half, x.mean() + half
 
 
 def revealing_settings(rng: Generator) -> Inputs:
@@ -581,7 +581,7 @@ def daily_interval(temps: Array) -> Interval:
 @daily_interval.alternative
 def daily_from_standard_error(temps: Array) -> Interval:
     half = 1.96 * standard_error(temps)
-    return np.mean(temps) - half, np.mean(temps) + half
+    return temps.mean() - half, temps.mean() + half
 
 
 @activity.value(points=1)
@@ -633,7 +633,7 @@ def yearly_interval(yearly_means: Array) -> Interval:
 @yearly_interval.alternative
 def yearly_from_standard_error(yearly_means: Array) -> Interval:
     half = 1.96 * standard_error(yearly_means)
-    return np.mean(yearly_means) - half, np.mean(yearly_means) + half
+    return yearly_means.mean() - half, yearly_means.mean() + half
 
 
 @yearly_interval.mistake("That is the interval from single days again. Use one value a year.")

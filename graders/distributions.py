@@ -117,7 +117,7 @@ def equal_totals(a: int, b: int) -> Array:
 
 @dice_pmf.mistake("Your totals start at 0. What is the smallest possible one?", credit=0.5)
 def totals_from_zero(a: int, b: int) -> Array:
-    return np.append([0, 0], np.convolve(np.ones(a), np.ones(b))) / (a * b)
+    return np.append([0, 0], np.convolve(np.ones(a), np.ones(b)) / (a * b))
 
 
 @dice_pmf.mistake("No die shows its top face. Check where your ranges end.", credit=0.25)

@@ -562,7 +562,7 @@ def counts_surprises(temps: Array, assessed: Array) -> float:
 
 def unsorted_samples(rng: Generator) -> Inputs:
     for n, k in ((3, 2), (4, 3), (5, 3), (5, 4), (8, 4), (12, 3), (20, 2), (60, 4)):
-        x = np.zeros(n)
+        x: Array = np.zeros(n)
         while len(set(x)) < n or np.all(np.diff(x) > 0) or np.all(np.diff(x) < 0):
             x = (5 + rng.gamma(3, 4, n)).round(1 if n < 20 else 2)
         yield x, k

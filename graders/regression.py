@@ -255,7 +255,7 @@ def against_all(area: Array, price: Array, large: int, intercept: float, slope: 
 
 def tables(rng: Generator) -> Inputs:
     for n, k in ((3, 1), (4, 2), (5, 2), (6, 1), (8, 3), (12, 2), (25, 4), (50, 3)):
-        features = np.zeros((n, k))
+        features: Array = np.zeros((n, k))
         while np.linalg.svd(features - features.mean(axis=0))[1].min() < 1:
             features = rng.uniform(1, 9, (n, k)).round(1)
         yield features, (20 + features @ rng.uniform(-2, 4, k) + rng.normal(0, 3, n)).round(1)

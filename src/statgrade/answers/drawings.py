@@ -85,7 +85,8 @@ def _collection(collection: Any) -> list[Any]:
         return [[segment[-1] for segment in collection.get_segments() if len(segment)]]
     if "Poly" in type(collection).__name__:  # a filled curve: its outline above the baseline
         return [path.vertices[path.vertices[:, 1] != 0] for path in collection.get_paths()[:5]]
-    return [np.ma.filled(collection.get_offsets(), np.nan)]
+    offsets = collection.get_offsets()
+    return [np.where(getattr(offsets, "mask", False), np.nan, offsets)]
 
 
 def _rectangles(container: Any) -> Any:

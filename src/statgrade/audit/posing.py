@@ -35,8 +35,8 @@ def _sketch(plot: Plot) -> dict[str, Any]:
             places = np.arange(np.size(layer.heights))
             bars.append(np.column_stack([places - 0.4, places + 0.4, layer.heights]))
         elif isinstance(layer, Curve):
-            grid = np.linspace(*layer.over, 100)
-            series.append(np.column_stack([grid, layer.function(grid)]).astype(float))
+            grid = np.linspace(*layer.over, 100, dtype=np.float64)
+            series.append(np.column_stack([grid, np.asarray(layer.function(grid))]).astype(float))
         else:
             series.append(np.column_stack([layer.x, layer.y]).astype(float))
     return {"series": series, "bars": bars, "unlabelled": []}

@@ -97,7 +97,7 @@ class Curve:
     kind: ClassVar[str] = "curve"
 
     def is_in(self, drawing: Drawing) -> bool:
-        grid = np.linspace(*self.over, 41)
+        grid: Floats = np.linspace(*self.over, 41, dtype=np.float64)
         wanted = np.asarray(self.function(grid), float)
         height = float(np.ptp(wanted)) or float(np.abs(wanted).max())
         for x, y in (points.T for points in drawing.series if len(points) > 1):
@@ -128,7 +128,8 @@ class Points:
 
     def distinct(self) -> Floats:
         rows = np.column_stack([np.asarray(self.x, float), np.asarray(self.y, float)])
-        return np.unique(rows[np.isfinite(rows).all(axis=1)], axis=0)  # others cannot be drawn
+        drawable: Floats = rows[np.isfinite(rows).all(axis=1)]
+        return np.unique(drawable, axis=0)
 
     def is_in(self, drawing: Drawing) -> bool:
         wanted = self.distinct()
