@@ -95,7 +95,7 @@ def grade_class(
         result = folder.read(submission.student)
         if result is None or not folder.feedback_path(submission.student).exists():
             return False
-        if result.status == "graded" and not assignment.intact(submission.student):
+        if result.has_holds or (result.was_run and not assignment.intact(submission.student)):
             return False
         return result.grader == basis and result.submission == submission.digest(
             every_file=not assignment.own

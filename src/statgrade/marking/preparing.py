@@ -23,7 +23,7 @@ def prepare(course: Course, folder: ResultsFolder, guard: Guard) -> int:
     name, root = folder.activity(), folder.gradebook.parent
     by_lead: dict[str, Result] = {}
     for result in folder.brief():
-        if result.status == "graded":
+        if result.was_run:
             by_lead.setdefault(_marked_as(result), result)  # a group is marked once
     results = list(by_lead.values())
     if not results:

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping
+from html import escape
 from typing import Any
 
 from statgrade.collect.notebook import Notebook
@@ -17,6 +18,11 @@ def inert(text: str) -> str:
 
 def _block(text: str, style: str = "") -> str:
     return f'<div class="tex2jax_ignore" style="white-space:pre-wrap;{style}">{inert(text)}</div>'
+
+
+def _image(name: str, address: str) -> str:
+    style = "display:inline-block;border:0;max-width:100%"
+    return f'<img alt="{inert(name)}" style="{style}" src="{escape(address)}">'
 
 
 def _cell(source: str, kind: str = "markdown", answer: Answer | None = None) -> dict[str, Any]:
@@ -34,13 +40,15 @@ def _cell(source: str, kind: str = "markdown", answer: Answer | None = None) -> 
 
 
 def _written(answer: Answer, prompt: str, rubric: str) -> list[dict[str, Any]]:
-    said = _block(answer.text or "(No answer was found.)", "font-size:1.1em")
+    said = _block(answer.text or "(No text was found.)", "font-size:1.1em")
+    said += "".join(_image(answer.name, address) for address in answer.pasted)
     guide = _block(f"Rubric: {rubric}", "margin-top:1em;padding:0.6em;background:#f4f4ec")
     return [_cell(prompt), _cell(f"<h4>{inert(answer.name)}</h4>{said}{guide}", answer=answer)]
 
 
 def _automatic(answer: Answer) -> dict[str, Any]:
-    verdict = f"{VERDICTS[answer.verdict]}: {show_points(answer.auto_score)} of {answer.max:g}"
+    points = show_points(answer.auto_score) or "give a score out"
+    verdict = f"{VERDICTS[answer.verdict]}: {points} of {answer.max:g}"
     head = f"<b>{inert(answer.name)}</b> &nbsp; {inert(verdict)}"
     return _cell(f"<div>{head}</div>{_block(answer.message.replace('`', ''))}", answer=answer)
 
@@ -53,8 +61,7 @@ def marking_sheet(
 ) -> dict[str, Any]:
     """Plots, written answers with their `guides` (prompt, rubric), other answers, then the code."""
     images = "".join(
-        f'<img alt="{inert(name)}" style="display:inline-block;border:0;max-width:100%" '
-        f'src="data:image/png;base64,{base64.b64encode(picture).decode()}">'
+        _image(name, f"data:image/png;base64,{base64.b64encode(picture).decode()}")
         for name, picture in pictures.items()
     )
     cells = [_cell(_block("\n".join(result.flags).replace("`", ""), "color:#a94442"))] * bool(

@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from statgrade.answers.holds import Hold
 from statgrade.collect.roster import Student
+from statgrade.results.ledger import hold_of
 from statgrade.results.model import Result
 
 _BINS = 12
@@ -51,16 +53,35 @@ class Note:
     text: str
 
 
+@dataclass
+class Held:
+    """Answers that are held for one cause."""
+
+    hold: Hold
+    remedy: str
+    answers: int = 0
+    students: dict[str, str] = field(default_factory=dict)  # each one's feedback file
+
+    @property
+    def line(self) -> str:
+        noun = "answer" if self.answers == 1 else "answers"
+        return f"{self.answers} {noun} {self.hold.reason(self.answers)}: {self.remedy}"
+
+
 class Analysis:
     """Takes results one at a time and keeps only numbers, so a class of any size fits."""
 
-    def __init__(self, roster: Iterable[Student] = ()) -> None:
+    def __init__(self, roster: Iterable[Student] = (), files: str = "") -> None:
+        """`files` says where staff put the copies that notebooks may read."""
+        self._files = files
+        self._held: dict[Hold, Held] = {}
         self.title = ""
         self.max = 0.0
         self.results = self.unmarked = self.late = 0
         self.scores: list[float] = []
         self.sections: dict[str, list[float]] = defaultdict(list)
         self.questions: dict[str, Question] = {}
+        self.names: set[str] = set()  # of all answers, also in results that have no score
         self.attention: list[Note] = []
         self.flagged: list[Note] = []
         self._absent = {student.id: student for student in roster}
@@ -73,6 +94,11 @@ class Analysis:
         self.flagged += [
             Note(result.student, result.hand_in.name, file, flag) for flag in result.flags
         ]
+        for hold in (hold_of(answer) for answer in result.answers if answer.is_held):
+            held = self._held.setdefault(hold, Held(hold, hold.remedy(self._files)))
+            held.answers += 1
+            held.students[result.student] = file
+        self.names.update(answer.name for answer in result.answers)
         if result.score is None:
             self.attention.append(Note(result.student, result.hand_in.name, file, result.cause))
             return
@@ -102,6 +128,10 @@ class Analysis:
     @property
     def missing(self) -> list[Student]:
         return list(self._absent.values())
+
+    @property
+    def held(self) -> list[Held]:
+        return sorted(self._held.values(), key=lambda held: (-held.answers, held.hold))
 
     def _largest(self, kind: str, least: int) -> list[Group]:
         groups = (g for key, g in self._groups.items() if key[0] == kind and g.size >= least)

@@ -61,6 +61,7 @@ def summary(analysis: Analysis, moves: list[str]) -> list[str]:
         f"  {group.size:>3}  {group.question}: {group.label}" for group in analysis.mistakes[:3]
     ]
     lines += listing("Scores that moved", moves)
+    lines += listing("Held, by cause", [held.line for held in analysis.held], "report.html")
     for heading, notes in (
         ("Need attention", analysis.attention),
         ("Worth a look", analysis.flagged),

@@ -55,7 +55,7 @@ def _state(answer: Answer) -> str:
 
 
 def publish(folder: ResultsFolder, ledger: Ledger, hand_ins: Mapping[str, HandIn]) -> Published:
-    published, table = Published(Analysis(folder.roster())), GradesTable()
+    published, table = Published(Analysis(folder.roster(), ledger.files)), GradesTable()
     ids = {i for student in folder.roster() for i in student.ids}
     for result in folder:
         stored = msgspec.json.encode(result)
@@ -73,5 +73,5 @@ def publish(folder: ResultsFolder, ledger: Ledger, hand_ins: Mapping[str, HandIn
         table.add_missing(student)
     write_file(folder.root / "grades.csv", table.text())
     write_file(folder.root / "report.html", report_page(published.analysis))
-    published.warnings = ledger.unused(set(published.analysis.questions), ids)
+    published.warnings = ledger.unused(published.analysis.names, ids)
     return published

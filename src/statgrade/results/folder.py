@@ -121,6 +121,7 @@ class ResultsFolder:
         for result in self:
             for answer in result.answers:
                 answer.picture, answer.chart, answer.text = None, None, ""
+                answer.pasted = []
             results.append(result)
         return results
 

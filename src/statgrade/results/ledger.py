@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
+from statgrade.answers.holds import Hold
 from statgrade.collect.roster import id_key, section_among
 from statgrade.course import Course, Policy
 from statgrade.errors import StatgradeError
@@ -19,6 +20,7 @@ class Ledger:
     marks: dict[str, dict[str, StaffMark]] = field(default_factory=dict)
     sections: list[str] = field(default_factory=list)
     owners: dict[str, list[str]] = field(default_factory=dict)  # personal variant -> student's ids
+    files: str = "a folder given as --files DIR"  # where staff put copies that notebooks may read
 
     def __post_init__(self) -> None:
         self._owned = {id_key(i) for ids in self.owners.values() for i in ids}
@@ -31,7 +33,7 @@ class Ledger:
         result.flags = [*result.hand_in.flags, *self._variant_flags(result), *result.findings]
         result.total = result.final = None
         result.days_late, result.penalty, result.waiting = 0, 0.0, ""
-        if result.status != "graded":
+        if not result.was_run:
             result.waiting = "it needs attention"
             return
         marks = self.marks_of(result)
@@ -41,17 +43,7 @@ class Ledger:
                 result.flags.append(
                     f"`{answer.name}` has {show_points(answer.score)} of {answer.max:g} points."
                 )
-        result.score = tidy(sum(a.score or 0 for a in result.answers if not a.is_manual))
-        result.total_max = tidy(sum(answer.max for answer in result.answers))
-        if unmarked := [answer.name for answer in result.answers if answer.score is None]:
-            result.waiting = f"{', '.join(unmarked)} is not marked"
-        else:
-            result.total = tidy(sum(answer.score or 0 for answer in result.answers))
-        if result.out_of is not None or result.threshold is not None:
-            share = result.score / result.total_max if result.total_max else 0.0
-            share = share if result.threshold is None else float(share >= result.threshold - 1e-9)
-            result.score = result.total = tidy(share * result.max)
-            result.total_max = result.max
+        _add_up(result)
         self._settle_lateness(result)
 
     def _settle_answer(self, answer: Answer, mark: StaffMark) -> None:
@@ -122,6 +114,34 @@ class Ledger:
         ]
 
 
+def _add_up(result: Result) -> None:
+    automatic = [answer for answer in result.answers if not answer.is_manual]
+    written = [answer for answer in result.answers if answer.is_manual]
+    score = sum(answer.score or 0 for answer in automatic)
+    most = sum(answer.max for answer in automatic)
+    if result.out_of is not None or result.threshold is not None:
+        # Otter scales only what its tests give.
+        share = score / most if most else 0.0
+        share = share if result.threshold is None else float(share >= result.threshold - 1e-9)
+        most = result.out_of or most
+        score = share * most
+    result.status, result.cause = "graded", ""
+    result.score, result.max = tidy(score), tidy(most)
+    result.total_max = tidy(most + sum(answer.max for answer in written))
+    if held := [answer for answer in result.answers if answer.is_held]:
+        result.status, result.score = "needs_attention", None
+        result.cause = " ".join(f"`{a.name}` {hold_of(a).reason()}." for a in held)
+        result.waiting = f"{', '.join(answer.name for answer in held)} is held"
+    elif unmarked := [answer.name for answer in result.answers if answer.score is None]:
+        result.waiting = f"{', '.join(unmarked)} is not marked"
+    else:
+        result.total = tidy(score + sum(answer.score or 0 for answer in written))
+
+
+def hold_of(answer: Answer) -> Hold:
+    return answer.hold or Hold("differs")
+
+
 def course_ledger(course: Course, name: str) -> Ledger:
     settings = course.settings
     course.activities(name)
@@ -133,4 +153,5 @@ def course_ledger(course: Course, name: str) -> Ledger:
         ) from None
     owners = {variant: personal.ids for variant, personal in course.personal(name).items()}
     sections = [variant for variant in course.variants(name) if "-" not in variant]
-    return Ledger(settings.activities.get(name, Policy()), zone, {}, sections, owners)
+    policy = settings.activities.get(name, Policy())
+    return Ledger(policy, zone, {}, sections, owners, f"files/{name}/")

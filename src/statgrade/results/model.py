@@ -24,6 +24,7 @@ class Answer(Struct, omit_defaults=True):
     found: str = ""  # equal for students who gave the same answer
     guessable: bool = False
     text: str = ""  # a written answer
+    prompt: str = ""  # its question, in Markdown, where no grader module can be asked for it
     chart: Chart | None = None
     picture: bytes | None = None  # the student's plot, as a PNG
     pasted: list[str] = []  # the pictures in a written answer, as data: addresses
@@ -35,6 +36,11 @@ class Answer(Struct, omit_defaults=True):
     @property
     def is_manual(self) -> bool:
         return self.verdict == "manual"
+
+    @property
+    def is_held(self) -> bool:
+        """Held, and not yet settled by a waiver or a score from staff."""
+        return self.verdict == "held" and self.score is None
 
 
 class Result(Struct, kw_only=True):
@@ -70,6 +76,16 @@ class Result(Struct, kw_only=True):
     def ids(self) -> list[str]:
         """The student's own. `student` may be a folder's number that is someone else's id."""
         return self.hand_in.ids or [self.student]
+
+    @property
+    def has_holds(self) -> bool:
+        """Whether grading held any answer, settled since or not."""
+        return any(answer.verdict == "held" for answer in self.answers)
+
+    @property
+    def was_run(self) -> bool:
+        """Whether the work could be read and run, so that each answer has a verdict."""
+        return self.status == "graded" or self.has_holds
 
     @property
     def section(self) -> str:
