@@ -9,6 +9,7 @@ from statgrade.author.activity import Activity
 from statgrade.author.questions import Written, where
 from statgrade.build.stripping import MarkerError, strip_code, strip_prose
 from statgrade.collect.notebook import Cell, load_json, source_of
+from statgrade.collect.pictures import with_attachments
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.grading.handout import SETUP_MARK
 from statgrade.grading.written import PLACEHOLDER, label, labelled
@@ -21,7 +22,6 @@ _OWN_DATA = (
     "\n\n*This notebook is yours alone. Its data is a part of the record that the text describes, "
     "or its numbers are a little different, so your answers will not be those of a friend.*"
 )
-_IMAGE = "attachment:"
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,7 @@ def _read_cell(place: str, stored: Any) -> SourceCell | None:
     except MarkerError as error:
         raise StatgradeError(f"{place}: {error}") from error
     # A pasted picture is stored beside the text, and only the text is handed out.
-    for name, images in (stored.get("attachments") or {}).items():
-        for kind, data in images.items():
-            address = f"data:{kind};base64,{''.join(data).strip()}"
-            blank, solved = (t.replace(_IMAGE + name, address) for t in (blank, solved))
+    blank, solved = (with_attachments(t, stored.get("attachments")) for t in (blank, solved))
     return SourceCell(place, is_code, blank, solved)
 
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from statgrade.collect.pictures import ADDRESS, with_attachments
 from statgrade.errors import UnreadableError
 
 MAX_NOTEBOOK = 64 * 2**20
@@ -33,6 +34,19 @@ class Cell:
     source: str
     ran: bool | None = field(default=None, compare=False)  # see `saved_run`
 
+    def document(self) -> dict[str, Any]:
+        """As a notebook file's JSON. Of the outputs it keeps only whether there was an error."""
+        if not self.is_code:
+            return {"cell_type": "markdown", "metadata": {}, "source": self.source}
+        error = {"output_type": "error", "ename": "Error", "evalue": "", "traceback": []}
+        return {
+            "cell_type": "code",
+            "execution_count": None if self.ran is None else 1,
+            "outputs": [error] if self.ran is False else [],
+            "metadata": {},
+            "source": self.source,
+        }
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -54,10 +68,8 @@ class Notebook:
         return [cell.source for cell in self.cells if not cell.is_code]
 
     def document(self) -> dict[str, Any]:
-        """As a notebook file's JSON."""
-        code: dict[str, Any] = {"cell_type": "code", "execution_count": None, "outputs": []}
-        kinds = {True: code, False: {"cell_type": "markdown"}}
-        cells = [{**kinds[c.is_code], "metadata": {}, "source": c.source} for c in self.cells]
+        """As a notebook file's JSON, which `read_notebook` reads back as this notebook."""
+        cells = [cell.document() for cell in self.cells]
         return {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
 
     def identity(self) -> Identity | None:
@@ -121,14 +133,17 @@ def saved_run(cell: dict[str, Any]) -> bool | None:
     return True if outputs or cell.get("execution_count") else None
 
 
+def _read_cell(stored: dict[str, Any]) -> Cell:
+    source = with_attachments(source_of(stored).rstrip(), stored.get("attachments"), once=True)
+    is_code = stored.get("cell_type", "code") == "code"
+    return Cell(is_code, source, saved_run(stored) if is_code else None)
+
+
 def read_notebook(data: bytes) -> Notebook:
     stored = load_json(data)["cells"]
     if not all(isinstance(cell, dict) for cell in stored):
         raise UnreadableError("is damaged: a cell is not a JSON object")
-    cells = [
-        Cell(c.get("cell_type", "code") == "code", source_of(c).rstrip(), saved_run(c))
-        for c in stored
-    ]
-    if sum(len(cell.source) for cell in cells) > MAX_SOURCE:
+    cells = [_read_cell(cell) for cell in stored]
+    if sum(len(ADDRESS.sub("", cell.source)) for cell in cells) > MAX_SOURCE:
         raise UnreadableError(f"has more than {MAX_SOURCE >> 20} MB of text in its cells")
     return Notebook(tuple(cell for cell in cells if cell.source))

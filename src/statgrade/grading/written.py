@@ -1,16 +1,29 @@
 """Finds a written answer by the words around it, since cell metadata does not survive."""
 
+import ast
 import re
+import warnings
+from difflib import SequenceMatcher
 
 from statgrade.author.questions import Written
 from statgrade.collect.notebook import Cell, Notebook
+from statgrade.collect.pictures import ADDRESS, checked_address
 from statgrade.results.model import Answer
 
 PLACEHOLDER = "*Type your answer here.*"
 MAX_LENGTH = 20_000
+MAX_PICTURES = 12
+MAX_PICTURE_BYTES = 12 * 2**20  # of all the addresses in one answer
 _LABEL = re.compile(r"[*_]{0,2}Your answer[*_]{0,2} \(`?(\w+)`?\)[*_:]{0,3}")
 _PLACEHOLDER = re.compile(r"[*_]?Type your answer here\.?[*_]?")
-_PROSE = re.compile(r"(#+|['\"]+)?\s*([^\W\d][\w',.%-]* ){3}")
+_SENTENCE = re.compile(r"([^\W\d][\w',.%-]{0,40} ){3}")
+_MAGIC = re.compile(r"^(\s*)[%!]\w.*", re.MULTILINE)
+# An address with the Markdown or HTML that shows it, if there is any.
+_PICTURE = re.compile(
+    rf"(?:!\[[^\]\n]{{0,200}}\]\(<?|<img\b[^<>]{{0,200}}?)?{ADDRESS.pattern}"
+    r"""(?:>?(?: "[^"\n]{0,200}")?\)|["'][^<>\n]{0,200}>)?"""
+)
+_DISTINCTIVE = 12  # shorter lines, such as `$$`, say nothing about where they come from
 
 
 def label(name: str) -> str:
@@ -26,49 +39,141 @@ def _lines(cell: Cell) -> list[str]:
     return [line.strip() for line in cell.source.split("\n")]
 
 
-def _new_text(cell: Cell, known: set[str]) -> str:
-    """What the student wrote in the cell. In a code cell, only what reads as sentences."""
-    lines = [line for line in _lines(cell) if not line or line not in known]
-    lines = [_PLACEHOLDER.sub("", _LABEL.sub("", line)).strip() for line in lines]
+def _distinctive(cell: Cell) -> set[str]:
+    return {line for line in _lines(cell) if len(line) >= _DISTINCTIVE} - {PLACEHOLDER}
+
+
+def _is_program(cell: Cell) -> bool:
+    """Whether the cell computes something, and is not just text typed in a code cell."""
+    if not cell.is_code or labelled(cell):
+        return False
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            body = ast.parse(_MAGIC.sub(r"\1pass", cell.source[:MAX_LENGTH])).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return not all(map(_is_text, body))
+
+
+def _is_text(statement: ast.stmt) -> bool:
+    """A string or a word by itself, or `print` of a string."""
+    match statement:
+        case ast.Expr(ast.Constant(str()) | ast.JoinedStr() | ast.Name()):
+            return True
+        case ast.Expr(ast.Call(ast.Name("print"), [ast.Constant(str())])):
+            return True
+    return False
+
+
+def _comes_from(cell: Cell, original: Cell) -> bool:
+    """Whether this is the handout's cell, perhaps edited. An answer may quote a line of one."""
+    lines = _distinctive(original)
+    shared = lines & _distinctive(cell)
+    if not shared:
+        return False
+    if original.is_code and cell.is_code and _is_program(cell):
+        return True
+    return 2 * sum(map(len, shared)) >= sum(map(len, lines))
+
+
+def _new_text(cell: Cell, originals: list[Cell], whole: bool) -> str:
+    """What the student added to the handout's cells. Of a program, its sentences in comments."""
+    lines = [line.rstrip() for line in cell.source.split("\n")]
+    given = [line for original in originals for line in _lines(original)]
+    if given:
+        matcher = SequenceMatcher(None, given, _lines(cell)[:MAX_LENGTH])
+        kept = {start + i for _, start, n in matcher.get_matching_blocks() for i in range(n)}
+        known = set().union(*map(_distinctive, originals))
+        lines = [
+            line
+            for i, line in enumerate(lines)
+            if not line or (i not in kept and line.strip() not in known)
+        ]
+    lines = [_PLACEHOLDER.sub("", _LABEL.sub("", line)) for line in lines]
+    if not whole and _is_program(cell):
+        lines = [line for line in lines if line.lstrip().startswith(("#", '"', "'"))]
+        if not any(map(_SENTENCE.search, lines)):
+            return ""
     if cell.is_code:
-        lines = [line.lstrip("# ") for line in lines if _PROSE.match(line) and "=" not in line[:20]]
+        lines = [re.sub(r"^\s*#+ ?", "", line) for line in lines]
     return "\n".join(lines).strip()
 
 
+def _place(name: str, handout: Notebook) -> int:
+    return next((i for i, cell in enumerate(handout.cells) if name in labelled(cell)), 0)
+
+
 def prompt_of(name: str, handout: Notebook) -> str:
-    place = next((i for i, cell in enumerate(handout.cells) if name in labelled(cell)), 0)
-    return handout.cells[place - 1].source
+    return handout.cells[_place(name, handout) - 1].source
 
 
-def find_written(name: str, notebook: Notebook, handout: Notebook) -> str:
+def _all_written(name: str, notebook: Notebook, handout: Notebook) -> str:
     """All new text from the question's prompt or label up to the next cell of the handout."""
-    known = {line for cell in handout.cells for line in _lines(cell) if line} - {PLACEHOLDER}
-    prompt = max(prompt_of(name, handout).split("\n"), key=len).strip()
+    place = _place(name, handout)
+    question, space = handout.cells[place - 1], handout.cells[place]
+    prompt = max(question.source.split("\n"), key=lambda line: len(ADDRESS.sub("", line))).strip()
+    has_label = any(name in labelled(cell) for cell in notebook.cells)
     parts: dict[str, None] = {}
-    inside = anchored = False
+    inside = anchored = after_prompt = False
     for cell in notebook.cells:
-        if name in labelled(cell) or (not cell.is_code and prompt in cell.source):
+        is_prompt = not question.is_code and prompt in cell.source
+        is_space = name in labelled(cell)
+        if not (inside or is_prompt or is_space):
+            continue
+        originals = [original for original in handout.cells if _comes_from(cell, original)]
+        if is_prompt or is_space:
             inside = anchored = True
-        elif labelled(cell) or not known.isdisjoint(
-            line for line in _lines(cell) if len(line) > 11
-        ):
+            own = [one for one, here in ((question, is_prompt), (space, is_space)) if here]
+            originals = [one for one in handout.cells if one in own or one in originals]
+        elif labelled(cell) or any(one not in (question, space) for one in originals):
             inside = False
         if inside:
-            parts[_new_text(cell, known)] = None
+            # With its label typed over, the answer's cell is the one that follows the prompt.
+            parts[_new_text(cell, originals, whole=after_prompt and not has_label)] = None
+        after_prompt = is_prompt
     if not anchored:  # prompt and label are gone, so show all text that belongs to no question
-        parts = {
-            _new_text(c, known): None for c in notebook.cells if not (c.is_code or labelled(c))
-        }
-    text = "\n\n".join(filter(None, parts))
+        for cell in notebook.cells:
+            if not (labelled(cell) or cell in handout.cells or _is_program(cell)):
+                originals = [one for one in handout.cells if _comes_from(cell, one)]
+                if not cell.is_code or _SENTENCE.search(cell.source):
+                    parts[_new_text(cell, originals, whole=True)] = None
+    return "\n\n".join(filter(None, parts))
+
+
+def _take_pictures(text: str) -> tuple[str, list[str]]:
+    """The text with a numbered note in place of each picture, and the pictures."""
+    pictures: list[str] = []
+
+    def take(found: re.Match[str]) -> str:
+        room = MAX_PICTURE_BYTES - sum(map(len, pictures))
+        if len(pictures) >= MAX_PICTURES or len(found[0]) > room:
+            return "[a picture for which there is no room here: see the notebook]"
+        if (address := checked_address(found[1])) is None:
+            return "[a file that is not a PNG, JPEG or GIF picture: see the notebook]"
+        pictures.append(address)
+        return f"[picture {len(pictures)}]"
+
+    return _PICTURE.sub(take, text), pictures
+
+
+def _cut(text: str) -> str:
     return text if len(text) <= MAX_LENGTH else f"{text[:MAX_LENGTH]} [cut: see the notebook]"
 
 
+def find_written(name: str, notebook: Notebook, handout: Notebook) -> str:
+    """The answer's text, with a note where each picture stands."""
+    return _cut(_take_pictures(_all_written(name, notebook, handout))[0])
+
+
 def written_answer(item: Written, notebook: Notebook, handout: Notebook) -> Answer:
-    text = find_written(item.name, notebook, handout)
+    text, pictures = _take_pictures(_all_written(item.name, notebook, handout))
     message = "" if text else "No answer was found under this question."
-    answer = Answer(item.name, None, item.points, "manual", message, None, "written", text=text)
+    answer = Answer(item.name, None, item.points, "manual", message, None, "written")
+    answer.text, answer.pasted = _cut(text), pictures
     if item.completion:
-        done = len(text.split()) >= item.min_words
+        # The words in a photograph of handwriting cannot be counted.
+        done = bool(pictures) or len(answer.text.split()) >= item.min_words
         answer.score = answer.auto_score = item.points * done
         answer.verdict = "correct" if done else "missing"
         if text and not done:
