@@ -30,7 +30,7 @@ def framework_files(parts: Iterable[str]) -> dict[str, bytes]:
     return {
         path.relative_to(root.parent).as_posix(): path.read_bytes()
         for path in paths
-        if path.suffix in (".py", ".html")
+        if path.suffix in (".py", ".html", ".json")
     }
 
 
