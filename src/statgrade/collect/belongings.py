@@ -1,6 +1,7 @@
 """All the files of a submission. Other tools' notebooks may need those that lie beside them."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from statgrade.collect.listing import list_uploads
@@ -10,12 +11,15 @@ from statgrade.collect.uploads import (
     is_clutter,
     is_zip,
     member_name,
+    open_archive,
     open_bytes,
     read_entry,
 )
 from statgrade.errors import StatgradeError, UnreadableError
 
 MAX_FILES = 2000
+# Left by tools. Any other hidden file, such as `.key`, may be one that a notebook reads.
+_TOOLS = {".git", ".venv", ".ipynb_checkpoints", ".DS_Store", "__MACOSX", "__pycache__"}
 
 
 def _unpacked(upload: Upload, room: int, unzip: bool) -> Iterator[tuple[PurePosixPath, bytes]]:
@@ -58,14 +62,35 @@ def inside(files: dict[PurePosixPath, bytes], folder: PurePosixPath) -> dict[str
     return {str(name): below[name] for name in safe if name not in folders}
 
 
-def staff_files(path: Path) -> dict[PurePosixPath, bytes]:
+def _is_wanted(name: PurePosixPath) -> bool:
+    return _TOOLS.isdisjoint(name.parts) and not name.name.startswith("._")
+
+
+def with_hidden(path: Path, skip: Iterable[Path] = ()) -> list[Upload]:
+    """The files of a folder or zip, hidden ones too, apart from those at or below `skip`."""
+    found = {upload.name: upload for upload in list_uploads(path)}
+    if path.is_dir():
+        for folder, folders, names in os.walk(path):
+            folders[:] = [name for name in folders if name not in {*_TOOLS, "site-packages"}]
+            for file in (Path(folder, name) for name in names):
+                name = PurePosixPath(file.relative_to(path).as_posix())
+                if _is_wanted(name) and file.is_file():
+                    found.setdefault(name, Upload(name, file))
+        closed = [place.resolve() for place in skip if path.resolve() in place.resolve().parents]
+        inner = [PurePosixPath(place.relative_to(path.resolve()).as_posix()) for place in closed]
+        found = {n: u for n, u in found.items() if not any(map(n.is_relative_to, inner))}
+    elif any(upload.member is not None for upload in found.values()):
+        for place, entry in enumerate(open_archive(path, os.getpid()).filelist):
+            if not entry.is_dir() and _is_wanted(member_name(entry)):
+                found.setdefault(member_name(entry), Upload(member_name(entry), path, place))
+    return [found[name] for name in sorted(found) if not found[name].refusal.startswith("holds no")]
+
+
+def staff_files(path: Path, skip: Iterable[Path] = ()) -> dict[PurePosixPath, bytes]:
     """The files of a folder or zip that the staff supply."""
     if not path.exists():
         raise StatgradeError(f"{path} does not exist")
     try:
-        uploads = (
-            upload for upload in list_uploads(path) if not upload.refusal.startswith("holds no")
-        )
-        return {upload.name: upload.read(4 * MAX_ARCHIVE) for upload in uploads}
+        return {upload.name: upload.read(4 * MAX_ARCHIVE) for upload in with_hidden(path, skip)}
     except UnreadableError as error:
         raise StatgradeError(f"a file in {path} {error}") from error

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from statgrade.collect.notebook import MAX_NOTEBOOK, load_json, read_notebook, source_of
+from statgrade.collect.notebook import MAX_NOTEBOOK, load_json, read_notebook, saved_run, source_of
 from statgrade.collect.submissions import Submission, encodable
 from statgrade.collect.uploads import contents
 from statgrade.errors import StatgradeError, UnreadableError
@@ -20,6 +20,8 @@ from statgrade.run.engine import Engine
 from statgrade.run.plan import Fault
 from statgrade.run.settings import Guard
 
+Cells = list[dict[str, Any]]
+MAX_TEXT = 20_000  # of a written answer
 _SAMPLE = 12
 # Clients of other services, whose absence costs a notebook nothing but their own lines.
 _OPTIONAL = {"google", "client", "gofer", "okpy", "__future__"}
@@ -34,7 +36,7 @@ class Options:
     supplied: Mapping[str, bytes]  # copies of what notebooks would download
 
 
-def _sample(submissions: list[Submission]) -> list[Submission]:
+def sample_of(submissions: list[Submission]) -> list[Submission]:
     return submissions[:: max(1, len(submissions) // _SAMPLE)]
 
 
@@ -54,13 +56,13 @@ def written_files(code: list[str]) -> set[str]:
 def class_files(submissions: list[Submission]) -> set[str]:
     """Files that students hand in or that their notebooks write, any of which may be a module."""
     names = {upload.name.name for s in submissions[:50] for upload in s.uploads}
-    return names.union(*(written_files(_code(s)) for s in _sample(submissions)))
+    return names.union(*(written_files(_code(s)) for s in sample_of(submissions)))
 
 
 def class_imports(submissions: list[Submission]) -> set[str]:
     """What most of the class imports. No single student decides what the warm parent loads."""
     counts: Counter[str] = Counter()
-    sample = _sample(submissions)
+    sample = sample_of(submissions)
     for submission in sample:
         counts.update(imported_modules(_code(submission), top_level=True))
     return {module for module, number in counts.items() if number >= max(2, len(sample) / 2)}
@@ -94,7 +96,10 @@ def warm_engine(
 
 
 def stored_notebook(name: PurePosixPath, data: bytes) -> dict[str, Any]:
-    """A notebook's JSON, with each cell's source as one string and its metadata a dictionary."""
+    """A notebook's JSON, with each cell's source as one string and its metadata a dictionary.
+
+    Of a cell's outputs only `ran` is kept: whether they show that it ran to its end.
+    """
     try:
         if len(data) > MAX_NOTEBOOK:
             raise UnreadableError(f"is past the limit of {MAX_NOTEBOOK >> 20} MB")
@@ -102,13 +107,37 @@ def stored_notebook(name: PurePosixPath, data: bytes) -> dict[str, Any]:
         for cell in document["cells"]:
             if not isinstance(cell, dict):
                 raise UnreadableError("is damaged: a cell is not a JSON object")
-            cell.update(source=source_of(cell), metadata=section(cell, "metadata"), outputs=[])
+            cell.update(source=source_of(cell), metadata=section(cell, "metadata"))
+            cell.update(ran=saved_run(cell), outputs=[])
             cell["cell_type"] = (
                 cell.get("cell_type") if cell.get("cell_type") in ("markdown", "raw") else "code"
             )
     except UnreadableError as error:
         raise UnreadableError(f"The file `{encodable(name.name)}` {error}.") from error
     return document
+
+
+def readable_notebooks(
+    stored: Mapping[PurePosixPath, bytes], names: Iterable[PurePosixPath]
+) -> tuple[dict[PurePosixPath, dict[str, Any]], list[UnreadableError]]:
+    """Those that hold anything, and what is wrong with each that may have held work."""
+    documents, problems = {}, []
+    for name in names:
+        try:
+            document = stored_notebook(name, stored[name])
+        except UnreadableError as error:
+            if stored[name].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+                problems.append(error)
+            continue
+        if any(cell["source"].strip() for cell in document["cells"]):
+            documents[name] = document
+    return documents, problems
+
+
+def file_inputs(*groups: Mapping[str, bytes]) -> list[bytes]:
+    """Each file's name and content, for the digest of what grades rest on."""
+    pairs = ((n.encode(errors="replace"), data) for files in groups for n, data in files.items())
+    return [part for pair in pairs for part in pair]
 
 
 def section(parent: Any, *keys: str) -> dict[str, Any]:

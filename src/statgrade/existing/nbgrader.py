@@ -1,5 +1,6 @@
 """`statgrade grade-nbgrader`: grades into an nbgrader course's own gradebook and folders."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,10 +9,11 @@ from typing import Any
 
 from statgrade.collect.belongings import all_files, inside
 from statgrade.collect.submissions import Submission
+from statgrade.collect.uploads import is_notebook
 from statgrade.errors import GraderError, UnreadableError
 from statgrade.existing import common
 from statgrade.existing.common import Options
-from statgrade.existing.nbgrader_cells import Placed, SourceCell, grade_ids, restore
+from statgrade.existing.nbgrader_cells import Placed, SourceCell, grade_ids, restore, stray_answers
 from statgrade.existing.nbgrader_course import NbgraderCourse
 from statgrade.existing.nbgrader_output import autograded_notebook, public_notebook, stored_output
 from statgrade.existing.nbgrader_source import Source, read_source, submissions_of
@@ -45,15 +47,8 @@ class NbgraderMarker:
     def grade(self, submission: Submission) -> tuple[Result, None]:
         source, stored = self.source, all_files(submission.uploads)
         found = self._notebooks(stored)
-        own = {
-            n: data
-            for n, data in inside(stored, PurePosixPath()).items()
-            if not n.endswith(".ipynb")
-        }
-        kept = {
-            name: own[name] for name in source.course.not_overwritten(source.name) if name in own
-        }
-        files = {**own, **source.files, **kept}
+        own = inside(stored, PurePosixPath())
+        files = {n: data for n, data in own.items() if source.course.is_copied(n)} | source.files
         notebooks = {n: restore(d["cells"], source.notebooks[n]) for n, (_, d) in found.items()}
         # Code may open or `%run` any of them, so these copies hold no hidden test.
         readable = {**self.options.supplied, **files} | {
@@ -84,6 +79,9 @@ class NbgraderMarker:
             )
         result.max = tidy(sum(answer.max for answer in result.answers if not answer.is_manual))
         folder = source.course.folder("autograded", submission.student, source.name)
+        # nbgrader's feedback gets all that is here, so nothing of an earlier run may stay.
+        if folder.exists():
+            shutil.rmtree(folder)
         for name, content in files.items():
             write_file(folder / name, content)
         return result, None
@@ -96,12 +94,10 @@ class NbgraderMarker:
         found = {
             n: (p, common.stored_notebook(p, stored[p])) for n, p in paths.items() if p in stored
         }
-        others = (
-            [p for p in stored if ".ipynb" in p.name and p not in paths.values()]
-            if len(found) < len(paths)
-            else []
-        )
-        documents = {path: common.stored_notebook(path, stored[path]) for path in others}
+        if len(found) == len(paths):
+            return found
+        others = [p for p in stored if is_notebook(p) and p not in paths.values()]
+        documents, problems = common.readable_notebooks(stored, others)
         for name in (name for name in paths if name not in found):
             ids = {cell.id for cell in self.source.notebooks[name]}
             fits = [
@@ -109,16 +105,14 @@ class NbgraderMarker:
                 for p, d in documents.items()
                 if 2 * len(ids.intersection(grade_ids(d["cells"]))) > len(ids)
             ]
-            fits = fits or (
-                others
-                if len(paths) == len(others) == 1
-                and not any(grade_ids(documents[others[0]]["cells"]))
-                else []
-            )
+            if not fits and len(paths) == len(documents) == 1 and not problems:
+                fits = [p for p, d in documents.items() if not any(grade_ids(d["cells"]))]
             if len(fits) > 1:
                 raise UnreadableError(f"Several files could be {name}.ipynb. Keep only one.")
             if fits:
                 found[name] = fits[0], documents.pop(fits[0])
+        if problems and len(found) < len(paths):
+            raise problems[0]
         if not found:
             raise UnreadableError(
                 f"The submission does not hold {' or '.join(map(str, paths.values()))}."
@@ -144,12 +138,16 @@ class NbgraderMarker:
             for p in placed
         ):
             shown = self._run(placed, files, budget, hidden=False)
-        for one, run, public in zip(placed, runs, shown, strict=True):
+        for place, (one, run, public) in enumerate(zip(placed, runs, shown, strict=True)):
             if (known := one.known) is None:
                 continue
             label = self.source.label(name, known.id)
             blank = known.solution and not one.restored and one.cell["source"] == known.released
-            result.blank_cells += [label] * blank
+            is_written = known.solution and known.grade
+            strays = stray_answers(placed, place, self.source.given) if is_written else []
+            blank = blank and not strays
+            if blank:
+                result.blank_cells.append(label)
             if known.is_test:
                 faults = [run.fault] if run.fault else []
                 message = (
@@ -161,26 +159,20 @@ class NbgraderMarker:
                     common.tested(label, scores[known.id], known.points, faults, message)
                 )
             elif known.grade or known.task:
-                score, text = 0.0 if blank else None, one.cell["source"][:20_000] * known.solution
-                message = "Its cell was not found in the notebook." * (
-                    one.restored and known.solution
-                )
+                typed = [one.cell["source"]] if is_written and known.is_answered(one.cell) else []
+                text = "\n\n".join(dict.fromkeys(typed + strays))[: common.MAX_TEXT]
+                is_gone = one.restored and known.solution
+                message = "Its cell was not found in the notebook." if is_gone else ""
+                score = 0.0 if blank else None
                 result.answers.append(
                     Answer(
-                        label,
-                        score,
-                        known.points,
-                        "manual",
-                        message,
-                        score,
-                        "written",
-                        text=text * (not message),
+                        label, score, known.points, "manual", message, score, "written", text=text
                     )
                 )
         plain = [
             run.fault
             for one, run in zip(placed, shown, strict=True)
-            if not (one.known and one.known.is_test)
+            if not (one.known.is_test if one.known else one.copy_of)
         ]
         result.notes += common.fault_notes(plain)
         result.findings += common.missing_packages(run.fault for run in shown) * lost
@@ -259,6 +251,7 @@ def nbgrader_assignment(
     def open_marker(pending: list[Submission]) -> Iterator[NbgraderMarker]:
         local = [
             *source.files,
+            *source.withheld,
             *options.supplied,
             *common.written_files(source.code),
             *common.class_files(pending),
@@ -286,14 +279,14 @@ def nbgrader_assignment(
                 {cells[label] for label in result.blank_cells},
             )
             for result in results
-            if result.status == "graded" and result.student in times
+            if result.was_run and result.student in times
         ]
         course.record(
             name, {n: list(map(vars, known)) for n, known in source.notebooks.items()}, entries
         )
 
     inputs = [repr((source.notebooks, options.timeout, course.settings())).encode()]
-    inputs += [*source.files.values(), *options.supplied.values()]
+    inputs += common.file_inputs(source.files, options.supplied)
     assignment = Assignment(name, lambda: inputs, Ledger(), open_marker, own=False, record=record)
     assignment.gradebook = course.sqlite_file()
     assignment.intact = lambda student: course.folder("autograded", student, name).is_dir()

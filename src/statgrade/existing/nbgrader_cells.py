@@ -27,6 +27,9 @@ class SourceCell:
     def is_test(self) -> bool:
         return self.grade and not self.solution and self.cell_type == "code"
 
+    def is_answered(self, cell: dict[str, Any]) -> bool:
+        return cell["source"].strip() not in ("", self.released.strip())
+
     def metadata(self) -> dict[str, Any]:
         flags = {name: getattr(self, name) for name in ("grade", "solution", "locked", "task")}
         points = {"points": self.points} if self.grade or self.task else {}
@@ -74,6 +77,8 @@ class Placed:
     known: SourceCell | None = None
     restored: bool = False
     tags: list[str] = field(default_factory=list)
+    ran: bool | None = None  # whether this very text ran to its end for the student
+    copy_of: str = ""  # of a cell that counts for nothing: the id that its metadata gives
 
     @property
     def public(self) -> str:
@@ -86,13 +91,16 @@ class Placed:
 def restore(cells: list[dict[str, Any]], source: list[SourceCell]) -> list[Placed]:
     """Overwrite tests and locked cells from the source, and put back any that are missing."""
     by_id = {known.id: known for known in source}
-    raw = (str(section(cell, "metadata", "nbgrader").get("grade_id")) for cell in cells)
+    raw = [str(section(cell, "metadata", "nbgrader").get("grade_id") or "") for cell in cells]
     # Of several cells with one id the last counts, as in nbgrader.
     places = {
         (name if name in by_id else plain): i
         for i, (name, plain) in enumerate(zip(grade_ids(cells), raw, strict=True))
     }
     places = {name: place for name, place in places.items() if name in by_id}
+    for place, name in enumerate(raw):  # but a copy with an answer beats one with none
+        if name in places and by_id[name].solution and by_id[name].is_answered(cells[place]):
+            places[name] = place if f"{name}_2" not in by_id else places[name]
     for known in source:  # a locked cell that lost its metadata is recognised by its text
         if known.locked and known.id not in places and known.public.strip():
             same = (
@@ -125,6 +133,9 @@ def restore(cells: list[dict[str, Any]], source: list[SourceCell]) -> list[Place
             # A test that is skipped passes, so a student's own tags must not count there.
             tags = tags_of(cells[place]) if owner.solution else owner.tags
             placed.append(Placed(_as(owner, cells[place]["source"]), owner, tags=tags))
+            # A test that passed for the student and fails here has found a mistake.
+            if not owner.is_test and placed[-1].cell["source"] == cells[place]["source"]:
+                placed[-1].ran = cells[place]["ran"]
         elif place < len(cells):
             placed.append(
                 Placed(
@@ -134,6 +145,8 @@ def restore(cells: list[dict[str, Any]], source: list[SourceCell]) -> list[Place
                         "metadata": {},
                     },
                     tags=tags_of(cells[place]),
+                    ran=cells[place]["ran"],
+                    copy_of=raw[place],
                 )
             )
         if (
@@ -143,6 +156,23 @@ def restore(cells: list[dict[str, Any]], source: list[SourceCell]) -> list[Place
         ):
             placed[-1].cell["attachments"] = cells[place]["attachments"]
     return placed
+
+
+def stray_answers(placed: list[Placed], place: int, given: set[str]) -> list[str]:
+    """What the student wrote in copies of an answer cell, and in new cells next to it."""
+    known = placed[place].known
+    assert known
+    near = {i for i, one in enumerate(placed) if one.copy_of == known.id}
+    for step in (-1, 1):
+        i = place + step
+        while 0 <= i < len(placed) and not placed[i].known:
+            text = placed[i].cell["source"].strip()
+            if text and text in given:
+                break
+            if not placed[i].copy_of:
+                near.add(i)
+            i += step
+    return [placed[i].cell["source"] for i in sorted(near) if known.is_answered(placed[i].cell)]
 
 
 def _as(known: SourceCell, typed: str) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """An existing nbgrader course, through nbgrader's own classes."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from pathlib import Path
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from nbformat import from_dict
@@ -18,12 +20,23 @@ from nbgrader.preprocessors import (
     ClearSolutions,
     Execute,
     IgnorePattern,
+    IncludeHeaderFooter,
 )
 from sqlalchemy.exc import SQLAlchemyError
+from traitlets import Dict
+from traitlets.config import Configurable
 from traitlets.config.loader import Config, PyFileConfigLoader
 
 from statgrade.errors import StatgradeError
 from statgrade.marking.gradebook import Entry, open_gradebook, record, sqlite_url
+
+REMOVED_MARKS = "removed_marks.jsonl"
+
+
+class Autograde(Configurable):
+    """Reads one setting of nbgrader's class of this name, whether it was assigned or updated."""
+
+    exclude_overwriting = Dict().tag(config=True)
 
 
 class NbgraderCourse:
@@ -40,6 +53,7 @@ class NbgraderCourse:
             self.layout = CourseDirectory(config=self.config)
             self.layout.root = str(Path(self.layout.root).resolve())
             self.skip_tag = str(Execute(config=self._config_of("Autograde")).skip_cells_with_tag)
+            self._ignored = CourseDirectory(config=self._config_of("Autograde")).ignore
             self._hidden = self._hidden_regions()
             self.url = re.sub(
                 r"^sqlite:///(.+)", lambda m: sqlite_url(Path(m[1])), self.layout.db_url
@@ -81,7 +95,8 @@ class NbgraderCourse:
 
     def settings(self) -> str:
         return repr(
-            [self.config.get(name) for name in ("Autograde", "IgnorePattern")] + [self.skip_tag]
+            [self.config.get(name) for name in ("Autograde", "IgnorePattern")]
+            + [self.skip_tag, self._ignored]
         )
 
     def sqlite_file(self) -> Path | None:
@@ -92,10 +107,26 @@ class NbgraderCourse:
     def excluded_students(self) -> list[str]:
         return list(self.layout.student_id_exclude.split(","))
 
-    def not_overwritten(self, assignment: str) -> list[str]:
-        return list(
-            self.config.get("Autograde", {}).get("exclude_overwriting", {}).get(assignment, [])
-        )
+    def not_overwritten(self, assignment: str) -> set[str]:
+        """The files that students hand in themselves. The source's copies hold the solutions."""
+        setting = self.config.get("Autograde", {}).get("exclude_overwriting", {})
+        config = Config(Autograde={"exclude_overwriting": setting})
+        listed = Autograde(config=config).exclude_overwriting.get(assignment, [])
+        return {str(PurePosixPath(name)) for name in listed}
+
+    def is_copied(self, name: str) -> bool:
+        """Whether `autograde` puts this file, the staff's or a student's, beside the notebooks."""
+        globs = [*self._ignored, "*.ipynb"]
+        return not any(fnmatch(part, glob) for part in PurePosixPath(name).parts for glob in globs)
+
+    def headers(self) -> list[Path]:
+        """Notebooks whose cells `generate_assignment` may have added to an assignment's own."""
+        included = IncludeHeaderFooter(config=self._config_of("GenerateAssignment"))
+        paths = [self.root / name for name in (included.header, included.footer) if name]
+        # They can also be named on the command line, which leaves no record.
+        for folder in (self.root, self.root / self.layout.source_directory):
+            paths += sorted(folder.glob("*.ipynb"))
+        return [path for path in paths if path.is_file()]
 
     @contextmanager
     def _book(self) -> Iterator[Any]:
@@ -173,13 +204,43 @@ class NbgraderCourse:
         self, assignment: str, notebooks: Mapping[str, list[dict[str, Any]]], entries: list[Entry]
     ) -> None:
         with self._book() as book:
-            book.update_or_create_assignment(assignment)
+            self._retire(book, book.update_or_create_assignment(assignment), notebooks)
             for notebook, cells in notebooks.items():
                 book.update_or_create_notebook(notebook, assignment)
                 for cell in cells:
                     self._declare(book, (cell["id"], notebook, assignment), cell)
             record(book, assignment, entries)
             self._penalise(book, assignment, {entry.student for entry in entries})
+
+    def _retire(
+        self, book: Any, assignment: Any, notebooks: Mapping[str, list[dict[str, Any]]]
+    ) -> None:
+        """Remove what the source no longer has. Marks that people gave there go to a file."""
+        for notebook in list(assignment.notebooks):
+            cells = notebooks.get(notebook.name, [])
+            for stored, role in (
+                (notebook.grade_cells, "grade"),
+                (notebook.task_cells, "task"),
+                (notebook.solution_cells, "solution"),
+                (notebook.source_cells, "id"),
+            ):
+                wanted = {cell["id"] for cell in cells if cell[role]}
+                for cell in [cell for cell in stored if cell.name not in wanted]:
+                    for table in (api.Grade, api.Comment):
+                        for row in book.db.query(table).filter_by(cell_id=cell.id).all():
+                            self._keep_mark(row.to_dict())
+                            book.db.delete(row)
+                    book.db.delete(cell)
+            book.db.commit()
+            if notebook.name not in notebooks:
+                book.remove_notebook(notebook.name, assignment.name)
+
+    def _keep_mark(self, row: dict[str, Any]) -> None:
+        if any(
+            row.get(key) is not None for key in ("manual_score", "extra_credit", "manual_comment")
+        ):
+            with (self.root / REMOVED_MARKS).open("a", encoding="utf-8") as file:
+                file.write(json.dumps(row) + "\n")
 
     def _declare(self, book: Any, place: tuple[str, str, str], cell: dict[str, Any]) -> None:
         scored = {"max_score": cell["points"], "cell_type": cell["cell_type"]}

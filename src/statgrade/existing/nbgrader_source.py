@@ -2,18 +2,18 @@
 
 import glob
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from statgrade.collect.belongings import staff_files
+from statgrade.collect.belongings import staff_files, with_hidden
 from statgrade.collect.layouts import read_stamp
-from statgrade.collect.listing import list_uploads
 from statgrade.collect.submissions import HandIn, Submission
 from statgrade.errors import GraderError, StatgradeError, UnreadableError
 from statgrade.existing import common
-from statgrade.existing.common import section
-from statgrade.existing.nbgrader_cells import SourceCell, source_cells, tags_of
+from statgrade.existing.common import Cells, section
+from statgrade.existing.nbgrader_cells import SourceCell, grade_ids, source_cells, tags_of
 from statgrade.existing.nbgrader_course import NbgraderCourse
 
 _NEEDS_A_PROGRAM = re.compile(
@@ -31,8 +31,11 @@ class Source:
     name: str
     notebooks: dict[str, list[SourceCell]]
     metadata: dict[str, dict[str, Any]]
-    files: dict[str, bytes]
+    files: dict[str, bytes]  # those that each student's folder gets
     code: list[str]
+    solved: dict[str, Cells] = field(default_factory=dict)  # the notebooks, as staff wrote them
+    withheld: dict[str, bytes] = field(default_factory=dict)  # staff's copies of students' files
+    given: set[str] = field(default_factory=set)  # the text of each cell that staff wrote
 
     def label(self, notebook: str, cell: str) -> str:
         return cell if len(self.notebooks) == 1 else f"{notebook}/{cell}"
@@ -42,10 +45,11 @@ def read_source(course: NbgraderCourse, name: str) -> Source:
     folder = course.folder("source", ".", name)
     stored = staff_files(folder)
     source = Source(course, name, {}, {}, {}, [])
+    theirs = course.not_overwritten(name)
     for path, data in stored.items():
-        if path.suffix != ".ipynb":
-            source.files[str(path)] = data
-        elif len(path.parts) == 1:
+        if course.is_copied(str(path)):
+            (source.withheld if str(path) in theirs else source.files)[str(path)] = data
+        elif path.suffix == ".ipynb" and len(path.parts) == 1 and not path.name.startswith("."):
             try:
                 document = common.stored_notebook(path, data)
                 source.notebooks[path.stem] = source_cells(document["cells"])
@@ -56,6 +60,8 @@ def read_source(course: NbgraderCourse, name: str) -> Source:
                 raise StatgradeError(
                     f"{folder / path} is in {language}, which statgrade does not support"
                 )
+            source.solved[path.stem] = document["cells"]
+            source.given.update(cell["source"].strip() for cell in document["cells"])
             source.metadata[path.stem] = {"kernelspec": kernel} if kernel else {}
             source.code += [
                 c["source"]
@@ -93,14 +99,28 @@ def _complete(source: Source, notebook: str, path: Path) -> None:
                 f"{path}: the test {cell.id} runs a shell command or a timing magic, which "
                 "statgrade does not support"
             )
+    # Any other cell that only the gradebook has was deleted from the source.
+    included = _header_ids(source.course) if generated else set()
     for cell in generated.values():
-        cell.released = cell.source
-        cells.insert(len(cells) * cell.grade, cell)
+        if cell.id in included:
+            cell.released = cell.source
+            cells.insert(len(cells) if cell.grade else 0, cell)
+
+
+def _header_ids(course: NbgraderCourse) -> set[str]:
+    ids: set[str] = set()
+    for path in course.headers():
+        with suppress(UnreadableError):
+            document = common.stored_notebook(PurePosixPath(path.name), path.read_bytes())
+            ids.update(grade_ids(document["cells"]))
+    return ids
 
 
 def _set_public(source: Source, notebook: str) -> None:
     """Decide what feedback may quote of each cell."""
-    released = _released_cells(source.course.folder("release", ".", source.name), notebook)
+    handed_out = _released_cells(source.course.folder("release", ".", source.name), notebook)
+    source.given.update(cell["source"].strip() for cell in handed_out)
+    released = dict(zip(grade_ids(handed_out), (c["source"] for c in handed_out), strict=True))
     for cell in source.notebooks[notebook]:
         cell.public = source.course.without_hidden(cell.released if cell.solution else cell.source)
         # Lines can be kept back in ways that the configuration does not show.
@@ -112,14 +132,13 @@ def _set_public(source: Source, notebook: str) -> None:
             cell.public = source.course.without_hidden(shown)
 
 
-def _released_cells(folder: Path, notebook: str) -> dict[str, str]:
+def _released_cells(folder: Path, notebook: str) -> Cells:
     path = folder / f"{notebook}.ipynb"
     if not path.is_file():
-        return {}
+        return []
     try:
-        document = common.stored_notebook(PurePosixPath(path.name), path.read_bytes())
-        return {cell.id: cell.source for cell in source_cells(document["cells"])}
-    except (UnreadableError, ValueError) as error:
+        return list(common.stored_notebook(PurePosixPath(path.name), path.read_bytes())["cells"])
+    except UnreadableError as error:
         raise GraderError(f"{folder}: {error}") from error
 
 
@@ -129,11 +148,7 @@ def submissions_of(source: Source) -> list[Submission]:
     for folder in sorted(glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")):
         student = folder[len(before) : len(folder) - len(after)]
         if Path(folder).is_dir() and student not in course.excluded_students():
-            uploads = [
-                upload
-                for upload in list_uploads(Path(folder))
-                if not upload.path.is_symlink() and not upload.refusal.startswith("holds no")
-            ]
+            uploads = [u for u in with_hidden(Path(folder)) if not u.path.is_symlink()]
             stamps = [
                 read_stamp(upload) for upload in uploads if str(upload.name) == "timestamp.txt"
             ]

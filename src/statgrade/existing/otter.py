@@ -6,17 +6,19 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from statgrade.collect.belongings import all_files, inside, staff_files
+from statgrade.collect.belongings import all_files, inside
 from statgrade.collect.submissions import Submission, encodable
 from statgrade.collect.uploads import is_notebook
-from statgrade.errors import GraderError, StatgradeError, UnreadableError
+from statgrade.errors import GraderError, UnreadableError
 from statgrade.existing import common
-from statgrade.existing.common import Options, section
+from statgrade.existing.common import Cells, Options, section
+from statgrade.existing.otter_autograder import Autograder, is_assigned, read_autograder
+from statgrade.existing.otter_manual import Essays, manual_questions
 from statgrade.files import write_file
 from statgrade.grading.batch import Assignment
 from statgrade.grading.handout import imported_modules
@@ -30,60 +32,6 @@ from statgrade.run.script import Script, run_script
 
 if TYPE_CHECKING:
     from statgrade.run.otter_tests import Test
-
-_UNSUPPORTED = {"plugins": "plugins", "grade_from_log": "grading from the log"}
-
-
-@dataclass
-class Autograder:
-    path: Path
-    config: dict[str, Any]
-    tests: dict[str, Any]  # by the name that `grader.check` uses: a file's text, or metadata
-    files: dict[str, bytes]
-
-    @property
-    def name(self) -> str:
-        return str(self.config.get("assignment_name") or self.path.stem)
-
-
-def read_autograder(path: Path) -> Autograder:
-    """A zip from `otter generate` or `otter assign`, such a folder, or a notebook with tests."""
-    stored = staff_files(path)
-    roots = [n.parent for n in stored if n.name == "otter_config.json"] or [
-        n.parents[1] for n in stored if n.parent.name == "tests"
-    ]
-    root = min(roots, key=lambda folder: len(folder.parts), default=PurePosixPath())
-    try:
-        config = json.loads(stored.get(root / "otter_config.json", b"{}"))
-        texts = inside(stored, root / "tests")
-        tests: dict[str, Any] = {
-            n[:-3]: texts[n].decode("utf-8-sig")
-            for n in sorted(texts)
-            if re.fullmatch(r"(?!__)[^/]+\.py", n)
-        }
-        files = inside(stored, root / "files")
-        for name in [name for name in stored if name.suffix == ".ipynb"] * (not tests):
-            metadata = section(common.stored_notebook(name, stored[name]), "metadata", "otter")
-            if section(metadata, "tests"):  # the staff's copy, never a student's, and not handed on
-                tests, config = (
-                    metadata["tests"],
-                    {"assignment_name": metadata.get("assignment_name")} | config,
-                )
-                files.pop(str(name).removeprefix(f"{root / 'files'}/"), None)
-    except (ValueError, UnreadableError) as error:
-        raise StatgradeError(f"{path} cannot be read: {error}") from error
-    refused = [feature for key, feature in _UNSUPPORTED.items() if config.get(key)]
-    if config.get("lang", "python") != "python" or any(
-        name.lower().endswith(".r") for name in texts
-    ):
-        refused.append("R")
-    if refused:
-        raise StatgradeError(
-            f"{path} uses {' and '.join(refused)}, which statgrade does not support"
-        )
-    if not tests:
-        raise StatgradeError(f"{path} holds no Otter tests")
-    return Autograder(path, config, tests, files)
 
 
 def _load_tests(autograder: Autograder) -> dict[str, "Test"]:
@@ -125,6 +73,7 @@ class OtterMarker:
     tests: dict[str, "Test"]
     engine: Engine
     options: Options
+    essays: Essays = field(default_factory=Essays)
 
     def attention(self, student: str, cause: str) -> Result:
         points = self.autograder.config.get("points_possible") or sum(
@@ -159,12 +108,23 @@ class OtterMarker:
         )
         result.max = tidy(result.out_of or sum(answer.max for answer in result.answers))
         result.notes = common.fault_notes(shown.faults)
-        result.findings = common.missing_packages(shown.faults) * failed
+        result.answers += self.essays.answers(cells)
+        result.findings = common.missing_packages(shown.faults) * failed + self.essays.findings()
         return result, None
 
-    def _notebook(
-        self, stored: dict[PurePosixPath, bytes]
-    ) -> tuple[PurePosixPath, list[dict[str, Any]]]:
+    def find_essays(self, submissions: list[Submission]) -> None:
+        notebooks = []
+        for submission in [] if self.autograder.solution else common.sample_of(submissions):
+            with suppress(UnreadableError):
+                notebooks.append(self._notebook(all_files(submission.uploads))[1])
+        points = {key: test.points for key, test in self.tests.items()}
+        self.essays = Essays(
+            manual_questions(
+                self.autograder.master, notebooks or [self.autograder.solution], points
+            )
+        )
+
+    def _notebook(self, stored: dict[PurePosixPath, bytes]) -> tuple[PurePosixPath, Cells]:
         names = [name for name in stored if is_notebook(name)]
         scripts = [
             n
@@ -174,25 +134,30 @@ class OtterMarker:
         if not names and len(scripts) == 1:
             source = stored[scripts[0]].decode("utf-8-sig", "replace")
             return scripts[0], [{"cell_type": "code", "source": source, "metadata": {}}]
-        wanted, found = self.autograder.config.get("assignment_name"), {}
-        for name in names or list(stored)[:1]:
-            document = common.stored_notebook(name, stored[name])
-            named = section(document, "metadata", "otter").get("assignment_name") or wanted
-            if not wanted or named == wanted:
-                found[json.dumps([cell["source"] for cell in document["cells"]])] = (
-                    name,
-                    document["cells"],
-                )
-            elif len(names) == 1:
-                raise UnreadableError(
-                    f"The notebook is for the assignment {str(named)[:80]}, not {wanted}."
-                )
+        documents, problems = common.readable_notebooks(stored, names)
+        if problems:
+            raise problems[0]
+        if not documents:  # the only file is graded as blank, or its trouble is named
+            documents = {n: common.stored_notebook(n, stored[n]) for n in (names or [*stored])[:1]}
+        wanted = self.autograder.config.get("assignment_name")
+        labels = {
+            name: section(document, "metadata", "otter").get("assignment_name") or wanted
+            for name, document in documents.items()
+        }
+        fitting = [name for name in documents if not wanted or labels[name] == wanted]
+        if len(documents) == 1 and not fitting:
+            other = str(*labels.values())[:80]
+            raise UnreadableError(f"The notebook is for the assignment {other}, not {wanted}.")
+        # Beside the assignment's own notebook, one that never uses Otter is scrap paper.
+        fitting = [name for name in fitting if is_assigned(documents[name])] or fitting
+        found = {json.dumps([c["source"] for c in documents[n]["cells"]]): n for n in fitting}
         if len(found) != 1:
-            listed = ", ".join(f"`{name.name}`" for name, _ in found.values()) or "none"
+            listed = ", ".join(f"`{name.name}`" for name in found.values()) or "none"
             raise UnreadableError(
                 f"The submission needs exactly one notebook of this assignment, and has {listed}."
             )
-        return next(iter(found.values()))
+        (name,) = found.values()
+        return name, documents[name]["cells"]
 
     def _run(
         self, cells: list[dict[str, Any]], files: dict[str, bytes], budget: Budget, hidden: bool
@@ -252,7 +217,7 @@ def _answer(
 
 
 def otter_assignment(path: Path, options: Options) -> Assignment:
-    autograder = read_autograder(path)
+    autograder = read_autograder(path, options.private)
 
     @contextmanager
     def open_marker(submissions: list[Submission]) -> Iterator[OtterMarker]:
@@ -273,13 +238,11 @@ def otter_assignment(path: Path, options: Options) -> Assignment:
             engine.probe(
                 path if path.is_file() else next(p for p in path.rglob("*") if p.is_file())
             )
-            yield OtterMarker(autograder, tests, engine, options)
+            marker = OtterMarker(autograder, tests, engine, options)
+            marker.find_essays(submissions)
+            yield marker
 
-    inputs = [repr((autograder.config, autograder.tests, options.timeout)).encode()]
-    inputs += [
-        part
-        for files in (autograder.files, options.supplied)
-        for n, data in files.items()
-        for part in (n.encode(errors="replace"), data)
-    ]
+    texts = [cell["source"] for cell in (*autograder.master, *autograder.solution)]
+    inputs = [repr((autograder.config, autograder.tests, texts, options.timeout)).encode()]
+    inputs += common.file_inputs(autograder.files, options.supplied)
     return Assignment(autograder.name, lambda: inputs, Ledger(), open_marker, own=False)
