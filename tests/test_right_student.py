@@ -50,7 +50,7 @@ def test_an_export_checks_the_column_the_name_and_the_other_ids(course):
     said, rows = export(course, "canvas", sheet, "--column", "HW 1")
     assert 'make "HW 1" a new assignment' in said
     assert "the work is by Bob Bell, but the sheet has that id for Bell, Di" in said
-    assert [rows[row]["HW 1"] for row in ("11", "12", "500")] == ["", "", "14"]
+    assert {id: row["HW 1"] for id, row in rows.items() if id} == {"500": "14"}
     assert 'column "HW 10 (77)"' in export(course, "canvas", sheet, "--column", "HW 10")[0]
 
     said, _ = export(course, "moodle", "Identifier,Email,Grade\n11,,\n5,ann@example.org,\n")

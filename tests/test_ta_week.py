@@ -139,7 +139,7 @@ def test_from_a_canvas_download_to_its_import_file(course):
     def exported():
         said = statgrade("export", "graded", "--canvas", "canvas.csv", cwd=course).stdout
         rows = table(course / "graded/canvas-import.csv", "ID")
-        assert list(rows["101"]) == [
+        assert list(rows["102"]) == [
             "Student",
             "ID",
             "SIS User ID",
@@ -147,11 +147,11 @@ def test_from_a_canvas_download_to_its_import_file(course):
             "Section",
             "Tiny (77)",
         ]
-        assert rows["101"]["SIS User ID"] == "0001"
-        return said, [rows[str(student)]["Tiny (77)"] for student in range(101, 108)]
+        assert rows["102"]["SIS User ID"] == "0002"
+        return said, {student: row["Tiny (77)"] for student, row in rows.items() if student}
 
     said, grades = exported()
-    assert grades == ["14", "12.5", "", "12", "", "", ""]
+    assert grades == {"101": "14", "102": "12.5", "104": "12"}
     for reason in (
         "late by an unknown time",
         "why is not marked",
@@ -161,7 +161,7 @@ def test_from_a_canvas_download_to_its_import_file(course):
         assert reason in said
     with (course / "pyproject.toml").open("a") as file:
         file.write("submitted = { s3 = 2026-03-03T08:00:00-05:00 }\n")
-    assert exported()[1][2] == "10.8"
+    assert exported()[1]["103"] == "10.8"
     row = table(course / "graded/grades.csv", "student")["103"]
     assert [row[column] for column in ("score", "why", "total", "days_late", "final")] == [
         "12",
@@ -176,10 +176,8 @@ def test_from_a_canvas_download_to_its_import_file(course):
         pass
     files["onestudent_101_9001_tiny.ipynb"] = solved(course).replace("Errors", "Noises").bytes()
     (course / "download.zip").write_bytes(zipped(files))
-    assert (
-        "101: The submission changed after it was marked" in statgrade(*grading, cwd=course).stdout
-    )
-    assert exported()[1] == ["14", "12.5", "10.8", "12", "", "", ""]
+    assert "101: `why` changed after it was marked" in statgrade(*grading, cwd=course).stdout
+    assert exported()[1] == {"102": "12.5", "103": "10.8", "104": "12"}
 
 
 def test_lateness_and_moodles_worksheet(course):

@@ -26,8 +26,9 @@ from statgrade.collect.uploads import portable
 from statgrade.course import Course
 from statgrade.errors import StatgradeError
 from statgrade.files import zip_bytes
-from statgrade.grading.batch import Assignment, framework_digest
+from statgrade.grading.batch import Assignment
 from statgrade.grading.opening import Marker, open_grader
+from statgrade.results.basis import framework_digest
 from statgrade.results.model import Result
 from statgrade.run.engine import required_guard
 

@@ -14,10 +14,10 @@ from statgrade.errors import StatgradeError
 
 if TYPE_CHECKING:
     from statgrade.collect.submissions import Submission
-    from statgrade.existing.common import Options
     from statgrade.grading.batch import Assignment
     from statgrade.report.publishing import Published
     from statgrade.results.folder import ResultsFolder
+    from statgrade.run.settings import Guard
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -34,9 +34,8 @@ def batch_options(command: F) -> F:
         click.option(
             "--timeout",
             type=click.FloatRange(0, 86_400, min_open=True),
-            default=60.0,
             metavar="CELL_SECONDS",
-            help="Time limit per cell.  [default: 60]",
+            help="Time limit per cell.  [default: as last time, or 60]",
         ),
         click.option(
             "--jobs", type=click.IntRange(1), help="Students at a time.  [default: all cores]"
@@ -47,13 +46,26 @@ def batch_options(command: F) -> F:
     return command
 
 
+def _timeout(given: float | None, out: Path) -> float:
+    from statgrade.results.folder import ResultsFolder
+    from statgrade.run.settings import CELL_SECONDS
+
+    last = ResultsFolder(out).remembered()
+    return given or (last and last.timeout) or CELL_SECONDS
+
+
 @click.command()
 @click.argument("activity")
 @click.argument("path", type=PATH)
 @batch_options
 @click.option("--cluster", metavar="ADDRESS", help="Grade on the Dask cluster with this scheduler.")
 def grade(
-    activity: str, path: Path, timeout: float, unconfined: bool, cluster: str | None, **batch: Any
+    activity: str,
+    path: Path,
+    timeout: float | None,
+    unconfined: bool,
+    cluster: str | None,
+    **batch: Any,
 ) -> None:
     """Grade the submissions in PATH: a notebook, a folder, a zip or an LMS's download."""
     from statgrade.course import Course
@@ -62,6 +74,7 @@ def grade(
 
     # On a cluster no student code runs here, and each worker looks to its own confinement.
     course, guard = Course.find(), required_guard(unconfined or bool(cluster))
+    timeout = _timeout(timeout, batch["out"])
     assignment = course_assignment(course, activity, timeout, guard, [path, batch["out"]])
     if cluster:
         if find_spec("distributed") is None:
@@ -75,19 +88,45 @@ def grade(
 
 
 files_option = click.option(
-    "--files", type=PATH, help="A folder with copies of the files that notebooks read from URLs."
+    "--files",
+    type=PATH,
+    help="A folder with copies of the files that notebooks read.  [default: as last time]",
 )
 
 
-def _existing_options(
-    files: Path | None, timeout: float, unconfined: bool, *private: Path
-) -> "Options":
+def _existing(
+    tool: str,
+    source: Path,
+    name: str,
+    files: Path | None,
+    timeout: float | None,
+    guard: "Guard",
+    out: Path,
+    *private: Path,
+) -> tuple["Assignment", list["Submission"]]:
+    """An Otter assignment, or an nbgrader one with its submissions."""
     from statgrade.collect.belongings import staff_files
     from statgrade.existing.common import Options
-    from statgrade.run.engine import required_guard
+    from statgrade.results.folder import ResultsFolder
 
-    supplied = {str(name): data for name, data in staff_files(files).items()} if files else {}
-    return Options(timeout, required_guard(unconfined), list(private), supplied)
+    last = ResultsFolder(out).remembered()
+    if not files and last and last.files and Path(last.files).exists():
+        files = Path(last.files)
+    supplied = {str(file): data for file, data in staff_files(files).items()} if files else {}
+    options = Options(_timeout(timeout, out), guard, [source, *private, out], supplied)
+    submissions: list[Submission] = []
+    if tool == "otter":
+        from statgrade.existing.otter import otter_assignment
+
+        assignment = otter_assignment(source, options)
+    else:
+        from statgrade.existing.nbgrader import nbgrader_assignment
+
+        assignment, submissions = nbgrader_assignment(source, name, options)
+    assignment.supplied, assignment.timeout = supplied, options.timeout
+    assignment.tool, assignment.source = tool, str(source.resolve())
+    assignment.files = str(files.resolve()) if files else ""
+    return assignment, submissions
 
 
 @click.command("grade-otter")
@@ -99,15 +138,18 @@ def grade_otter(
     autograder_zip: Path,
     path: Path,
     files: Path | None,
-    timeout: float,
+    timeout: float | None,
     unconfined: bool,
     **batch: Any,
 ) -> None:
     """Grade the submissions in PATH with the tests of an existing Otter assignment."""
-    from statgrade.existing.otter import otter_assignment
+    from statgrade.run.engine import required_guard
 
-    options = _existing_options(files, timeout, unconfined, autograder_zip, path, batch["out"])
-    run_batch(otter_assignment(autograder_zip, options), path, **batch)
+    guard = required_guard(unconfined)
+    assignment, _ = _existing(
+        "otter", autograder_zip, "", files, timeout, guard, batch["out"], path
+    )
+    run_batch(assignment, path, **batch)
 
 
 @click.command("grade-nbgrader")
@@ -119,15 +161,16 @@ def grade_nbgrader(
     course_dir: Path,
     assignment: str,
     files: Path | None,
-    timeout: float,
+    timeout: float | None,
     unconfined: bool,
     **batch: Any,
 ) -> None:
     """Autograde ASSIGNMENT into an existing nbgrader course's own gradebook and folders."""
-    from statgrade.existing.nbgrader import nbgrader_assignment
+    from statgrade.run.engine import required_guard
 
-    options = _existing_options(files, timeout, unconfined, course_dir, batch["out"])
-    run_batch(*nbgrader_assignment(course_dir, assignment, options), **batch)
+    guard = required_guard(unconfined)
+    opened = _existing("nbgrader", course_dir, assignment, files, timeout, guard, batch["out"])
+    run_batch(*opened, **batch)
 
 
 def run_batch(
@@ -145,8 +188,8 @@ def run_batch(
 
     started, folder = time.monotonic(), ResultsFolder(out)
     roster = read_roster(rosters) if rosters else folder.roster()
-    remembered = groups is None
-    groups = folder.group_work() if groups is None else groups
+    remembered, last = groups is None, folder.remembered()
+    groups = bool(last and last.groups) if groups is None else groups
     if groups and not any(student.group for student in roster):
         raise StatgradeError(
             "--groups needs a --roster with a Group column"
@@ -159,7 +202,7 @@ def run_batch(
     if found.layout:
         click.echo(f"Reading {handed_in} as {found.layout}.")
     graded, published = grade_class(assignment, found.submissions, folder, jobs, roster, groups)
-    kept = len(found.submissions) - graded
+    kept = len(found.submissions) - graded - len(published.older)
     click.echo(
         f"Graded {graded} in {time.monotonic() - started:.1f} "
         f"s{f'; {kept} were up to date' * bool(kept)}."
@@ -172,22 +215,30 @@ def _summarise(published: "Published") -> None:
     from statgrade.report.console import listing, summary
 
     earlier = listing("Kept from earlier runs", published.earlier, "grades.csv")
+    earlier += listing(
+        "Older than the attempt already graded, which stands until you delete it from results/",
+        published.older,
+    )
     click.echo(
         "\n".join(summary(published.analysis, published.moves) + earlier + published.warnings)
     )
 
 
-def _refresh(folder: "ResultsFolder") -> "Published":
-    """Bring in the latest marks and settings."""
+def _refresh(folder: "ResultsFolder", unconfined: bool) -> "Published":
+    """Check the folder against its grader as it is now."""
     from statgrade.course import Course
-    from statgrade.report.publishing import publish
-    from statgrade.results.ledger import Ledger, course_ledger
+    from statgrade.grading.batch import course_assignment, refresh
+    from statgrade.run.engine import best_guard
 
-    manifest = folder.manifest()
-    ledger = course_ledger(Course.find(), manifest.activity) if manifest.own else Ledger()
-    with folder.locked(manifest):
-        ledger.marks = folder.staff_marks()
-        return publish(folder, ledger, {})
+    manifest, assignment, out = folder.manifest(), None, folder.root
+    name, source, guard = manifest.activity, Path(manifest.source), best_guard()
+    if unconfined:
+        guard = "none"
+    if manifest.own:
+        assignment = course_assignment(Course.find(), name, _timeout(None, out), guard, [out])
+    elif manifest.source and source.exists():
+        assignment, _ = _existing(manifest.tool, source, name, None, None, guard, out)
+    return refresh(folder, assignment, may_run=unconfined or guard != "none")
 
 
 @click.command()
@@ -206,19 +257,22 @@ def mark(results: Path, port: int, browser: bool, unconfined: bool) -> None:
     from statgrade.run.engine import required_guard
 
     folder = ResultsFolder(results)
-    if not folder.manifest().own:
+    manifest = folder.manifest()
+    if not manifest.marked_here:
         raise StatgradeError(f"{results} holds another tool's assignment. Mark it with that tool.")
-    _refresh(folder)
+    course = Course.find() if manifest.own else None
+    guard = required_guard(unconfined or not course)  # marking an Otter assignment runs no code
+    _refresh(folder, unconfined)
     with folder.locked(folder.manifest()):
-        count = prepare(Course.find(), folder, required_guard(unconfined))
-    serving = formgrader(folder.gradebook.parent, folder.activity(), port)
+        count = prepare(course, folder, guard)
+    serving = formgrader(folder.gradebook.parent, manifest.assignment, port)
     with serving as (address, server), suppress(KeyboardInterrupt):
         click.echo(f"{count} submissions are ready at {address}")
         click.echo("Each mark is saved as you go. Press Ctrl-C when you are done.")
         if browser:
             webbrowser.open(address)
         server.wait()
-    _summarise(_refresh(folder))
+    _summarise(_refresh(folder, unconfined))
 
 
 @click.command()
@@ -226,7 +280,10 @@ def mark(results: Path, port: int, browser: bool, unconfined: bool) -> None:
 @click.option("--canvas", type=PATH, help="Canvas's gradebook export, to fill in.")
 @click.option("--column", help="The assignment's name in Canvas, if it is not the activity's.")
 @click.option("--moodle", type=PATH, help="Moodle's grading worksheet, to fill in.")
-def export(results: Path, canvas: Path | None, column: str | None, moodle: Path | None) -> None:
+@unconfined_option
+def export(
+    results: Path, canvas: Path | None, column: str | None, moodle: Path | None, unconfined: bool
+) -> None:
     """Write the final grades in RESULTS as plain CSV, and as files for an LMS to import."""
     from statgrade.collect.sheets import read_sheet
     from statgrade.export.lms import for_canvas, for_moodle
@@ -235,7 +292,7 @@ def export(results: Path, canvas: Path | None, column: str | None, moodle: Path 
     from statgrade.results.folder import ResultsFolder
 
     folder = ResultsFolder(results)
-    published = _refresh(folder)
+    published = _refresh(folder, unconfined)
     if not published.analysis.results:
         raise StatgradeError(f"{results} holds no result to export. Run `statgrade grade` first.")
     _summarise(published)

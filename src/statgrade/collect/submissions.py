@@ -36,7 +36,7 @@ class Submission:
 
     def digest(self, every_file: bool = False) -> str:
         """Changes whenever its notebooks do or, with `every_file`, anything in it."""
-        digest = hashlib.sha256(self.doubt.encode())
+        digest = hashlib.sha256()
         try:
             for name, content in (
                 all_files(self.uploads).items() if every_file else contents(self.uploads)

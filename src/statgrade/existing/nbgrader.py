@@ -286,7 +286,7 @@ def nbgrader_assignment(
         )
 
     inputs = [repr((source.notebooks, options.timeout, course.settings())).encode()]
-    inputs += common.file_inputs(source.files, options.supplied)
+    inputs += common.file_inputs(source.files)
     assignment = Assignment(name, lambda: inputs, Ledger(), open_marker, own=False, record=record)
     assignment.gradebook = course.sqlite_file()
     assignment.intact = lambda student: course.folder("autograded", student, name).is_dir()

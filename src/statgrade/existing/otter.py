@@ -244,5 +244,5 @@ def otter_assignment(path: Path, options: Options) -> Assignment:
 
     texts = [cell["source"] for cell in (*autograder.master, *autograder.solution)]
     inputs = [repr((autograder.config, autograder.tests, texts, options.timeout)).encode()]
-    inputs += common.file_inputs(autograder.files, options.supplied)
+    inputs += common.file_inputs(autograder.files)
     return Assignment(autograder.name, lambda: inputs, Ledger(), open_marker, own=False)

@@ -47,7 +47,7 @@ class _Finals:
     def of(self, student: Student, timed: bool = False) -> Result | None:
         """With `timed`, the row's time of submission has to be the one that was graded."""
         results, who = self.by_row[student.id], f"{student.id} ({student.name})"
-        results = [r for r in results if r.status == "graded"] or results
+        results = [r for r in results if r.was_run and not r.withheld] or results
         if len(results) != 1:
             self.export.left_out.append(
                 f"{who}: {len(results) or 'no'} submission{'s' * bool(results)}"
@@ -130,13 +130,11 @@ def for_canvas(sheet: Sheet, results: list[Result], column: str | None) -> Expor
     ]
     rows += [["    Points Possible", *[""] * section, show_points(out_of)]] * bool(out_of)
     for row, student in finals.rows:
-        if student:
-            cell = "" if place is None else row[place]
-            if cell.strip() in ("EX", "N/A"):
-                export.left_out.append(f"{student.id} ({student.name}): Canvas says {cell}")
-            elif result := finals.of(student):
-                cell = show_points(finals.grade(result, out_of))
-            rows.append([*map(as_text, row[:width]), cell if _number(cell) else as_text(cell)])
+        # Canvas would take any other row as a change, and erase a grade entered since.
+        if student and place is not None and row[place].strip() in ("EX", "N/A"):
+            export.left_out.append(f"{student.id} ({student.name}): Canvas says {row[place]}")
+        elif student and (result := finals.of(student)):
+            rows.append([*map(as_text, row[:width]), show_points(finals.grade(result, out_of))])
     export.text = csv_text(rows)
     return export
 
@@ -161,13 +159,16 @@ def for_moodle(sheet: Sheet, results: list[Result]) -> Export:
                     f"{student.id}: Moodle takes no more than {out_of:g}, so that is given."
                 )
             rows[-1][grade] = show_points(min(points, out_of or points))
-            if comments is not None and row[comments].strip()[: len(_OURS)] in ("", _OURS):
+            if comments is not None and _OURS_OR_BLANK.match(row[comments]):
                 rows[-1][comments] = _comment(result)
     export.text = csv_text(rows)
     return export
 
 
-_OURS = "<p>Points: "
+# Moodle strips the tags from a comment when the worksheet is downloaded again.
+_OURS_OR_BLANK = re.compile(
+    r"\s*(\Z|(<p>)?Points: -?[\d.]+ of [\d.]+(, less [\d.]+ for lateness)?\.(?!\d))"
+)
 
 
 def _comment(result: Result) -> str:
@@ -180,4 +181,4 @@ def _comment(result: Result) -> str:
     ]
     items = "".join(f"<li>{escape(line.replace('`', '').strip())}</li>" for line in lines)
     total = f"{show_points(result.total)} of {result.total_max:g}{late}"
-    return f"{_OURS}{total}.</p>" + f"<ul>{items}</ul>" * bool(items)
+    return f"<p>Points: {total}.</p>" + f"<ul>{items}</ul>" * bool(items)

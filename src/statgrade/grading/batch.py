@@ -1,33 +1,31 @@
 """Grades a class into an output folder, doing only what is not already there."""
 
-import glob
-import hashlib
-import json
-import site
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
 
-import statgrade
 from statgrade.collect.roster import Student
 from statgrade.collect.submissions import Submission
 from statgrade.course import Course
-from statgrade.files import write_file
-from statgrade.grading.handout import built_handouts
+from statgrade.errors import StatgradeError
+from statgrade.grading.handout import built_handouts, imported_modules
 from statgrade.grading.opening import Marker, grade_safely, open_grader
 from statgrade.grading.pool import usable_jobs, working
 from statgrade.report.console import progress
 from statgrade.report.publishing import Published, movement, publish, store
+from statgrade.results.basis import Present, digest_of, software
 from statgrade.results.folder import Manifest, ResultsFolder
+from statgrade.results.intake import Intake, Job, redoing
+from statgrade.results.kept import keep, notebooks_in
 from statgrade.results.ledger import Ledger, course_ledger
+from statgrade.results.marks import read_marks, sights_of
 from statgrade.results.model import FORMAT, Result
 from statgrade.results.superseded import retire_superseded
-from statgrade.run.settings import Guard
-
-_AFTER_MARKING = "The submission changed after it was marked, so look at its marks again."
+from statgrade.results.upgrade import upgrade
+from statgrade.run.settings import CELL_SECONDS, Guard
 
 
 @dataclass
@@ -44,38 +42,31 @@ class Assignment:
     gradebook: Path | None = None
     record: Callable[[Iterator[Result]], None] = lambda results: None
     intact: Callable[[str], bool] = lambda student: True
+    # Adding one of these changes only held answers, so they are not among the `inputs`.
+    supplied: Mapping[str, bytes] = field(default_factory=dict)
+    # What the output folder remembers; see `Manifest`.
+    timeout: float = CELL_SECONDS
+    tool: str = ""
+    source: str = ""
+    files: str = ""
 
-    def digest(self) -> str:
-        installed = [
-            name
-            for folder in site.getsitepackages()
-            for name in glob.glob("*.dist-info", root_dir=folder)
-        ]
-        digest = hashlib.sha256(f"{sorted(installed)} {framework_digest()}".encode())
-        for part in self.inputs():
-            digest.update(hashlib.sha256(part).digest())
-        return digest.hexdigest()[:32]
-
-
-def framework_digest() -> str:
-    root = Path(statgrade.__file__).parent
-    code = sorted(
-        p for p in (*root.glob("*.py"), *root.glob("*/*.py"), *root.glob("report/templates/*"))
-    )
-    return hashlib.sha256(b"".join(map(Path.read_bytes, code))).hexdigest()
+    def present(self, roster: list[Student], groups: bool) -> Present:
+        files = {name: digest_of([data]) for name, data in self.supplied.items()}
+        return Present(digest_of(self.inputs()), files, roster, groups, self.timeout)
 
 
 def course_assignment(
     course: Course, name: str, timeout: float, guard: Guard, private: list[Path]
 ) -> Assignment:
-    folders = [handout.folder for handout in built_handouts(course, name).values()]
-    built = [folder / file for folder in folders for file in ("data.json", f"{name}.ipynb")]
+    built_handouts(course, name)  # refuses an activity that is not built
     settings = f"{course.settings.seed} {timeout:g}".encode()
     return Assignment(
         name,
-        lambda: chain([settings], map(Path.read_bytes, (*course.grader_files(name), *built))),
+        lambda: chain([settings], map(Path.read_bytes, course.graded_on(name))),
         course_ledger(course, name),
         lambda pending: open_grader(course, name, timeout, guard, private, many=True),
+        supplied={path.name: path.read_bytes() for path in course.supplied(name)},
+        timeout=timeout,
     )
 
 
@@ -89,63 +80,102 @@ def grade_class(
 ) -> tuple[int, Published]:
     """Returns how many submissions had to be graded, and what the folder now holds."""
     folder.check(assignment.name)
-    basis, ledger = assignment.digest(), assignment.ledger
-
-    def is_current(submission: Submission) -> bool:
-        result = folder.read(submission.student)
-        if result is None or not folder.feedback_path(submission.student).exists():
-            return False
-        if result.has_holds or (result.was_run and not assignment.intact(submission.student)):
-            return False
-        return result.grader == basis and result.submission == submission.digest(
-            every_file=not assignment.own
-        )
-
-    def grade(submission: Submission) -> list[str]:
-        old, digest = (
-            folder.read(submission.student),
-            submission.digest(every_file=not assignment.own),
-        )
-        result, notebook, final = grade_safely(marker, submission)
-        result.grader, result.submission = basis if final else "", digest
-        result.hand_in = submission.hand_in
-        resubmitted = old is not None and old.submission != digest
-        if old and ledger.marks_of(result) and (resubmitted or _AFTER_MARKING in old.findings):
-            result.findings.append(_AFTER_MARKING)
-        ledger.settle(result)
-        if notebook:
-            write_file(folder.notebook_path(result.student), json.dumps(notebook.document()))
-        store(folder, result)
-        return movement(old, result, "new submission" if resubmitted else "regraded")
-
-    manifest = Manifest(
-        FORMAT, assignment.name, assignment.own, str(assignment.gradebook or ""), groups
-    )
+    present, ledger = assignment.present(roster or [], groups), assignment.ledger
+    manifest = Manifest(FORMAT, assignment.name, assignment.own, str(assignment.gradebook or ""))
+    manifest.groups, manifest.timeout, manifest.has_roster = groups, present.timeout, bool(roster)
+    manifest.tool, manifest.source = assignment.tool, assignment.source
+    manifest.files = assignment.files
+    before = replace(present, groups=(folder.remembered() or manifest).groups)
+    with suppress(StatgradeError):  # if the stored roster is damaged, the given one mends it
+        before.roster = folder.roster()
     with ExitStack() as stack:
         open_marker = cache(lambda: stack.enter_context(assignment.open(submissions)))
         if not folder.root.exists():
             open_marker()  # a broken grader should not leave even a folder behind
         stack.enter_context(folder.locked(manifest))
         folder.name_files(submission.student for submission in submissions)
-        retire_superseded(folder, submissions)
-        ledger.marks = folder.staff_marks()
-        pending = [submission for submission in submissions if not is_current(submission)]
-        moves = []
-        if pending:
-            marker = open_marker()
-            remote = assignment.remote_jobs
-            jobs = min((jobs or remote()) if remote else usable_jobs(jobs), len(pending))
-            with (
-                working(grade, pending, jobs, fork=not remote) as done,
-                progress("Grading", len(pending)) as advance,
-            ):
-                for moved in done:
-                    moves += moved
-                    advance()
-        assignment.record(iter(folder))
-        ledger.marks = folder.staff_marks()  # people may have gone on marking meanwhile
+        ledger.marks = upgrade(folder, before)
         if roster:
             folder.keep_roster(roster)
-        published = publish(folder, ledger, {s.student: s.hand_in for s in submissions})
+        retire_superseded(folder, submissions)
+        intake = Intake(folder, submissions, before, present, assignment.own, assignment.intact)
+        pending = intake.jobs()
+        moves = _grade(assignment, open_marker, pending, folder, present, jobs)
+        assignment.record(iter(folder))
+        ledger.marks = read_marks(folder)  # people may have gone on marking meanwhile
+        if not manifest.marked_here:  # the other tool's pages now show the work just graded
+            marked = ledger.marks.records
+            sights = {place: s for r in folder for place, s in sights_of(r) if place in marked}
+            ledger.marks.show(folder, sights, clear=False)
+        published = publish(folder, ledger, present, intake.revise)
     published.moves = sorted(moves + published.moves)
-    return len(pending), published
+    published.earlier, published.older = intake.earlier, intake.older
+    return sum(not job.from_folder for job in pending), published
+
+
+def refresh(folder: ResultsFolder, assignment: Assignment | None, may_run: bool) -> Published:
+    """Bring in the latest marks and settings, and redo or withhold what no longer stands.
+
+    `assignment` is None where another tool's grader is no longer at hand.
+    """
+    manifest, moves, warnings = folder.manifest(), [], []
+    ledger = assignment.ledger if assignment else Ledger()
+    with folder.locked(manifest), ExitStack() as stack:
+        present = Present(roster=folder.roster(), groups=manifest.groups)
+        if assignment:
+            present = assignment.present(present.roster, manifest.groups)
+        ledger.marks = upgrade(folder, present)
+        if assignment and may_run:
+            stale = (result for result in folder if present.grader_change(result))
+            pending = [job for result in stale if (job := redoing(folder, result, present))]
+            opening = assignment.open
+            try:
+                moves = _grade(
+                    assignment, lambda: stack.enter_context(opening([])), pending, folder, present
+                )
+            except StatgradeError as error:
+                warnings.append(f"What has changed could not be graded again: {error}")
+            ledger.marks = read_marks(folder)
+        published = publish(folder, ledger, present)
+    published.moves = sorted(moves + published.moves)
+    published.warnings += warnings
+    return published
+
+
+def _grade(
+    assignment: Assignment,
+    open_marker: Callable[[], Marker],
+    pending: list[Job],
+    folder: ResultsFolder,
+    present: Present,
+    jobs: int | None = None,
+) -> list[str]:
+    """Stores a result for each job, and returns a line for each score that moved."""
+    if not pending:
+        return []
+    marker, remote, moves = open_marker(), assignment.remote_jobs, []
+    software([])  # looked up once, before the workers fork
+
+    def grade(job: Job) -> list[str]:
+        submission, old = job.submission, folder.read(job.submission.student)
+        result, notebook, final = grade_safely(marker, submission)
+        job.stamp(result, old, present)
+        result.grader = present.inputs if final else ""
+        notebooks = [notebook] if notebook else notebooks_in(submission)
+        result.basis.software = software(imported_modules([c for n in notebooks for c in n.code]))
+        if notebook and not job.from_folder:
+            keep(folder, result, notebook, submission)
+        assignment.ledger.settle(result)
+        store(folder, result)
+        resubmitted = old is not None and old.submission != result.submission
+        return movement(old, result, "new submission" if resubmitted else "regraded")
+
+    jobs = min((jobs or remote()) if remote else usable_jobs(jobs), len(pending))
+    with (
+        working(grade, pending, jobs, fork=not remote) as done,
+        progress("Grading", len(pending)) as advance,
+    ):
+        for moved in done:
+            moves += moved
+            advance()
+    return moves

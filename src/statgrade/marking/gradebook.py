@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from nbgrader import api
+from nbgrader import api, dbutil
 from sqlalchemy.orm import selectinload
 
 
@@ -25,8 +25,16 @@ class Entry:
 
 @contextmanager
 def open_gradebook(url: str, course_id: str = "default_course") -> Iterator[Any]:
+    # nbgrader would ask the `alembic` program, which is on PATH only in an activated environment.
+    api.get_alembic_version = _schema_version
     with api.Gradebook(url, course_id) as book:
         yield book
+
+
+def _schema_version() -> str:
+    from alembic.script import ScriptDirectory
+
+    return str(ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head())
 
 
 def declare(
@@ -85,7 +93,8 @@ def _fill(
     for cell in graded:
         grade = grades.get(cell.id) or api.Grade(cell_id=cell.id, notebook=mine)
         grade.auto_score = entry.scores.get((notebook.name, cell.name), 0.0)
-        grade.needs_manual_grade = grade.auto_score is None and grade.manual_score is None
+        if grade.manual_score is None and not grade.extra_credit:  # a reopened mark stays so
+            grade.needs_manual_grade = grade.auto_score is None
     comments = {comment.cell_id: comment for comment in mine.comments}
     for cell in commented:
         comment = comments.get(cell.id) or api.Comment(cell_id=cell.id, notebook=mine)

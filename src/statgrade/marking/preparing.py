@@ -2,9 +2,9 @@
 
 import json
 import os
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from statgrade.collect.notebook import read_notebook
 from statgrade.course import Course
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.files import write_file
@@ -13,60 +13,74 @@ from statgrade.grading.pool import usable_jobs, working
 from statgrade.marking.sheets import marking_sheet, sheet_stamp
 from statgrade.report.console import progress
 from statgrade.results.folder import ResultsFolder
+from statgrade.results.kept import is_kept, kept_notebook
+from statgrade.results.marks import Sight, marked_as, read_marks, sights_of
 from statgrade.results.model import Result
-from statgrade.results.staff_marks import gradebook_id
+from statgrade.results.staff_marks import Place, cell_id
 from statgrade.run.settings import CELL_SECONDS, Guard
 
 
-def prepare(course: Course, folder: ResultsFolder, guard: Guard) -> int:
-    """Returns the number of submissions to look at."""
-    name, root = folder.activity(), folder.gradebook.parent
-    by_lead: dict[str, Result] = {}
-    for result in folder.brief():
-        if result.was_run:
-            by_lead.setdefault(_marked_as(result), result)  # a group is marked once
-    results = list(by_lead.values())
+def prepare(course: Course | None, folder: ResultsFolder, guard: Guard) -> int:
+    """Returns the number of submissions to look at. An Otter assignment has no course."""
+    name = folder.manifest().assignment
+    results: dict[str, Result] = {}
+    sights: dict[Place, Sight] = {}
+    stale = []
+    for result in folder:
+        if result.was_run and not result.withheld and marked_as(result) not in results:
+            sights.update(sights_of(result))
+            stamp = sheet_stamp(result, is_kept(folder, result))
+            if _stamp_on(_sheet_path(folder, name, result)) != stamp:
+                stale.append(result)
+            results[marked_as(result)] = result.brief()
     if not results:
         raise StatgradeError(f"{folder.root} holds no graded submission")
-
-    def path_of(result: Result) -> Path:
-        return root / "autograded" / _marked_as(result) / name / f"{name}.ipynb"
-
-    def is_current(result: Result) -> bool:
-        stored = json.loads(path_of(result).read_bytes()) if path_of(result).exists() else {}
-        return bool(stored.get("metadata", {}).get("statgrade") == sheet_stamp(result))
-
-    if stale := [result for result in results if not is_current(result)]:
-        # Grading renders only the plots that lost points, so the others are drawn now.
-        with open_grader(course, name, CELL_SECONDS, guard, [folder.root], many=True) as grader:
-
-            def write_sheet(result: Result) -> None:
-                notebook = read_notebook(folder.notebook_path(result.student).read_bytes())
-                try:
-                    pictures = grader.pictures(notebook)
-                except UnreadableError:
-                    pictures = {}
-                sheet = marking_sheet(
-                    folder.read(result.student) or result,
-                    notebook,
-                    grader.guides(notebook),
-                    pictures,
-                )
-                write_file(path_of(result), json.dumps(sheet))
-
-            with (
-                working(write_sheet, stale, usable_jobs(None)) as done,
-                progress("Drawing plots", len(stale)) as advance,
-            ):
-                for _ in done:
-                    advance()
-    (root / "source" / name).mkdir(parents=True, exist_ok=True)
-    _feed(folder.gradebook, name, results)
+    if stale:
+        _write_sheets(course, folder, stale, guard)
+    (folder.gradebook.parent / "source" / name).mkdir(parents=True, exist_ok=True)
+    _feed(folder.gradebook, name, list(results.values()))
+    read_marks(folder).show(folder, sights, clear=True)
     return len(results)
 
 
-def _marked_as(result: Result) -> str:
-    return gradebook_id(result.hand_in.lead or result.student)
+def _sheet_path(folder: ResultsFolder, name: str, result: Result) -> Path:
+    return folder.gradebook.parent / "autograded" / marked_as(result) / name / f"{name}.ipynb"
+
+
+def _stamp_on(sheet: Path) -> str:
+    with suppress(FileNotFoundError, ValueError, LookupError):
+        return str(json.loads(sheet.read_bytes())["metadata"]["statgrade"])
+    return ""
+
+
+def _write_sheets(
+    course: Course | None, folder: ResultsFolder, results: list[Result], guard: Guard
+) -> None:
+    manifest, grader = folder.manifest(), None
+
+    def write_sheet(brief: Result) -> None:
+        result = folder.read(brief.student) or brief
+        notebook = kept_notebook(folder, result)
+        guides: dict[str, tuple[str, str]] = {}
+        pictures: dict[str, bytes] = {}
+        if grader and notebook:
+            # Grading renders only the plots that lost points, so the others are drawn now.
+            with suppress(UnreadableError):
+                guides = grader.guides(notebook)
+                pictures = grader.pictures(notebook)
+        sheet = marking_sheet(result, notebook, guides, pictures)
+        write_file(_sheet_path(folder, manifest.assignment, result), json.dumps(sheet))
+
+    with ExitStack() as stack:
+        if course:
+            timeout = manifest.timeout or CELL_SECONDS
+            grader = stack.enter_context(
+                open_grader(course, manifest.activity, timeout, guard, [folder.root], many=True)
+            )
+        done = stack.enter_context(working(write_sheet, results, usable_jobs(None)))
+        advance = stack.enter_context(progress("Drawing plots", len(results)))
+        for _ in done:
+            advance()
 
 
 def _feed(path: Path, name: str, results: list[Result]) -> None:
@@ -78,14 +92,14 @@ def _feed(path: Path, name: str, results: list[Result]) -> None:
         with gradebook.open_gradebook(gradebook.sqlite_url(fresh)):
             pass
         os.replace(fresh, path)
-    answers = {answer.name: answer for result in results for answer in result.answers}
-    written = {answer.name for answer in answers.values() if answer.is_manual}
+    answers = {cell_id(answer.name): answer for result in results for answer in result.answers}
+    written = {cell for cell, answer in answers.items() if answer.is_manual}
     entries = (
         gradebook.Entry(
-            _marked_as(result),
+            marked_as(result),
             result.hand_in.group or result.hand_in.name,
             result.hand_in.time,
-            {(name, a.name): a.max if a.waived else a.auto_score for a in result.answers},
+            {(name, cell_id(a.name)): a.max if a.waived else a.auto_score for a in result.answers},
         )
         for result in results
     )

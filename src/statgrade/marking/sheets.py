@@ -8,7 +8,9 @@ from typing import Any
 
 from statgrade.collect.notebook import Notebook
 from statgrade.report.pages import VERDICTS
+from statgrade.results.basis import digest_of
 from statgrade.results.model import Answer, Result, show_points
+from statgrade.results.staff_marks import cell_id
 
 
 def inert(text: str) -> str:
@@ -35,7 +37,10 @@ def _cell(source: str, kind: str = "markdown", answer: Answer | None = None) -> 
             "task": False,
             "schema_version": 3,
         }
-        cell["metadata"]["nbgrader"] = flags | {"grade_id": answer.name, "points": answer.max}
+        cell["metadata"]["nbgrader"] = flags | {
+            "grade_id": cell_id(answer.name),
+            "points": answer.max,
+        }
     return cell | ({"execution_count": None, "outputs": []} if kind == "code" else {})
 
 
@@ -43,7 +48,8 @@ def _written(answer: Answer, prompt: str, rubric: str) -> list[dict[str, Any]]:
     said = _block(answer.text or "(No text was found.)", "font-size:1.1em")
     said += "".join(_image(answer.name, address) for address in answer.pasted)
     guide = _block(f"Rubric: {rubric}", "margin-top:1em;padding:0.6em;background:#f4f4ec")
-    return [_cell(prompt), _cell(f"<h4>{inert(answer.name)}</h4>{said}{guide}", answer=answer)]
+    body = f"<h4>{inert(answer.name)}</h4>{said}{guide if rubric else ''}"
+    return [_cell(prompt), _cell(body, answer=answer)]
 
 
 def _automatic(answer: Answer) -> dict[str, Any]:
@@ -55,7 +61,7 @@ def _automatic(answer: Answer) -> dict[str, Any]:
 
 def marking_sheet(
     result: Result,
-    notebook: Notebook,
+    notebook: Notebook | None,
     guides: Mapping[str, tuple[str, str]],
     pictures: Mapping[str, bytes],
 ) -> dict[str, Any]:
@@ -68,20 +74,34 @@ def marking_sheet(
         result.flags
     )
     cells += [_cell(f"<div>{images}</div>")] * bool(images)
-    for answer in result.answers:
-        cells += _written(answer, *guides[answer.name]) if answer.name in guides else []
+    written = [a for a in result.answers if a.name in guides or a.is_manual or a.text]
+    for answer in written:
+        # A prompt in a result may have been read from the student's own notebook.
+        cells += _written(answer, *guides.get(answer.name, (_block(answer.prompt), "")))
     cells.append(_cell("## Autograded answers\n\nType a score to override one."))
-    cells += [_automatic(answer) for answer in result.answers if answer.name not in guides]
-    code = "\n\n".join(
-        source[:5000] for source in notebook.code[:300] if not source.startswith("check")
-    )
-    cells += [
-        _cell("## The student's code"),
-        _cell(f'<pre class="tex2jax_ignore">{inert(code)}</pre>'),
-    ]
-    metadata = {"language_info": {"name": "python"}, "statgrade": sheet_stamp(result)}
+    cells += [_automatic(answer) for answer in result.answers if answer not in written]
+    if notebook:
+        code = "\n\n".join(
+            source[:5000] for source in notebook.code[:300] if not source.startswith("check")
+        )
+        cells += [
+            _cell("## The student's code"),
+            _cell(f'<pre class="tex2jax_ignore">{inert(code)}</pre>'),
+        ]
+    elif result.variant:
+        cells.append(_cell("The code and plots are not in `notebooks/`. Grade this work again."))
+    metadata = {
+        "language_info": {"name": "python"},
+        "statgrade": sheet_stamp(result, bool(notebook)),
+    }
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
 
 
-def sheet_stamp(result: Result) -> str:
-    return f"{result.grader} {result.submission} {result.flags}"
+def sheet_stamp(result: Result, with_code: bool) -> str:
+    """Changes whenever the sheet would. Its second word says which submission it shows."""
+    shown = [
+        repr((a.name, a.verdict, a.auto_score, a.max, a.message, a.text, a.prompt, a.pasted))
+        for a in result.answers
+    ]
+    digest = digest_of([*shown, *result.flags, str(with_code)])
+    return f"{result.grader} {result.submission} {digest}"

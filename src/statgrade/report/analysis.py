@@ -94,7 +94,8 @@ class Analysis:
         self.flagged += [
             Note(result.student, result.hand_in.name, file, flag) for flag in result.flags
         ]
-        for hold in (hold_of(answer) for answer in result.answers if answer.is_held):
+        answers = [] if result.withheld else result.answers
+        for hold in (hold_of(answer) for answer in answers if answer.is_held):
             held = self._held.setdefault(hold, Held(hold, hold.remedy(self._files)))
             held.answers += 1
             held.students[result.student] = file

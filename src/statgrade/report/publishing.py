@@ -1,15 +1,15 @@
 """Brings every file of an output folder up to date with the results and the staff's decisions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import msgspec
 
-from statgrade.collect.submissions import HandIn
 from statgrade.files import write_file
 from statgrade.report.analysis import Analysis
 from statgrade.report.pages import feedback_page, report_page
 from statgrade.report.tables import GradesTable
+from statgrade.results.basis import Present
 from statgrade.results.folder import ResultsFolder
 from statgrade.results.ledger import Ledger
 from statgrade.results.model import Answer, Result, show_points
@@ -20,6 +20,7 @@ class Published:
     analysis: Analysis
     moves: list[str] = field(default_factory=list)  # whose score changed, and why
     earlier: list[str] = field(default_factory=list)  # results that this download did not bring
+    older: list[str] = field(default_factory=list)  # students whose later attempt stands
     warnings: list[str] = field(default_factory=list)
 
 
@@ -37,7 +38,7 @@ def movement(old: Result | None, new: Result, why: str) -> list[str]:
     changes = [
         f"{a.name} {_state(before[a.name])} -> {_state(a)}"
         for a in new.answers
-        if a.name in before and before[a.name].score != a.score
+        if a.name in before and not new.withheld and before[a.name].score != a.score
     ]
     if old.score == new.score and not changes:
         if None in (old.final, new.final) or old.final == new.final:
@@ -54,19 +55,33 @@ def _state(answer: Answer) -> str:
     return f"{show_points(answer.score) or 'unmarked'} ({how})"
 
 
-def publish(folder: ResultsFolder, ledger: Ledger, hand_ins: Mapping[str, HandIn]) -> Published:
-    published, table = Published(Analysis(folder.roster(), ledger.files)), GradesTable()
-    ids = {i for student in folder.roster() for i in student.ids}
+def publish(
+    folder: ResultsFolder,
+    ledger: Ledger,
+    present: Present,
+    revise: Callable[[Result], None] = lambda result: None,
+) -> Published:
+    """`revise` brings in what a download says about a result that it leaves standing."""
+    published, table = Published(Analysis(present.roster, ledger.files)), GradesTable()
+    ids = {i for student in present.roster for i in student.ids}
+    timeless = unrecorded = 0
     for result in folder:
         stored = msgspec.json.encode(result)
-        if hand_ins and result.student not in hand_ins:
-            published.earlier.append(f"{result.student} {result.hand_in.name}".strip())
-        result.hand_in = hand_ins.get(result.student, result.hand_in)
+        revise(result)
+        if not result.submission:  # it stands in for a damaged file
+            found = present.directory.by_id([result.student], exactly=True)
+            result.hand_in.roster_id = found[0].id if len(found) == 1 else ""
+        was_run, result.withheld = result.was_run, present.objection(result)
+        if was_run:
+            result.status = "graded"  # the ledger says if it is not
+        timeless += ledger.lacks_time(result)
+        unrecorded += was_run and not result.basis.software
         ledger.settle(result)
-        if msgspec.json.encode(result) != stored:
+        page = folder.feedback_path(result.student)
+        if msgspec.json.encode(result) != stored or not page.exists():
             published.moves += movement(msgspec.json.decode(stored, type=Result), result, "")
             store(folder, result)
-        published.analysis.add(result, folder.feedback_path(result.student).name)
+        published.analysis.add(result, page.name)
         table.add(result)
         ids.update([result.student, result.hand_in.group, *result.hand_in.ids])
     for student in published.analysis.missing:
@@ -74,4 +89,13 @@ def publish(folder: ResultsFolder, ledger: Ledger, hand_ins: Mapping[str, HandIn
     write_file(folder.root / "grades.csv", table.text())
     write_file(folder.root / "report.html", report_page(published.analysis))
     published.warnings = ledger.unused(published.analysis.names, ids)
+    if timeless:
+        published.warnings.append(
+            f"There is a deadline, but no time for {timeless} of the results."
+        )
+    if unrecorded:
+        published.warnings.append(
+            f"An earlier statgrade gave {unrecorded} of the results. If their grader had changed "
+            "by the time you upgraded, grade them again."
+        )
     return published

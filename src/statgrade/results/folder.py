@@ -1,7 +1,7 @@
 """The output folder. Every write is atomic, and one command at a time may work in it."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from statgrade.collect.roster import Student
 from statgrade.errors import StatgradeError
 from statgrade.files import PARTIAL, file_stem, write_file
 from statgrade.results.model import FORMAT, Result
-from statgrade.results.staff_marks import StaffMark, read_staff_marks
+from statgrade.results.staff_marks import Gradebook, Place, StaffMark, cell_id
 
 
 class Manifest(msgspec.Struct):
@@ -21,6 +21,22 @@ class Manifest(msgspec.Struct):
     own: bool = True  # an activity of a statgrade course, not another tool's assignment
     gradebook: str = ""  # where that tool keeps its marks
     groups: bool = False  # graded with --groups
+    timeout: float = 0.0  # the last --timeout
+    has_roster: bool = False
+    # For another tool's assignment: which tool, its autograder or course, and the last --files.
+    tool: str = ""
+    source: str = ""
+    files: str = ""
+
+    @property
+    def marked_here(self) -> bool:
+        """Whether `statgrade mark` is where its marks are entered."""
+        return not self.gradebook and self.tool != "nbgrader"
+
+    @property
+    def assignment(self) -> str:
+        """Its name in the gradebook."""
+        return cell_id(self.activity) if self.marked_here else self.activity
 
 
 class ResultsFolder:
@@ -28,16 +44,41 @@ class ResultsFolder:
         self.root = root
         self._manifest = root / "statgrade.json"
         self.gradebook = root / "marking" / "gradebook.db"
+        self.seen_path = root / "marking" / "seen.json"
+        self._roster = root / "statgrade-roster.json"
         self._stems: dict[str, str] = {}
 
     def activity(self) -> str:
         return self.manifest().activity
 
     def manifest(self) -> Manifest:
+        manifest = self.remembered()
+        if manifest is None:
+            raise StatgradeError(f"{self.root} is not the output of `statgrade grade`")
+        if not manifest.own and not self._stored_manifest():  # where its marks are is not known
+            raise StatgradeError(
+                f"{self._manifest} is missing or damaged. To mend it, run the command that graded "
+                "this folder again. The marks are kept."
+            )
+        return manifest
+
+    def _stored_manifest(self) -> Manifest | None:
         try:
-            manifest = msgspec.json.decode(self._manifest.read_bytes(), type=Manifest)
+            return msgspec.json.decode(self._manifest.read_bytes(), type=Manifest)
         except (FileNotFoundError, NotADirectoryError, msgspec.MsgspecError):
-            raise StatgradeError(f"{self.root} is not the output of `statgrade grade`") from None
+            return None
+
+    def remembered(self) -> Manifest | None:
+        """The folder's settings. If their file is lost, as far as the results tell them."""
+        manifest = self._stored_manifest()
+        if manifest is None:
+            results = [result for path in self._result_paths() if (result := _read(path))]
+            if not results:
+                return None
+            own = any(result.variant for result in results)
+            manifest = Manifest(max(r.format for r in results), results[0].activity, own)
+            manifest.groups = any(result.basis.groups for result in results)
+            manifest.timeout = max(result.basis.timeout for result in results)
         if manifest.format > FORMAT:
             raise StatgradeError(
                 f"{self.root} was written by a newer statgrade. Upgrade to open it."
@@ -48,15 +89,17 @@ class ResultsFolder:
         """Refuse a folder in which grading would overwrite something else."""
         if self.root.exists() and not self.root.is_dir():
             raise StatgradeError(f"{self.root} is a file. Give --out a folder.")
-        if self._manifest.exists():
-            if (other := self.activity()) != activity:
+        if manifest := self.remembered():
+            if manifest.activity != activity:
                 raise StatgradeError(
-                    f"{self.root} holds the results of {other}. Choose another --out."
+                    f"{self.root} holds the results of {manifest.activity}. Choose another --out."
                 )
-            return
-        for name in ("grades.csv", "report.html", "results", "feedback", "notebooks"):
-            if (self.root / name).exists():
-                raise StatgradeError(f"{self.root} has a {name} of its own. Choose another --out.")
+        elif not self._manifest.exists() and not self.gradebook.exists():
+            for name in ("grades.csv", "report.html", "results", "feedback", "notebooks"):
+                if (self.root / name).exists():
+                    raise StatgradeError(
+                        f"{self.root} has a {name} of its own. Choose another --out."
+                    )
 
     @contextmanager
     def locked(self, manifest: Manifest) -> Iterator[None]:
@@ -78,11 +121,16 @@ class ResultsFolder:
         finally:
             lock.release()
 
-    def staff_marks(self) -> dict[str, dict[str, StaffMark]]:
+    def _book(self) -> Gradebook:
         manifest = self.manifest()
-        return read_staff_marks(
-            Path(manifest.gradebook or self.gradebook), manifest.activity, manifest.own
-        )
+        path = Path(manifest.gradebook or self.gradebook)
+        return Gradebook(path, manifest.assignment, manifest.marked_here)
+
+    def staff_marks(self) -> dict[Place, StaffMark]:
+        return self._book().read()
+
+    def change_marks(self, marks: Mapping[Place, StaffMark]) -> None:
+        self._book().write(marks)
 
     def name_files(self, students: Iterable[str]) -> None:
         """Keep `Ann` and `ann` apart, also where the file system would not."""
@@ -105,25 +153,28 @@ class ResultsFolder:
         """The text of the notebook that was graded, kept for marking."""
         return self.root / "notebooks" / f"{self.stem(student)}.ipynb"
 
-    def roster(self) -> list[Student]:
-        path = self.root / "statgrade-roster.json"
-        return msgspec.json.decode(path.read_bytes(), type=list[Student]) if path.is_file() else []
+    def rivals_path(self, student: str) -> Path:
+        """The text of every notebook, for a student who handed in several."""
+        return self.notebook_path(student).with_suffix(".json")
 
-    def group_work(self) -> bool:
-        return self._manifest.is_file() and self.manifest().groups
+    def roster(self) -> list[Student]:
+        manifest = self._stored_manifest()
+        if not self._roster.exists() and not (manifest and manifest.has_roster):
+            return []
+        try:
+            return msgspec.json.decode(self._roster.read_bytes(), type=list[Student])
+        except (FileNotFoundError, msgspec.MsgspecError):
+            raise StatgradeError(
+                f"{self._roster} is missing or damaged. To mend it, grade into this folder again "
+                "with --roster. The marks are kept."
+            ) from None
 
     def keep_roster(self, roster: list[Student]) -> None:
-        write_file(self.root / "statgrade-roster.json", msgspec.json.encode(roster))
+        write_file(self._roster, msgspec.json.encode(roster))
 
     def brief(self) -> list[Result]:
         """Every result, without what takes up room."""
-        results = []
-        for result in self:
-            for answer in result.answers:
-                answer.picture, answer.chart, answer.text = None, None, ""
-                answer.pasted = []
-            results.append(result)
-        return results
+        return [result.brief() for result in self]
 
     def read(self, student: str) -> Result | None:
         return _read(self.result_path(student))
@@ -133,16 +184,23 @@ class ResultsFolder:
         write_file(self.result_path(result.student), text + b"\n")
 
     def remove(self, student: str) -> None:
-        for path_of in (self.feedback_path, self.notebook_path, self.result_path):
+        for path_of in (self.feedback_path, self.notebook_path, self.rivals_path, self.result_path):
             path_of(student).unlink(missing_ok=True)
+
+    def _result_paths(self) -> list[Path]:
+        return sorted(self.root.glob("results/[!.]*.json"), key=lambda path: path.stem)
 
     def __iter__(self) -> Iterator[Result]:
         """Every result, one at a time, in the order of the files' names."""
-        paths = sorted(self.root.glob("results/[!.]*.json"), key=lambda path: path.stem)
-        for path in paths:
-            if result := _read(path):
-                self._stems[result.student] = path.stem
-                yield result
+        for path in self._result_paths():
+            result = _read(path) or Result(
+                activity=self.activity(),
+                student=path.stem,
+                status="needs_attention",
+                cause=f"`results/{path.name}` is damaged. Grade its submission again.",
+            )
+            self._stems[result.student] = path.stem
+            yield result
 
 
 def _read(path: Path) -> Result | None:

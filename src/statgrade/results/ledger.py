@@ -9,15 +9,17 @@ from statgrade.answers.holds import Hold
 from statgrade.collect.roster import id_key, section_among
 from statgrade.course import Course, Policy
 from statgrade.errors import StatgradeError
+from statgrade.results.attempts import canvas_number
+from statgrade.results.marks import Marks
 from statgrade.results.model import Answer, Result, show_points, tidy
-from statgrade.results.staff_marks import PENALTY, StaffMark, gradebook_id
+from statgrade.results.staff_marks import StaffMark
 
 
 @dataclass
 class Ledger:
     policy: Policy = field(default_factory=Policy)
     zone: tzinfo | None = None
-    marks: dict[str, dict[str, StaffMark]] = field(default_factory=dict)
+    marks: Marks = field(default_factory=Marks)
     sections: list[str] = field(default_factory=list)
     owners: dict[str, list[str]] = field(default_factory=dict)  # personal variant -> student's ids
     files: str = "a folder given as --files DIR"  # where staff put copies that notebooks may read
@@ -25,31 +27,40 @@ class Ledger:
     def __post_init__(self) -> None:
         self._owned = {id_key(i) for ids in self.owners.values() for i in ids}
 
-    def marks_of(self, result: Result) -> dict[str, StaffMark]:
-        return self.marks.get(gradebook_id(result.hand_in.lead or result.student), {})
-
     def settle(self, result: Result) -> None:
         """Derive everything afresh from the autograder's scores, so that doing it twice is safe."""
         result.flags = [*result.hand_in.flags, *self._variant_flags(result), *result.findings]
         result.total = result.final = None
         result.days_late, result.penalty, result.waiting = 0, 0.0, ""
-        if not result.was_run:
-            result.waiting = "it needs attention"
+        if result.withheld:
+            result.status, result.score, result.cause = "needs_attention", None, result.withheld
+            for answer in result.answers:
+                answer.score = None
+        if result.withheld or not result.was_run:
+            result.waiting = f"it needs attention. {result.cause}"
             return
-        marks = self.marks_of(result)
+        unseen = []
         for answer in result.answers:
-            self._settle_answer(answer, marks.get(answer.name, StaffMark()))
+            mark, withheld = self.marks.of(result, answer)
+            self._settle_answer(answer, mark)
+            if withheld and not answer.waived:
+                result.flags.append(_withheld_flag(answer, withheld))
+                if withheld.is_scored:
+                    unseen.append(answer.name)
             if answer.score is not None and not 0 <= answer.score <= answer.max:
                 result.flags.append(
                     f"`{answer.name}` has {show_points(answer.score)} of {answer.max:g} points."
                 )
         _add_up(result)
+        if unseen:
+            result.total = None
+            result.waiting = f"{', '.join(unseen)} changed after it was marked"
         self._settle_lateness(result)
 
     def _settle_answer(self, answer: Answer, mark: StaffMark) -> None:
         answer.waived = answer.name in self.policy.waive
         answer.comment = mark.comment
-        answer.overridden = mark.score is not None or bool(mark.extra)
+        answer.overridden = mark.is_scored
         score = answer.auto_score if mark.score is None else mark.score
         if answer.waived:
             score = max(answer.max, score or 0)
@@ -69,22 +80,41 @@ class Ledger:
             return [f"This is the handout of {result.section}, but the roster says {listed}."]
         return []
 
+    def _due(self, result: Result) -> datetime | None:
+        """An extension never makes the deadline earlier."""
+        section = section_among(result.hand_in.section, self.sections) or result.section
+        due = self.policy.due_by_section.get(section, self.policy.due)
+        dates = [*([due] if due else []), *self._for(result, self.policy.extensions)]
+        zone = self.zone or next((date.tzinfo for date in dates if date.tzinfo), None)
+        return max(dates, key=lambda date: _moment(date, zone), default=None)
+
+    def _time(self, result: Result) -> datetime | None:
+        return next(iter(self._for(result, self.policy.submitted)), result.hand_in.time)
+
+    def lacks_time(self, result: Result) -> bool:
+        """Whether there is a deadline, and nothing says if the work met it. Canvas always does."""
+        hand_in = result.hand_in
+        if not result.was_run or not self._due(result) or self._time(result):
+            return False
+        return not hand_in.marked_late and not canvas_number(result.student, hand_in, [result.file])
+
     def _settle_lateness(self, result: Result) -> None:
         policy, hand_in = self.policy, result.hand_in
-        section = section_among(hand_in.section, self.sections) or result.section
-        due = self._for(result, policy.extensions) or policy.due_by_section.get(section, policy.due)
-        time = self._for(result, policy.submitted) or hand_in.time
+        due, time = self._due(result), self._time(result)
         if due and time:
             zone = self.zone or due.tzinfo
-            # A time with no zone is on the course's clock, or failing that on this machine's.
-            due, time = (t.replace(tzinfo=t.tzinfo or zone).astimezone() for t in (due, time))
-            over = time - due
+            over = _moment(time, zone) - _moment(due, zone)
             late = over > timedelta(minutes=policy.grace_minutes)
             result.days_late = math.ceil(over / timedelta(days=1)) if late else 0
-        elif due and hand_in.lms == "Moodle" and policy.late_per_day and policy.late_max:
-            result.waiting = "its time is unknown, which the worksheet or `submitted` has to give"
-            result.flags.append("It may be late. Give Moodle's current worksheet as the --roster.")
-            return
+        elif self.lacks_time(result) and policy.late_per_day and policy.late_max:
+            if result.total != 0:  # then lateness costs nothing
+                result.waiting = "its time is unknown, which the roster or `submitted` has to give"
+                result.flags.append(
+                    "It may be late. Give Moodle's current worksheet as the --roster."
+                    if hand_in.lms == "Moodle"
+                    else "It may be late. Give its time in the roster, or in `submitted`."
+                )
+                return
         elif due and hand_in.marked_late:
             result.days_late = 1
             if 0 < policy.late_per_day < policy.late_max or self._for(result, policy.extensions):
@@ -93,13 +123,13 @@ class Ledger:
                 return
         if result.total is not None:
             share = min(policy.late_max, policy.late_per_day * result.days_late)
-            theirs = self.marks_of(result).get(PENALTY, StaffMark()).extra
+            theirs = self.marks.penalty(result)
             result.penalty = tidy(share * max(result.total, 0) + theirs)
             result.final = tidy(result.total - result.penalty)
 
-    def _for(self, result: Result, times: dict[str, datetime]) -> datetime | None:
+    def _for(self, result: Result, times: dict[str, datetime]) -> list[datetime]:
         ids = {id_key(i) for i in (*result.ids, result.hand_in.group)}
-        return next((time for student, time in times.items() if id_key(student) in ids), None)
+        return [time for student, time in times.items() if id_key(student) in ids]
 
     def unused(self, answers: set[str], ids: set[str]) -> list[str]:
         """Settings that name nothing in the results, which is usually a slip of the pen."""
@@ -112,6 +142,21 @@ class Ledger:
             f"The settings name {name}, which matches nothing here."
             for name in (*names, *sections, *students)
         ]
+
+
+def _moment(time: datetime, zone: tzinfo | None) -> datetime:
+    """A time with no zone is on the course's clock, or failing that on this machine's."""
+    return time.replace(tzinfo=time.tzinfo or zone).astimezone()
+
+
+def _withheld_flag(answer: Answer, mark: StaffMark) -> str:
+    given = [] if mark.score is None else [f"score of {show_points(mark.score)}"]
+    if mark.extra:
+        given.append(f"extra credit of {show_points(mark.extra)}")
+    return (
+        f"`{answer.name}` changed after it was marked. Its {' and '.join(given) or 'comment'} is "
+        "withheld until you enter a score, which may be the same."
+    )
 
 
 def _add_up(result: Result) -> None:
@@ -154,4 +199,4 @@ def course_ledger(course: Course, name: str) -> Ledger:
     owners = {variant: personal.ids for variant, personal in course.personal(name).items()}
     sections = [variant for variant in course.variants(name) if "-" not in variant]
     policy = settings.activities.get(name, Policy())
-    return Ledger(policy, zone, {}, sections, owners, f"files/{name}/")
+    return Ledger(policy, zone, Marks(), sections, owners, f"files/{name}/")

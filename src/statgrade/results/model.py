@@ -43,6 +43,25 @@ class Answer(Struct, omit_defaults=True):
         return self.verdict == "held" and self.score is None
 
 
+class Basis(Struct, omit_defaults=True):
+    """What a result rests on, besides the work. All but the versions and settings are digests."""
+
+    inputs: str = ""  # the grader, its handouts and its settings
+    files: dict[str, str] = {}  # the supplied files
+    software: dict[str, str] = {}  # the version of each module; a change is no reason to withhold
+    timeout: float = 0.0
+    groups: bool = False
+    members: str = ""  # who was in the class
+    row: str = ""  # what the roster said of the student and their group
+    doubt: str = ""  # why the work could not be taken as the student's
+    kept: str = ""  # the text in notebooks/
+    code: str = ""  # the notebook's code
+    replaced: list[str] = []  # the student's earlier submissions
+    upload: int = 0  # Canvas's number for the file
+    listed: str = ""  # the roster's time of submission
+    listed_for: str = ""  # the submission that this time came with
+
+
 class Result(Struct, kw_only=True):
     format: int = FORMAT
     activity: str
@@ -60,9 +79,11 @@ class Result(Struct, kw_only=True):
     hand_in: HandIn = field(default_factory=HandIn)
     submission: str = ""  # a digest of the files
     grader: str = ""  # a digest of the grader; empty if the result is worth another try
+    basis: Basis = field(default_factory=Basis)
     blank_cells: list[str] = []  # nbgrader's answer cells that were left as they came
     out_of: float | None = None  # Otter's points_possible, to which the score is scaled
     threshold: float | None = None  # Otter's score_threshold: all or nothing, from this share
+    withheld: str = ""  # why the verdicts no longer stand
     # The ledger derives the rest.
     flags: list[str] = []
     total: float | None = None  # with the written answers, once all are marked
@@ -85,7 +106,13 @@ class Result(Struct, kw_only=True):
     @property
     def was_run(self) -> bool:
         """Whether the work could be read and run, so that each answer has a verdict."""
-        return self.status == "graded" or self.has_holds
+        return self.status == "graded" or self.has_holds or bool(self.withheld)
+
+    def brief(self) -> "Result":
+        """Drops what takes up room, and returns the result."""
+        for answer in self.answers:
+            answer.picture, answer.chart, answer.text, answer.pasted = None, None, "", []
+        return self
 
     @property
     def section(self) -> str:

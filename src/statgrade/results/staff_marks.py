@@ -1,17 +1,19 @@
-"""The marks and comments that people have entered. nbgrader's gradebook is their only store.
+"""The marks and comments that people have entered in nbgrader's gradebook.
 
-It is read here with plain SQL, since importing nbgrader would take longer than a whole regrade.
+It is used here with plain SQL, since importing nbgrader would take longer than a whole regrade.
 """
 
 import hashlib
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from statgrade.errors import StatgradeError
 
@@ -33,11 +35,23 @@ _NOTEBOOKS = """
 """
 
 
-@dataclass
-class StaffMark:
+Place = tuple[str, str]  # a `gradebook_id` and a `cell_id`
+
+
+class StaffMark(Struct, omit_defaults=True):
     score: float | None = None
     extra: float = 0.0
     comment: str = ""
+    reopened: bool = False  # listed as needing a mark, which entering one undoes
+
+    @property
+    def is_scored(self) -> bool:
+        return self.score is not None or bool(self.extra)
+
+
+def cell_id(name: str) -> str:
+    """An answer's name, in a form that formgrader can use as an element's id."""
+    return name if re.fullmatch(r"[\w-]+", name) else gradebook_id(name).replace(".", "-")
 
 
 def gradebook_id(student: str) -> str:
@@ -48,30 +62,63 @@ def gradebook_id(student: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9]+', '_', student).strip('_')[:40]}.{tag}".lstrip(".")
 
 
-def read_staff_marks(
-    gradebook: Path, assignment: str, own: bool
-) -> dict[str, dict[str, StaffMark]]:
-    """By gradebook id, then by answer. Another tool's gradebook has the students' plain ids."""
-    marks: dict[str, dict[str, StaffMark]] = defaultdict(lambda: defaultdict(StaffMark))
-    if not gradebook.exists():
-        return {}
+@dataclass
+class Gradebook:
+    path: Path
+    assignment: str
+    ours: bool  # another tool's gradebook has the students' and cells' plain ids
 
-    def rows(columns: str, table: str = "") -> Iterator[tuple[StaffMark, list[Any]]]:
-        query = _QUERY.format(columns=columns) + _OF_CELLS.format(table=table) * bool(table)
-        for student, notebook, cell, *values in database.execute(query, [assignment]):
-            if any(value not in (None, "") for value in values):
-                name = f"{notebook}/{cell}" if table and several else cell
-                yield marks[student if own else gradebook_id(student)][name], values
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
+                yield database
+        except sqlite3.Error as error:  # going on would drop every mark from the totals
+            raise StatgradeError(f"the marks in {self.path} cannot be read: {error}") from error
 
-    try:
-        with closing(sqlite3.connect(gradebook, timeout=30)) as database:
-            several = database.execute(_NOTEBOOKS, [assignment]).fetchone()[0] > 1
-            for mark, (score, extra) in rows("base_cell.name, manual_score, extra_credit", "grade"):
-                mark.score, mark.extra = score, extra or 0.0
-            for mark, (comment,) in rows("base_cell.name, manual_comment", "comment"):
-                mark.comment = comment
-            for mark, (penalty,) in rows(f"'{PENALTY}', late_submission_penalty"):
-                mark.extra += penalty
-    except sqlite3.Error as error:  # going on would drop every mark from the totals
-        raise StatgradeError(f"the marks in {gradebook} cannot be read: {error}") from error
-    return marks
+    def _rows(
+        self, database: sqlite3.Connection, table: str, columns: str, where: str = "1"
+    ) -> Iterator[tuple[Place, list[Any]]]:
+        several = database.execute(_NOTEBOOKS, [self.assignment]).fetchone()[0] > 1
+        query = _QUERY.format(columns=f"base_cell.name, {columns}") + _OF_CELLS.format(table=table)
+        found = database.execute(f"{query} WHERE {where}", [self.assignment]).fetchall()
+        for student, notebook, cell, *values in found:
+            name = cell_id(f"{notebook}/{cell}" if several else cell)
+            yield (self._who(student), name), values
+
+    def _who(self, student: str) -> str:
+        return student if self.ours else gradebook_id(student)
+
+    def read(self) -> dict[Place, StaffMark]:
+        marks: dict[Place, StaffMark] = defaultdict(StaffMark)
+        if not self.path.exists():
+            return {}
+        with self._opened() as database:
+            columns = "manual_score, extra_credit, needs_manual_grade"
+            scored = "manual_score IS NOT NULL OR extra_credit != 0"
+            for place, (score, extra, reopened) in self._rows(database, "grade", columns, scored):
+                marks[place] = StaffMark(score, extra or 0.0, reopened=bool(reopened))
+            comments = self._rows(database, "comment", "manual_comment", "manual_comment != ''")
+            for place, (comment,) in comments:
+                marks[place].comment = comment
+            query = _QUERY.format(columns="late_submission_penalty")
+            for student, _, penalty in database.execute(query, [self.assignment]):
+                if penalty:
+                    marks[self._who(student), PENALTY].extra += penalty
+        return dict(marks)
+
+    def write(self, marks: Mapping[Place, StaffMark]) -> None:
+        if not marks or not self.path.exists():
+            return
+        with self._opened() as database:
+            for place, (row,) in self._rows(database, "grade", "grade.id"):
+                if mark := marks.get(place):
+                    database.execute(
+                        "UPDATE grade SET manual_score = ?, extra_credit = ?, "
+                        "needs_manual_grade = ? WHERE id = ?",
+                        [mark.score, mark.extra or None, mark.reopened, row],
+                    )
+            for place, (row,) in self._rows(database, "comment", "comment.id"):
+                if mark := marks.get(place):
+                    update = "UPDATE comment SET manual_comment = ? WHERE id = ?"
+                    database.execute(update, [mark.comment or None, row])

@@ -1,0 +1,75 @@
+"""Tells a student's attempts apart: which is the later, and which one a roster's time is for."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from statgrade.collect.layouts import parse_time
+from statgrade.collect.submissions import HandIn, Submission
+from statgrade.results.basis import Present
+from statgrade.results.model import Basis, Result
+
+
+def canvas_number(student: str, hand_in: HandIn, files: Iterable[str]) -> int:
+    """Canvas numbers uploads in order, after the user's id. 0 for files from anywhere else."""
+    pattern = re.compile(rf"(?:^|_){re.escape(hand_in.lead or student)}_(\d{{1,18}})_")
+    return max((int(found[1]) for file in files if (found := pattern.search(file))), default=0)
+
+
+def _number(submission: Submission) -> int:
+    names = (upload.name.name for upload in submission.uploads)
+    return canvas_number(submission.student, submission.hand_in, names)
+
+
+def _listed(hand_in: HandIn, present: Present) -> str:
+    """The roster's time of submission, if that is where the hand-in has its time from."""
+    student = present.student(hand_in)
+    listed = student.submitted if student else ""
+    return listed if listed and parse_time(listed) == hand_in.time else ""
+
+
+def is_older(submission: Submission, work: str, old: Result, present: Present) -> bool:
+    """Whether the stored result is for a later attempt than this one."""
+    new, stored = submission.hand_in, old.hand_in
+    if new.group != stored.group or (new.group and old.basis.row != present.row(stored)):
+        return False  # it is the work of other people
+    if new.time and stored.time and new.time.timestamp() != stored.time.timestamp():
+        corrected = work == old.submission and _listed(new, present)
+        return not corrected and new.time.timestamp() < stored.time.timestamp()
+    if work == old.submission:
+        return False
+    if (number := _number(submission)) and old.basis.upload:
+        return number < old.basis.upload
+    return work in old.basis.replaced
+
+
+def receive(
+    submission: Submission, work: str, old: Result | None, present: Present
+) -> tuple[HandIn, Basis]:
+    """What to record of this hand-in. What the basis says about grading is left as it was."""
+    hand_in, was = submission.hand_in, old.basis if old else Basis()
+    basis = replace(was, members=present.members, row=present.row(hand_in), groups=present.groups)
+    basis.upload, basis.doubt = _number(submission), submission.doubt
+    changed = old is not None and old.submission != work
+    if old and old.hand_in.group != hand_in.group:
+        basis.replaced = []
+    elif old and changed and old.was_run:
+        basis.replaced = [one for one in (*was.replaced, old.submission) if one != work]
+
+    basis.listed = _listed(hand_in, present)
+    if not basis.listed:
+        basis.listed_for = ""
+    elif basis.listed != was.listed:
+        # A new time beside the same work may be that of an attempt that has yet to be downloaded.
+        basis.listed_for = "" if was.listed_for == work else work
+    elif changed:
+        basis.listed_for = was.listed_for or work
+    if basis.listed and basis.listed_for != work:
+        if basis.listed_for:
+            flag = "The roster's time is that of an earlier attempt."
+            hand_in = replace(hand_in, time=None)
+        else:
+            flag = "The roster's time changed, but the work did not. Is the download current?"
+        hand_in = replace(hand_in, flags=[*hand_in.flags, flag])
+    return hand_in, basis

@@ -1,0 +1,129 @@
+"""Compares what a result rests on with what is true now."""
+
+import hashlib
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib import metadata, util
+from pathlib import Path
+
+import statgrade
+from statgrade.collect.roster import Directory, Student
+from statgrade.collect.submissions import HandIn
+from statgrade.results.model import Result
+
+LEFT_GROUP = "left"  # in place of a row's digest, so that no roster matches it
+# Each module that any grade may rest on, with the package that provides it.
+_STANDARD = {
+    **{name: name for name in ("numpy", "scipy", "pandas", "matplotlib", "seaborn", "statsmodels")},
+    "sklearn": "scikit-learn",
+    "IPython": "ipython",
+}
+
+
+def digest_of(parts: Iterable[bytes | str]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes) else part.encode(errors="replace")
+        digest.update(hashlib.sha256(data).digest())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def framework_digest() -> str:
+    root = Path(statgrade.__file__).parent
+    code = sorted((*root.glob("*.py"), *root.glob("*/*.py"), *root.glob("report/templates/*")))
+    return digest_of(map(Path.read_bytes, code))
+
+
+_providers = cache(metadata.packages_distributions)  # slow, and few classes need it
+
+
+@cache
+def version_of(module: str) -> str:
+    """The installed version of a top-level module. Empty if there is no such module."""
+    if module == "statgrade":
+        return framework_digest()
+    if module not in sys.modules and util.find_spec(module) is None:
+        return ""
+    packages = [_STANDARD[module]] if module in _STANDARD else _providers().get(module, [])
+    return " ".join(map(metadata.version, sorted(packages))) or "unknown"
+
+
+def software(imported: Iterable[str]) -> dict[str, str]:
+    """The versions behind the result of a notebook that imports these modules."""
+    modules = {name.split(".")[0] for name in imported} - sys.stdlib_module_names
+    modules = {name for name in modules if name.isidentifier() and not name.startswith("__")}
+    return {name: version_of(name) for name in sorted({*modules, *_STANDARD, "statgrade"})}
+
+
+@dataclass
+class Present:
+    """The grader, the settings and the class, as they are now."""
+
+    inputs: str = ""  # a digest of the grader and its settings; empty if they are not at hand
+    files: dict[str, str] = field(default_factory=dict)  # a digest of each supplied file
+    roster: list[Student] = field(default_factory=list)
+    groups: bool = False
+    timeout: float = 0.0
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory(self.roster)
+
+    @cached_property
+    def members(self) -> str:
+        """A digest of who is in the class."""
+        return digest_of(sorted(student.id for student in self.roster))
+
+    @cached_property
+    def _by_id(self) -> dict[str, Student]:
+        return {student.id: student for student in self.roster}
+
+    def student(self, hand_in: HandIn) -> Student | None:
+        return self._by_id.get(hand_in.roster_id)
+
+    def row(self, hand_in: HandIn) -> str:
+        """A digest of all that the roster says about whose work this is."""
+        student = self.student(hand_in)
+        if student is None:
+            return self.members
+        facts = [student.name, student.section, student.submitted, *sorted(student.ids)]
+        if student.group and (hand_in.group or self.groups):
+            facts += [student.group, *sorted(m.id for m in self.directory.group(student.group))]
+        return digest_of([*facts, str(self.groups and bool(student.group))])
+
+    def grader_change(self, result: Result) -> str:
+        """Why its scores no longer stand, if they do not. A further supplied file is no reason."""
+        if not self.inputs:
+            return ""
+        if result.basis.inputs != self.inputs:
+            return "The grader or a setting has changed since this was graded."
+        if changed := [n for n, was in result.basis.files.items() if self.files.get(n) != was]:
+            return f"The supplied file `{changed[0]}` has changed since this was graded."
+        return ""
+
+    def roster_change(self, result: Result) -> str:
+        """Why it may no longer be this student's work for this class."""
+        if result.basis.row != self.row(result.hand_in):
+            what = "group" if result.hand_in.group else "row in the roster"
+            return f"The student's {what} has changed since this was handed in."
+        if result.basis.members != self.members:
+            return "This was handed in under an earlier roster."
+        return ""
+
+    def objection(self, result: Result) -> str:
+        """Why the result is withheld, with the remedy. Empty if it stands."""
+        change = result.was_run and (self.roster_change(result) or self.grader_change(result))
+        return f"{change} If it still counts, grade its submission again." if change else ""
+
+    def is_fresh(self, result: Result) -> bool:
+        """Whether grading the same work again is sure to give the same."""
+        versions = result.basis.software
+        return (
+            bool(result.grader and versions)
+            and not result.has_holds
+            and not self.grader_change(result)
+            and all(version_of(module) == was for module, was in versions.items())
+        )

@@ -1,0 +1,68 @@
+"""The text of the work that was graded, kept so that it can be marked and graded again."""
+
+import json
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from statgrade.collect.notebook import Notebook, read_notebook
+from statgrade.collect.submissions import Submission, encodable
+from statgrade.collect.uploads import Upload, contents, is_zip
+from statgrade.errors import UnreadableError
+from statgrade.files import write_file
+from statgrade.results.basis import digest_of
+from statgrade.results.folder import ResultsFolder
+from statgrade.results.model import Result
+
+
+def notebooks_in(submission: Submission) -> dict[Notebook, str]:
+    """Each distinct notebook that can be read, with its file's name."""
+    found: dict[Notebook, str] = {}
+    with suppress(UnreadableError):
+        for name, content in contents(submission.uploads):
+            with suppress(UnreadableError):
+                if isinstance(content, bytes):
+                    found.setdefault(read_notebook(content), encodable(name))
+    return found
+
+
+def _paths(folder: ResultsFolder, student: str) -> tuple[Path, Path]:
+    return folder.notebook_path(student), folder.rivals_path(student)
+
+
+def stored_digest(folder: ResultsFolder, student: str) -> str:
+    return digest_of(path.read_bytes() for path in _paths(folder, student) if path.is_file())
+
+
+def keep(folder: ResultsFolder, result: Result, graded: Notebook, submission: Submission) -> None:
+    """Of several notebooks all are kept, since a mended grader may prefer another."""
+    own, rivals = _paths(folder, result.student)
+    write_file(own, json.dumps(graded.document()))
+    several = len(submission.uploads) > 1 or any(is_zip(one.name) for one in submission.uploads)
+    if several and len(found := notebooks_in(submission)) > 1:
+        write_file(rivals, json.dumps([(name, one.document()) for one, name in found.items()]))
+    else:
+        rivals.unlink(missing_ok=True)
+    result.basis.kept = stored_digest(folder, result.student)
+    result.basis.code = digest_of(graded.code)
+
+
+def is_kept(folder: ResultsFolder, result: Result) -> bool:
+    """Whether the folder has the very text that this result is for."""
+    return result.basis.kept == stored_digest(folder, result.student)
+
+
+def kept_notebook(folder: ResultsFolder, result: Result) -> Notebook | None:
+    if not is_kept(folder, result):
+        return None
+    return read_notebook(folder.notebook_path(result.student).read_bytes())
+
+
+def kept_submission(folder: ResultsFolder, result: Result) -> Submission:
+    own, rivals = _paths(folder, result.student)
+    uploads = [Upload(PurePosixPath(result.file).with_suffix(".ipynb"), own)]
+    if rivals.is_file():
+        uploads = [
+            Upload(PurePosixPath(name).with_suffix(".ipynb"), rivals, data=json.dumps(one).encode())
+            for name, one in json.loads(rivals.read_bytes())
+        ]
+    return Submission(result.student, uploads, result.hand_in)
