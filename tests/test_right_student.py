@@ -5,8 +5,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from desk import marking
 from support import read_results, refusal, solved, statgrade, table, zipped
-from test_ta_week import marking, settle
+from test_ta_week import settle
 
 WORKSHEET = "Identifier,Full name,Email address,Grade,Last modified (submission)\n"
 ANN = "Participant 11,Ann Ames,ann@example.org,,1 March 2027 9:00 PM\n"

@@ -1,16 +1,13 @@
 """From a download of a simulated class to the file that the LMS imports."""
 
 import shutil
-import signal
-import subprocess
 import urllib.request
-from contextlib import contextmanager
 
 import pytest
 from bundles import container, upload
+from desk import marking
 from machines import browser_page, screenshot
 from support import (
-    COMMAND,
     Notebook,
     grade,
     lost,
@@ -50,18 +47,6 @@ def course(tiny, tmp_path):
 def settle(course, policy):
     with (course / "pyproject.toml").open("a") as file:
         file.write(f"[tool.statgrade.activities.tiny]\n{policy}\n")
-
-
-@contextmanager
-def marking(course):
-    command = [*COMMAND, "mark", "graded", "--no-browser"]
-    with subprocess.Popen(command, cwd=course, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.stdout.readline().split()[-1]
-        finally:
-            process.send_signal(signal.SIGINT)
-            process.communicate(timeout=60)
-    assert process.returncode == 0
 
 
 def enter(page, field, text):
