@@ -41,3 +41,10 @@ def failing_line(error: BaseException, namespace: dict[str, object]) -> str:
         if frame.f_globals is namespace and number:
             line = linecache.getline(frame.f_code.co_filename, number)
     return clean_text(line.strip(), 100)
+
+
+def functions_on_stack(error: BaseException, namespace: dict[str, object]) -> list[str]:
+    """The names of the student's functions that the exception passed through."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    names = (frame.f_code.co_name for frame in frames if frame.f_globals is namespace)
+    return [clean_text(name, 200) for name in dict.fromkeys(names) if name in namespace][:50]

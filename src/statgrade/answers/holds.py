@@ -26,6 +26,10 @@ class Hold:
     cause: Cause
     subject: str = ""  # the package, library version, file or program
 
+    def __post_init__(self) -> None:
+        if len(self.subject) > 100:  # it may come from a student's process
+            raise ValueError("the subject is too long")
+
     def reason(self, answers: int = 1) -> str:
         """Completes "This answer ..." or, for more than one, "12 answers ..."."""
         text = _WORDING[self.cause][0]

@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from copy import deepcopy
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 from warnings import catch_warnings, simplefilter
@@ -14,6 +15,7 @@ from numpy.random import default_rng
 from statgrade.answers import drawings
 from statgrade.answers.definitions import definition
 from statgrade.answers.faults import explain, failing_line
+from statgrade.answers.missing import hold_of
 from statgrade.answers.plain import MAX_ITEMS, from_plain, normalise, to_plain
 from statgrade.answers.seeding import fresh_randomness
 from statgrade.answers.source import ABSENT, Arguments, Definition, Outcome
@@ -45,7 +47,7 @@ def call(
     function, sink = namespace[name], Sink()
     room = MAX_ITEMS // max(1, len(inputs) * max(1, repeat))
     outcomes: list[Outcome] = []
-    with _undisturbed(namespace, sink), fresh_randomness(namespace, seed) as salt:
+    with _undisturbed(namespace, sink), fresh_randomness(namespace, seed, repeat > 0) as salt:
         for arguments in inputs:
             rng = [default_rng([seed, len(outcomes)])] if repeat else []
             if repeat and not _accepts(function, len(arguments) + 1):
@@ -60,7 +62,7 @@ def call(
                 except BaseException as error:
                     line = failing_line(error, namespace)
                     where = f" (at `{line}`)" if line else ""
-                    outcomes.append(Outcome(error=explain(error) + where))
+                    outcomes.append(Outcome(error=explain(error) + where, hold=hold_of(error)))
                     if repeat:
                         return outcomes
                 outcomes[-1].printed = sink.used
@@ -111,7 +113,7 @@ class LocalAnswers:
         self, name: str, inputs: Sequence[Arguments], seed: int, repeat: int, secret: bool
     ) -> list[Outcome]:
         outcomes = call(self.namespace, name, inputs, seed, repeat)
-        return [Outcome(from_plain(o.value), o.error, o.printed) for o in outcomes]
+        return [replace(o, value=from_plain(o.value)) for o in outcomes]
 
     def drawings(self, name: str) -> list[Any]:
         return [normalise(drawings.describe(f)) for f in figures(self.namespace, name, self.plots)]

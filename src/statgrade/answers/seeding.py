@@ -55,15 +55,18 @@ def _salted(original: Any) -> Callable[..., Any]:
 
 
 @contextmanager
-def fresh_randomness(namespace: dict[str, Any], seed: int) -> Iterator[Salt]:
-    """Seed the global generators and salt all seeding, then put everything back."""
+def fresh_randomness(namespace: dict[str, Any], seed: int, salted: bool) -> Iterator[Salt]:
+    """Seed the global generators, then put everything back.
+
+    Only a simulation's seeds are `salted`: a plain function may be asked for the draws of one seed.
+    """
     states = np.random.get_state(), random.getstate()
     np.random.seed(seed % 2**32)
     random.seed(seed)
     stand_ins = {id(getattr(m, name)): _salted(getattr(m, name)) for m, name in _SEEDERS}
     places = [(vars(module), name) for module, name in _SEEDERS]
     places += [(namespace, name) for name, value in namespace.items() if id(value) in stand_ins]
-    originals = [(place, name, place[name]) for place, name in places]
+    originals = [(place, name, place[name]) for place, name in places if salted]
     for place, name, original in originals:
         place[name] = stand_ins[id(original)]
     try:

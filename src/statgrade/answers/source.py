@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from statgrade.answers.holds import Hold
 from statgrade.answers.plain import Other
 
 ABSENT = Other("not defined")
@@ -27,6 +28,7 @@ class Outcome:
     value: Any = None
     error: str = ""
     printed: bool = False
+    hold: Hold | None = None  # what grading lacks, if that is why it failed
 
 
 class Answers(Protocol):

@@ -17,8 +17,8 @@ from statgrade.grading.handout import imported_modules
 from statgrade.judge.marks import Verdict
 from statgrade.results.model import Answer, Result, tidy
 from statgrade.run.engine import Engine
-from statgrade.run.plan import Fault
 from statgrade.run.settings import Guard
+from statgrade.run.trace import Fault
 
 Cells = list[dict[str, Any]]
 MAX_TEXT = 20_000  # of a written answer
@@ -89,9 +89,7 @@ def warm_engine(
             "student would fail for want of it."
         )
     safe = {m for m in modules if not m.startswith("statgrade") or m == "statgrade.run.otter_tests"}
-    with Engine(
-        options.guard, {*safe, "statgrade.run.cells"}, options.private, render=render
-    ) as engine:
+    with Engine(options.guard, safe, options.private, render=render) as engine:
         yield engine
 
 

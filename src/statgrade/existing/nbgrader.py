@@ -185,7 +185,7 @@ class NbgraderMarker:
         self, placed: list[Placed], files: dict[str, bytes], budget: Budget, hidden: bool
     ) -> list[CellRun]:
         def work(script: Script) -> list[CellRun]:
-            script.run_cell(_ENVIRONMENT)
+            script.run_cell(_ENVIRONMENT, counted=False)
             runs, room = [], _MAX_OUTPUTS
             for one in placed:
                 source = one.cell["source"] if hidden else one.public

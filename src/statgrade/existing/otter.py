@@ -27,8 +27,8 @@ from statgrade.results.model import Answer, Result, tidy
 from statgrade.run import protocol as wire
 from statgrade.run.budget import Budget
 from statgrade.run.engine import Engine
-from statgrade.run.plan import Fault
 from statgrade.run.script import Script, run_script
+from statgrade.run.trace import Fault
 
 if TYPE_CHECKING:
     from statgrade.run.otter_tests import Test
@@ -189,7 +189,7 @@ class OtterMarker:
                     None, (cell["source"] * (cell["cell_type"] == "code"), checks)
                 ):
                     if seeding and not source.startswith("%%"):
-                        script.run_cell(seeding)
+                        script.run_cell(seeding, counted=False)
                     done.faults.append(script.run_cell(source).fault)
             for key in self.tests:
                 if key not in done.cases:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from statgrade.answers.holds import Hold
 from statgrade.collect.notebook import Notebook
 from statgrade.judge.marks import Mark
-from statgrade.run.plan import Causes
+from statgrade.run.trace import Trace
 
 _MAX_NOTES = 8
 
@@ -14,7 +15,7 @@ def name_the_cause(
     name: str,
     needs: list[str],
     marks: Mapping[str, Mark],
-    causes: Causes,
+    trace: Trace,
     misplaced: set[str],
     changed: list[str],
 ) -> None:
@@ -30,7 +31,7 @@ def name_the_cause(
             "Change that cell's type to Code."
         )
         return
-    fault = causes.of([name])
+    fault = trace.cause_of([name])
     if fault is None or name in fault.blank:
         if mark.verdict == "wrong":
             mark.message += upset
@@ -50,6 +51,15 @@ def name_the_cause(
         mark.message = cause
 
 
+def hold_answer(mark: Mark, hold: Hold) -> None:
+    """Keep only the error of its message: a hint about a value that we spoiled would be false."""
+    failure = mark.message if mark.verdict in ("error", "timeout") else ""
+    mark.message = f"This answer {hold.reason()}, so staff will look at it. {failure}".strip()
+    mark.verdict, mark.hold, mark.credit = "held", hold, 0.0
+    mark.mistake = mark.hint = ""
+    mark.chart = None
+
+
 def misplaced_answers(names: list[str], notebook: Notebook, handout: Notebook) -> set[str]:
     """The answers that a text cell seems to define."""
     given = {line for text in handout.prose for line in text.split("\n")}
@@ -59,8 +69,8 @@ def misplaced_answers(names: list[str], notebook: Notebook, handout: Notebook) -
     return found & set(names)
 
 
-def notes(causes: Causes, marks: Mapping[str, Mark]) -> list[str]:
+def notes(trace: Trace, marks: Mapping[str, Mark]) -> list[str]:
     """Lines that failed without any answer's message saying so."""
     said = " ".join(mark.message for mark in marks.values())
-    unsaid = dict.fromkeys(str(fault) for fault in causes.first if str(fault) not in said)
+    unsaid = dict.fromkeys(str(fault) for fault in trace.first if str(fault) not in said)
     return list(unsaid)[:_MAX_NOTES]

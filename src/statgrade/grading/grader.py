@@ -101,7 +101,7 @@ class Grader:
                 result.findings.append(f"{', '.join(copied)} are the answers for {owner}.")
                 for answer in copied:
                     marks[answer].message += " It is the answer for other data than yours."
-            result.notes = notes(sitting.session.causes, marks)
+            result.notes = notes(sitting.session.trace, marks)
             result.answers = [
                 written_answer(item, notebook, sitting.handout.notebook)
                 if isinstance(item, Written)

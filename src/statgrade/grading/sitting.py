@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from statgrade.answers.drawings import MAX_PICTURE
+from statgrade.answers.holds import Hold
 from statgrade.author.key import Key
 from statgrade.collect.notebook import Notebook
 from statgrade.errors import StoppedError
 from statgrade.grading.examiner import best_mark, is_guessable
-from statgrade.grading.explain import misplaced_answers, name_the_cause
+from statgrade.grading.explain import hold_answer, misplaced_answers, name_the_cause
 from statgrade.grading.handout import Handout
 from statgrade.judge.compare import is_extreme
 from statgrade.judge.marks import Mark
@@ -19,6 +20,7 @@ from statgrade.run.budget import Budget
 from statgrade.run.engine import Engine
 from statgrade.run.reading import Reading
 from statgrade.run.session import Job, Session
+from statgrade.run.trace import Step, Trace
 
 
 @dataclass
@@ -36,11 +38,11 @@ class Sitting(ExitStack):
         self.key, self.notebook, self.handout = variant.key, notebook, variant.handout
         questions = self.key.questions
         self.job = Job(
-            cells=notebook.code,
+            cells=[(cell.source, cell.ran) for cell in notebook.cells if cell.is_code],
             setup=self.handout.setup,
             provided=self.handout.notebook.code,
             files=supplied | self.handout.files,
-            given=variant.given,
+            supplied=list(supplied),
             answers=list(questions),
             plots=[name for name, q in questions.items() if q.kind == "plot"],
             few=[name for name, q in questions.items() if is_guessable(self.key, q)],
@@ -59,7 +61,7 @@ class Sitting(ExitStack):
             if not mend:
                 with suppress(StoppedError):
                     changed = self.session.ask(wire.ChangedGiven(), wire.Names)
-                    self.changed = [name for name in changed if name in self.job.given]
+                    self.changed = [name for name in changed if name in self.key.given]
             if not (self.session.out_of_order or self.changed):
                 break
 
@@ -88,14 +90,26 @@ class Sitting(ExitStack):
                 marks[name].own = None
             needs = self.key.graph.needs(name)
             changed = [] if question.is_code else self.changed
-            name_the_cause(name, needs, marks, self.session.causes, misplaced, changed)
+            name_the_cause(name, needs, marks, self.session.trace, misplaced, changed)
+            if marks[name].credit < 1 and (hold := self._hold(name)):
+                hold_answer(marks[name], hold)
         return marks
+
+    def _hold(self, name: str) -> Hold | None:
+        """Why a person should look at this answer, if it may have failed through our fault."""
+        trace, question = self.session.trace, self.key.questions[name]
+        drawing = _drawing_steps(trace, name) if question.kind == "plot" else []
+        hold = trace.hold_behind([name], drawing)
+        if question.is_code:
+            called = (reading.hold for reading in self.readings[name])
+            return hold or next(filter(None, called), None) or trace.hold_inside(name)
+        return hold
 
     def _is_placeholder(self, name: str) -> bool:
         """Whether a value is a typed 0, 1 or the like, which only happens to follow."""
         reading = self.counted[name]
-        inputs = set(reading.session.causes.inputs.get(name, [name]))
-        typed = self.key.questions[name].kind == "value" and inputs <= {"len", *self.job.given}
+        inputs = set(reading.session.trace.inputs.get(name, [name]))
+        typed = self.key.questions[name].kind == "value" and inputs <= {"len", *self.key.given}
         return typed and name not in self.job.few and is_extreme(reading.read(name))
 
     def picture(self, name: str) -> bytes | None:
@@ -105,3 +119,14 @@ class Sitting(ExitStack):
             if picture.startswith(b"\x89PNG") and len(picture) <= MAX_PICTURE:
                 return picture
         return None
+
+
+def _drawing_steps(trace: Trace, name: str) -> list[Step]:
+    """The statements that may have drawn a plot: all between its check and the check before."""
+    steps: list[Step] = []
+    stretch: list[Step] = []
+    for step in trace.steps:
+        if name in step.statement.checks:
+            steps += stretch
+        stretch = [] if step.statement.checks else [*stretch, step]
+    return steps

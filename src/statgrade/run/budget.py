@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from statgrade.errors import CrashError, StoppedError, UnreadableError
-from statgrade.run.plan import Fault
+from statgrade.run.trace import Fault
 
 MAX_STOPS = 80
 _PATIENCE = 5  # timeouts, after which untried code gets a quarter of the time
@@ -23,7 +23,7 @@ class Budget:
     suspects: set[str] = field(default_factory=set)  # functions that were running in a timeout
     crashed: set[Hashable] = field(default_factory=set)
     fatal: dict[Hashable, Fault] = field(default_factory=dict)
-    finished: set[int] = field(default_factory=set)  # cells that have once run to their end
+    finished: set[Hashable] = field(default_factory=set)  # cells that have once run to their end
 
     def allowance(self, names: Iterable[str] = (), proven: bool = False) -> float:
         doubtful = self.timeouts >= _PATIENCE or not self.suspects.isdisjoint(names)

@@ -1,11 +1,11 @@
-"""The child's side for our own notebooks: runs statements, then tells of the namespace."""
+"""The child's side for our own notebooks: keeps track of the answers, and tells of them."""
 
-import linecache
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import wraps
+from pathlib import Path
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
@@ -15,11 +15,10 @@ import pandas as pd
 from statgrade import student
 from statgrade.answers import drawings, namespace
 from statgrade.answers.definitions import definition
-from statgrade.answers.faults import explain, failing_line
-from statgrade.answers.plain import MAX_ITEMS, clean_text, from_plain, to_plain
+from statgrade.answers.plain import MAX_ITEMS, from_plain, to_plain
 from statgrade.run import protocol as wire
 from statgrade.run.shell import close_figures
-from statgrade.run.statements import split_cell
+from statgrade.student.files import read_given
 
 
 class _QuietCheck:
@@ -43,19 +42,14 @@ class _Moment:
 class Child:
     def __init__(self, shell: Any) -> None:
         self.names: dict[str, Any] = shell.user_ns
-        self.begun = wire.Begin({}, [], [], [])
+        self.begun = wire.Begin([], [], [], False)
         self.given: dict[str, Any] = {}
         self.pristine: dict[str, Any] = {}
         self.moments: dict[str, _Moment] = {}
         self.last: dict[str, Any] = {}
-        self.statements = 0
 
     def handle(self, request: wire.Request) -> Any:
         match request:
-            case wire.Run():
-                return self.run(request)
-            case wire.Parse(source):
-                return split_cell(source)
             case wire.Begin():
                 return self.begin(request)
             case wire.Inspect():
@@ -64,7 +58,7 @@ class Child:
                 with self.as_it_stood(name, at_check):
                     outcomes = namespace.call(self.names, name, from_plain(inputs), seed, repeat)
                 close_figures()
-                return [(o.value, o.error, o.printed) for o in outcomes]
+                return [(o.value, o.error, o.printed, o.hold) for o in outcomes]
             case wire.Render(name):
                 return self.render(name)
             case wire.ChangedGiven():
@@ -74,7 +68,7 @@ class Child:
 
     def begin(self, request: wire.Begin) -> None:
         self.begun = request
-        self.pristine = {name: from_plain(plain) for name, plain in request.given.items()}
+        self.pristine = read_given(Path.cwd())
 
         def start(*args: Any, **options: Any) -> tuple[Any, SimpleNamespace]:
             self.given = deepcopy(self.pristine)
@@ -82,43 +76,23 @@ class Child:
 
         student.start = start
 
-    def run(self, request: wire.Run) -> wire.Ran:
-        self.statements += 1
-        file = f"<statement {self.statements}>"
-        linecache.cache[file] = (0, None, request.source.splitlines(keepends=True), file)
-        result = wire.Ran()
-        try:
-            self.execute(request, file)
-        except MemoryError:
-            raise
-        except BaseException as error:
-            missing = clean_text(error.name or "", 200) if type(error) is NameError else ""
-            result = wire.Ran(explain(error), failing_line(error, self.names), missing)
-        if request.protect_given:
-            self.restore_given()
-        for name in self.begun.guarded:
-            function = self.names.get(name)
-            if isinstance(function, FunctionType) and function.__globals__ is self.names:
-                self.names[name] = _on_copies(function)
+    def note(self, request: wire.Run) -> None:
+        """Called after each statement."""
+        if self.begun.guard:
+            if request.calls_functions:
+                self.restore_given()
+            for name in self.begun.answers:
+                function = self.names.get(name)
+                if isinstance(function, FunctionType) and function.__globals__ is self.names:
+                    self.names[name] = _on_copies(function)
         for name in self.begun.few:
             if self.names.get(name, ...) is not ...:
                 self.last[name] = self.names[name]
-        for name in request.checks:
+        for name in set(request.checks).intersection(self.begun.answers):
             figures = self.figures(name) if name in self.begun.plots else []
             self.moments[name] = _Moment(
                 dict(self.names), namespace.read(self.names, name), figures
             )
-        if request.ends_cell:
-            close_figures()
-        return result
-
-    def execute(self, request: wire.Run, file: str) -> None:
-        try:  # a cell's last expression becomes `_`, as in Jupyter
-            code = compile(request.source, file, "eval" if request.ends_cell else "exec")
-        except SyntaxError:
-            code = compile(request.source, file, "exec")
-        if (value := eval(code, self.names)) is not None:
-            self.names["_"] = value
 
     def differs(self, name: str, value: Any) -> bool:
         original = self.pristine[name]
@@ -166,12 +140,17 @@ class Child:
 
     @contextmanager
     def as_it_stood(self, name: str, at_check: bool) -> Iterator[None]:
+        if not (at_check and name in self.moments):
+            yield
+            return
         now = dict(self.names)
-        if at_check and name in self.moments:
-            self.names.update(self.moments[name].names)
+        # The same dictionary is refilled, since it is the globals of the notebook's functions.
+        self.names.clear()
+        self.names.update(self.moments[name].names)
         try:
             yield
         finally:
+            self.names.clear()
             self.names.update(now)
 
 

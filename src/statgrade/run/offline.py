@@ -1,23 +1,32 @@
-"""Lets a notebook that reads a URL find a copy of the file, since a child has no network."""
+"""A child has no network, and none of the student's own disk. Staff may supply copies of files.
 
+An address or a path that leads nowhere is answered by the file in the child's folder that has its
+last part for a name.
+"""
+
+import builtins
 import email
 import io
+import os
 import sys
 import urllib.request
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
-from urllib.error import URLError
 from urllib.parse import unquote, urlsplit
 from urllib.response import addinfourl
 
+import numpy as np
 
-def serve_urls_from(folder: str) -> None:
-    """An address is answered by the file in `folder` that has its last part for a name."""
+from statgrade.answers.missing import NoCopyError, last_part
 
+
+def serve_copies_from(folder: str) -> None:
     def content(url: str) -> bytes:
-        path = Path(folder, Path(unquote(urlsplit(url).path)).name)
+        path = Path(folder, last_part(unquote(urlsplit(url).path)))
         if not path.is_file():
-            raise URLError(f"no copy of {path.name}")
+            raise NoCopyError(path.name if path != Path(folder) else urlsplit(url).netloc)
         return path.read_bytes()
 
     def open_url(handler: Any, request: urllib.request.Request) -> addinfourl:
@@ -37,3 +46,24 @@ def serve_urls_from(folder: str) -> None:
             return response
 
         requests.adapters.HTTPAdapter.send = send
+
+
+def redirect_paths(folder: str, names: list[str]) -> None:
+    """Let any path that ends in one of these names, and does not exist, read the copy."""
+
+    def redirected(function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def call(*args: Any, **options: Any) -> Any:
+            mode = args[1] if len(args) > 1 else options.get("mode")
+            writes = isinstance(mode, str) and mode[:1] in ("w", "a", "x")
+            if args and isinstance(args[0], str | os.PathLike) and not writes:
+                name = last_part(os.fsdecode(args[0]))
+                if name in names and not os.path.exists(args[0]):
+                    args = (os.path.join(folder, name), *args[1:])
+            return function(*args, **options)
+
+        return call
+
+    builtins.open = io.open = redirected(io.open)
+    # These two look for the file themselves.
+    np.loadtxt, np.genfromtxt = redirected(np.loadtxt), redirected(np.genfromtxt)

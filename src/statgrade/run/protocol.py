@@ -3,7 +3,9 @@
 from typing import IO, Annotated, Any, Literal, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
+
+from statgrade.answers.holds import Hold
 
 MAX_REPLY = 4_000_000
 UNPACKER = "_unpack_statgrade"  # how a single-file notebook gets its checker; never run here
@@ -24,6 +26,7 @@ class Statement(Struct, frozen=True, array_like=True):
     defines: bool = False  # whether what it loads is looked up later, as in a function's body
     blank: bool = False  # an unanswered `...`
     broken: Text = ""  # its syntax error
+    quiet: bool = False  # a semicolon keeps its value from being shown
 
 
 class Request(Struct, tag=True):
@@ -32,20 +35,39 @@ class Request(Struct, tag=True):
 
 class Parse(Request):
     source: str
+    whole: bool  # a syntax error spoils the whole cell
+
+
+class StartCells(Request):
+    """The first request to a child."""
+
+    keep_outputs: bool
+    otter: bool
+    whole_cells: bool = True  # a cell ends at its first error
+    supplied: list[str] = []  # files in its folder that any path with their name leads to
 
 
 class Begin(Request):
-    given: dict[str, Any]
+    """The notebook is a statgrade activity's, with these answers."""
+
+    answers: list[str]
     plots: list[str]
     few: list[str]  # answers that count only in their last value
-    guarded: list[str]  # functions that get copies of their arguments
+    guard: bool  # keep functions from changing their arguments and the given data
 
 
 class Run(Request):
+    """One statement."""
+
     source: str
     checks: list[str]
     ends_cell: bool
-    protect_given: bool = False
+    cell: str = ""  # the whole cell, with its first statement
+    counted: bool = False  # the cell gets a number in `In` and `Out`
+    show: bool = False  # its value is the cell's output
+    broken: str = ""  # it fails with this syntax error
+    stopped: str = ""  # it ended an earlier child, and now fails with this error
+    calls_functions: bool = False
 
 
 class Inspect(Request):
@@ -70,19 +92,6 @@ class ChangedGiven(Request):
     pass
 
 
-class StartCells(Request):
-    """From here on, the notebook is another tool's."""
-
-    keep_outputs: bool
-    otter: bool
-
-
-class Step(Request):
-    source: str  # of the whole cell, with its first statement
-    place: int
-    stopped: str  # if set, the cell ends here with this error
-
-
 class OtterCase(Request):
     test: str
     body: str
@@ -95,21 +104,21 @@ class Resume(Request):
     known: bool
 
 
-class Ran(Struct, array_like=True):
-    error: Text = ""
-    line: Text = ""
-    missing: Text = ""  # the name or module that was not found
-
-
 class Output(Struct, array_like=True):
     kind: Literal["stdout", "stderr", "display_data", "execute_result", "error"]
     data: dict[str, str]
 
 
-class Stepped(Struct, array_like=True):
-    more: bool = False
-    check: Text = ""  # the statement is waiting for this Otter test to be run
-    fault: Ran = field(default_factory=Ran)
+class Ran(Struct, array_like=True):
+    error: Text = ""
+    line: Text = ""
+    missing: Text = ""  # the name that was not defined
+    hold: Hold | None = None  # what grading lacks, if that is why it failed
+    typo: bool = False
+    inside: Names = []  # the notebook's functions that were running
+    disk_full: bool = False
+    skipped: Text = ""  # a program that it wanted, and went on without
+    check: Text = ""  # it is waiting for this Otter test to be run
     outputs: Annotated[list[Output], Meta(max_length=1000)] = []
 
 
@@ -120,19 +129,9 @@ class Inspected(Struct, array_like=True):
 
 
 AnyRequest = (
-    Parse
-    | Begin
-    | Run
-    | Inspect
-    | Call
-    | Render
-    | ChangedGiven
-    | StartCells
-    | Step
-    | OtterCase
-    | Resume
+    Parse | Begin | Run | Inspect | Call | Render | ChangedGiven | StartCells | OtterCase | Resume
 )
-Called = list[tuple[Any, Text, bool]]
+Called = list[tuple[Any, Text, bool, Hold | None]]
 # A reply opens with one of these, so that no amount of valid data can be taken for a failure.
 OK, OUT_OF_MEMORY, TOO_LARGE = b"0", b"1", b"2"
 

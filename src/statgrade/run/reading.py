@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from statgrade.answers.holds import Hold
 from statgrade.answers.plain import from_plain, to_plain
 from statgrade.answers.source import ABSENT, Arguments, Definition, Outcome
 from statgrade.errors import StoppedError
@@ -22,6 +23,7 @@ class Reading:
 
     def __init__(self, session: Session, name: str, kind: str, at_check: bool) -> None:
         self.session, self.at_check = session, at_check
+        self.hold: Hold | None = None  # what a call of the function lacked
         self.seen: wire.Inspected | StoppedError
         try:
             self.seen = session.ask(wire.Inspect(name, kind, at_check), wire.Inspected, name)
@@ -56,4 +58,8 @@ class Reading:
         cut_short = repeat and 0 < len(replies) < wanted and replies[-1][1]
         if len(replies) != wanted and not cut_short:
             raise StoppedError("gave a result that cannot be read")
-        return [Outcome(_rebuild(value), error, printed) for value, error, printed in replies]
+        outcomes = [Outcome(_rebuild(reply[0]), *reply[1:]) for reply in replies]
+        if hold := next((outcome.hold for outcome in outcomes if outcome.hold), None):
+            # The name of a missing file or package could spell out the hidden inputs.
+            self.hold = self.hold or Hold("differs") if secret else hold
+        return outcomes

@@ -37,3 +37,20 @@ def remove_folder(folder: Path) -> None:
         if os.name == "posix":  # the system's tools cope with any depth
             for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
                 subprocess.run([*command, "--", folder], stderr=subprocess.DEVNULL, check=False)
+
+
+def is_disk_full(folder: Path) -> bool:
+    try:
+        return shutil.disk_usage(folder).free < 2**16
+    except OSError:
+        return False  # the notebook has removed or closed its own folder
+
+
+def files_in(folder: Path) -> dict[str, bytes]:
+    """Its ordinary files, at any depth. A link could lead out of it."""
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in paths
+        if path.is_file() and not path.is_symlink()
+    }

@@ -11,7 +11,10 @@ from statgrade.answers import drawings
 from statgrade.answers.namespace import Sink
 from statgrade.run import protocol as wire
 from statgrade.run.child import Child
+from statgrade.run.kernel import Kernel
+from statgrade.run.offline import redirect_paths
 from statgrade.run.shell import fix_entropy
+from statgrade.run.statements import split_cell
 
 _requests = msgspec.msgpack.Decoder(wire.AnyRequest)
 _encode = msgspec.msgpack.Encoder().encode
@@ -25,6 +28,7 @@ class Server:
     ) -> None:
         self.shell, self.requests, self.replies, self.full = shell, requests, replies, full
         self.child = Child(shell)
+        self.kernel: Kernel | None = None
 
     def serve(self) -> None:
         sys.stdout, sys.stderr = Sink(), Sink()
@@ -45,25 +49,31 @@ class Server:
         return request
 
     def _handle(self, request: wire.Request, names: dict[str, Any]) -> Any:
-        # These modules are slow to load, so the warm parent has them only when they are needed.
+        if isinstance(request, wire.Parse):
+            return split_cell(request.source, request.whole)
         if isinstance(request, wire.StartCells):
-            from statgrade.run.cells import Cells
-
-            self.cells = Cells(self.shell, request.keep_outputs)
-            if request.otter:
-                from statgrade.run.otter_tests import run_case, stand_in_for_notebook
-
-                self.run_case = run_case
-                stand_in_for_notebook(self._check)
-            return None
-        if isinstance(request, wire.Step):
-            return self.cells.step(request)
+            return self._start(request)
+        if isinstance(request, wire.Run):
+            self.kernel = self.kernel or Kernel(self.shell, wire.StartCells(False, False))
+            reply = self.kernel.run(request)
+            self.child.note(request)
+            return reply
         if isinstance(request, wire.OtterCase):
             return self.run_case(request, names)
         return self.child.handle(request)
 
+    def _start(self, request: wire.StartCells) -> None:
+        self.kernel = Kernel(self.shell, request)
+        if request.supplied:
+            redirect_paths(os.getcwd(), request.supplied)
+        if request.otter:  # slow to load, so the warm parent has it only when it is needed
+            from statgrade.run.otter_tests import run_case, stand_in_for_notebook
+
+            self.run_case = run_case
+            stand_in_for_notebook(self._check)
+
     def _check(self, test: str, names: dict[str, Any]) -> None:
         """In the middle of a statement, have the grader run one of Otter's tests."""
-        wire.send(self.replies, wire.OK + _encode(wire.Stepped(check=test[:200] or "?")))
+        wire.send(self.replies, wire.OK + _encode(wire.Ran(check=test[:200] or "?")))
         if not self._answer(names).known:
             raise LookupError(f"Test {test} does not exist")

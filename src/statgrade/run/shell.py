@@ -6,6 +6,7 @@ import getpass
 import multiprocessing.pool
 import os
 import random
+import re
 import sys
 import threading
 import warnings
@@ -24,9 +25,9 @@ from statgrade.answers.faults import NoKeyboardError
 
 # These would wait for a network or a window, or spend time on nothing that is graded.
 _IDLE_MAGICS = {
-    "line": """matplotlib pip conda mamba micromamba uv pinfo pinfo2 psearch timeit config
-        load_ext reload_ext autoreload debug pdb sx system sc""",
-    "cell": "timeit bash sh script html HTML javascript js latex markdown",
+    "line": """matplotlib pip conda mamba micromamba uv pinfo pinfo2 psearch config autoreload
+        aimport debug pdb""",
+    "cell": "html HTML javascript js latex markdown",
 }
 _skipped: dict[str, Any] = {}
 
@@ -48,8 +49,8 @@ def create_shell() -> Any:
     shell.enable_matplotlib = lambda gui=None: (gui, "inline")  # %pylab then only imports
     shell.db = {}  # %cd writes here, and IPython's own is in a folder closed to a child
     _print_tables_as_in_jupyter()
-    shell.system = _idle
-    shell.getoutput = lambda *args, **options: []
+    _shorten_slow_magics(shell)
+    os.environ["USER"] = "student"  # for getpass.getuser(), which cannot read the list of users
     shell.user_ns["exit"] = shell.user_ns["quit"] = sys.exit
     builtins.input = getpass.getpass = _no_keyboard
     sys.breakpointhook = _idle
@@ -59,6 +60,23 @@ def create_shell() -> Any:
     multiprocessing.Pool = multiprocessing.pool.ThreadPool  # type: ignore[assignment]
     concurrent.futures.ProcessPoolExecutor = concurrent.futures.ThreadPoolExecutor  # type: ignore[misc,assignment]
     return shell
+
+
+def _shorten_slow_magics(shell: Any) -> None:
+    magics = shell.magics_manager.magics
+    timeit, load = shell.find_magic("timeit"), shell.find_magic("load_ext")
+
+    def time_once(line: str, cell: str | None = None) -> Any:
+        if "-o" not in line.split():  # the timing would only be printed
+            return None
+        return timeit("-n1 -r1 " + re.sub(r"(?<!\S)-[nr] ?\d+", "", line), cell)
+
+    def load_unless_idle(name: str) -> None:
+        if name.split("#")[0].strip() != "autoreload":
+            load(name)
+
+    magics["line"].update(timeit=time_once, load_ext=load_unless_idle, reload_ext=load_unless_idle)
+    magics["cell"].update(timeit=time_once)
 
 
 def _print_tables_as_in_jupyter() -> None:

@@ -9,8 +9,8 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from statgrade.run.protocol import UNPACKER, Statement
 
-_TRANSPARENT = re.compile(r"\A(\s*#.*\n)*\s*%%(time|capture|prun)\b.*\n")
-_IN_PLACE = {"append", "extend", "insert", "update", "sort", "pop", "remove", "add", "fill"}
+_TRANSPARENT = re.compile(r"\A(\s*#.*\n)*\s*%%(time\b.*|prun\b.*|capture(\s+-\S+)*\s*)\n")
+_IN_PLACE = {"append", "extend", "insert", "update", "sort", "pop", "remove", "add", "fill", "fit"}
 _CONTINUES = re.compile(r"[\s#)\]}]|(else|elif|except|finally)\b|$")
 _ASSIGNED = re.compile(r"^(?:def|class)\s+(\w+)|^\(?(\w+(?:\s*,\s*\w+)*)\)?\s*=(?!=)", re.MULTILINE)
 _FAULTS = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -18,12 +18,22 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _magics = TransformerManager()
 
 
-def split_cell(source: str) -> list[Statement]:
-    source = _TRANSPARENT.sub("", source)
+def split_cell(source: str, whole: bool = False) -> list[Statement]:
+    """With `whole`, a cell with a syntax error is one broken statement, as it is to a kernel."""
+    if not whole:
+        source = _TRANSPARENT.sub("", source)
     try:
         return _parse(source)
-    except _FAULTS:
-        return list(_salvage(source))
+    except _FAULTS as error:
+        return [_broken(source, error)] if whole else list(_salvage(source))
+
+
+def _broken(text: str, error: BaseException | None) -> Statement:
+    reason = getattr(error, "msg", "it cannot be parsed")
+    reason = re.sub(r" \(.*line \d+\)| on line \d+", "", reason)
+    line = (getattr(error, "text", "") or text).strip()[:300]
+    kind = "IndentationError" if isinstance(error, IndentationError) else "SyntaxError"
+    return Statement(line, assigned_names(text), broken=f"{kind}: {reason}"[:200])
 
 
 def _parse(source: str) -> list[Statement]:
@@ -36,7 +46,7 @@ def _parse(source: str) -> list[Statement]:
             raise SyntaxError("it is not valid Python") from error
         tree = ast.parse(source)
     lines = [line.encode() for line in source.split("\n")]  # offsets count bytes
-    statements = (_describe(node, _text(node, lines)) for node in tree.body)
+    statements = (_describe(node, lines) for node in tree.body)
     return [s for s in statements if not s.source.startswith(UNPACKER)]
 
 
@@ -70,12 +80,7 @@ def _salvage(source: str) -> Iterator[Statement]:
             except _FAULTS as error:
                 first_error = first_error or error
         else:
-            reason = getattr(first_error, "msg", "it cannot be parsed")
-            reason = re.sub(r" \(.*line \d+\)| on line \d+", "", reason)
-            line = (getattr(first_error, "text", "") or blocks[start]).strip()[:100]
-            yield Statement(
-                line, assigned_names(blocks[start]), broken=f"SyntaxError: {reason}"[:200]
-            )
+            yield _broken(blocks[start], first_error)
             start += 1
 
 
@@ -95,21 +100,29 @@ def assigned_names(text: str) -> list[str]:
     return [name.strip()[:200] for names in found for name in names.split(",")][:100]
 
 
-def _describe(node: ast.stmt, source: str) -> Statement:
+def _describe(node: ast.stmt, lines: list[bytes]) -> Statement:
     names = _Names()
     names.visit(node)
-    sure: list[ast.expr] = node.targets if isinstance(node, ast.Assign) else []
-    targets = [t for target in sure for t in getattr(target, "elts", [target])]
+    rest = lines[(node.end_lineno or 1) - 1][node.end_col_offset :]
     return Statement(
-        source,
+        _text(node, lines),
         binds=sorted(names.binds),
-        overwrites=[target.id for target in targets if isinstance(target, ast.Name)],
+        overwrites=_sure_to_bind(node, names.binds),
         changes=sorted(names.changes),
         loads=sorted(names.loads),
         checks=names.checks,
         defines=isinstance(node, _SCOPES) or isinstance(getattr(node, "value", None), ast.Lambda),
         blank=_is_blank(node),
+        quiet=rest.lstrip().startswith(b";"),
     )
+
+
+def _sure_to_bind(node: ast.stmt, binds: set[str]) -> list[str]:
+    if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom):
+        return sorted(binds - {"*"})
+    sure: list[ast.expr] = node.targets if isinstance(node, ast.Assign) else []
+    targets = [t for target in sure for t in getattr(target, "elts", [target])]
+    return [target.id for target in targets if isinstance(target, ast.Name)]
 
 
 def _is_dots(node: ast.AST | None) -> bool:
