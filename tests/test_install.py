@@ -1,16 +1,20 @@
-"""The package, installed away from the checkout, runs the demo."""
+"""The package, installed away from the checkout, runs the demo and grades a class."""
 
+import os
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
 
-from support import ROOT, read_results
+from bundles import container, scores, upload
+from libraries import library_class
+from machines import make_environment
+from support import ROOT, lost, read_results, tiny_course
 
 
-def run(*command, cwd=None):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -26,13 +30,17 @@ def install(what, folder):
     return {p.relative_to(package): p.read_bytes() for p in package.rglob("*") if p.is_file()}
 
 
-def test_the_demo_runs_from_a_wheel_and_from_a_git_url(tmp_path):
-    clone = tmp_path / "clone"
+def fresh_copy(clone):
     clutter = shutil.ignore_patterns("__pycache__", ".ipynb_checkpoints")
     for part in ("src", "data", "graders", "solutions"):
         shutil.copytree(ROOT / part, clone / part, ignore=clutter)
     for part in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / part, clone)
+    return clone
+
+
+def test_the_demo_runs_from_a_wheel_and_from_a_git_url(tmp_path):
+    clone = fresh_copy(tmp_path / "clone")
     git = ("git", "-C", clone, "-c", "user.name=test", "-c", "user.email=test@example.org")
     for step in (["init"], ["add", "."], ["commit", "-m", "test"]):
         run(*git, *step)
@@ -52,3 +60,27 @@ def test_the_demo_runs_from_a_wheel_and_from_a_git_url(tmp_path):
             assert student.startswith("simulated")
             assert (result["status"] == "needs_attention") == (kind == "damaged")
             assert (result["score"] == result["max"]) == (kind in ("right", "messy")), student
+
+
+def test_a_plain_install_and_its_bundle_grade_the_libraries_that_students_use(image, tmp_path):
+    make_environment(tmp_path / "plain", sys.executable, [fresh_copy(tmp_path / "clone")])
+    shutil.rmtree(tmp_path / "clone")
+    course = tiny_course(tmp_path / "course")
+    command = (tmp_path / "plain/bin/python", "-m", "statgrade")
+    bare = {"cwd": course, "env": {"PATH": os.defpath, "HOME": os.environ["HOME"]}}
+    run(*command, "build", **bare)
+    notebooks = library_class(course)
+    notebooks["mistaken"] = library_class(course)["statsmodels"].replace("ddof=0", "ddof=1")
+    for student, notebook in notebooks.items():
+        notebook.write(course / f"in/{student}.ipynb")
+    run(*command, "grade", "tiny", "in", "--out", "out", **bare)
+
+    results = read_results(course / "out")
+    marked_down = {student: lost(result) for student, result in results.items() if lost(result)}
+    assert results.keys() == notebooks.keys()
+    assert list(marked_down) == ["mistaken"], marked_down
+    root = container(course / "dist/staff/tiny-gradescope.zip", tmp_path / "autograder", image)
+    for student, notebook in notebooks.items():
+        answers = [a for a in results[student]["answers"] if a["verdict"] != "manual"]
+        there = upload(root, {"hw.ipynb": notebook.bytes()})
+        assert scores(there) == {a["name"]: a["score"] for a in answers}, student

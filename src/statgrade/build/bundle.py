@@ -7,10 +7,11 @@ from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.packaging import framework_files
 from statgrade.build.variants import Compiled
 from statgrade.course import Course
+from statgrade.environment import bundle_requirements
 from statgrade.files import zip_bytes
 
-_PARTS = """__init__.py course.py errors.py files.py answers author collect grading gradescope judge
-    results run student"""
+_PARTS = """__init__.py course.py environment.py errors.py files.py answers author collect grading
+    gradescope judge results run student"""
 _SCRIPTS = Path(__file__).with_name("scripts")
 
 
@@ -20,7 +21,8 @@ def gradescope_bundle(course: Course, name: str, variants: Sequence[Compiled]) -
     files |= {path.name: path.read_bytes().replace(b"\r\n", b"\n") for path in _SCRIPTS.iterdir()}
     seconds = b"%d" % (0.8 * settings.time_limit)
     files["run_autograder"] = files["run_autograder"].replace(b"@SECONDS@", seconds)
-    files["requirements.txt"] += "".join(f"{package}\n" for package in settings.packages).encode()
+    standard = files["requirements.txt"].decode()
+    files["requirements.txt"] = bundle_requirements(course.settings, standard).encode()
     files |= {f"course/{path}": content for path, content in course.packed(name).items()}
     for compiled in variants:
         for file, content in compiled.files.items():

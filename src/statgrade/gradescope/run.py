@@ -42,11 +42,12 @@ def _guard(root: Path) -> Guard:
 
 
 @contextmanager
-def _opened(root: Path, course: Course) -> Iterator["Grader"]:
+def _opened(root: Path, course: Course, *uploads: Submission) -> Iterator["Grader"]:
     settings, started = course.settings.gradescope, time.monotonic()
     private = [root / name for name in _CLOSED]
     (name,) = course.activities()
-    with open_grader(course, name, settings.cell_seconds, _guard(root), private, False) as grader:
+    guard = _guard(root)
+    with open_grader(course, name, settings.cell_seconds, guard, private, False, uploads) as grader:
         grader.deadline = started + 0.7 * settings.time_limit
         grader.all_pictures = True
         yield grader
@@ -59,7 +60,7 @@ def grade_upload(root: Path, course: Course, metadata: Metadata) -> dict[str, An
         return metadata.last_results(settings.attempts)
     folder = root / "submission"
     submission = Submission(metadata.names(), list_uploads(folder) if folder.is_dir() else [])
-    with _opened(root, course) as grader:
+    with _opened(root, course, submission) as grader:
         result = grade_safely(grader, submission)[0]
         result.hand_in = HandIn(ids=metadata.ids())
         ledger = course_ledger(course, result.activity)

@@ -64,7 +64,7 @@ def course_assignment(
         name,
         lambda: chain([settings], map(Path.read_bytes, course.graded_on(name))),
         course_ledger(course, name),
-        lambda pending: open_grader(course, name, timeout, guard, private, many=True),
+        lambda pending: open_grader(course, name, timeout, guard, private, True, pending),
         supplied={path.name: path.read_bytes() for path in course.supplied(name)},
         timeout=timeout,
     )

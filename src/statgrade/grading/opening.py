@@ -10,6 +10,7 @@ from statgrade.collect.submissions import Submission
 from statgrade.course import Course
 from statgrade.errors import GraderError, StatgradeError, UnreadableError
 from statgrade.grading.handout import built_handouts, imported_modules
+from statgrade.grading.warming import worth_warming
 from statgrade.results.model import Result
 from statgrade.run.engine import Engine
 from statgrade.run.settings import Guard
@@ -25,13 +26,33 @@ class Marker(Protocol):
     def attention(self, student: str, cause: str) -> Result: ...
 
 
+def _declared_modules(course: Course) -> set[str]:
+    """What the course's own packages provide. Stops if one of them is missing."""
+    if not (course.settings.packages or course.settings.gradescope.packages):
+        return set()  # without the cost of importing pip's parsers
+    from statgrade.environment import declared_modules, require_packages
+
+    require_packages(course.settings)
+    return declared_modules(course.settings)
+
+
 @contextmanager
 def open_grader(
-    course: Course, name: str, timeout: float, guard: Guard, private: Sequence[Path], many: bool
+    course: Course,
+    name: str,
+    timeout: float,
+    guard: Guard,
+    private: Sequence[Path],
+    many: bool,
+    submissions: Sequence[Submission] = (),
 ) -> Iterator["Grader"]:
-    """With `many`, work that every submission would repeat is done once, beforehand."""
+    """With `many`, work that every submission would repeat is done once, beforehand.
+
+    So are the slow imports of `submissions`, where it is known what will be graded.
+    """
     handouts = built_handouts(course, name)
     modules = imported_modules(next(iter(handouts.values())).notebook.code)
+    modules |= worth_warming(submissions, _declared_modules(course))
     if many:  # students reach for it whether or not the handout does, and it takes half a second
         modules.add("scipy.stats")
     # The warm parent starts first, so that it imports while we do.

@@ -14,7 +14,8 @@ fi
 # An environment of our own: Gradescope's harness needs the system's Python as it is.
 python3 -m venv "$root/statgrade-env"
 "$python" -m pip install --quiet --no-cache-dir --disable-pip-version-check \
-    --only-binary numpy,scipy,pandas,matplotlib -r "$root/source/requirements.txt"
+    --prefer-binary --only-binary numpy,scipy,pandas,matplotlib,scikit-learn,statsmodels \
+    -r "$root/source/requirements.txt"
 "$python" -m compileall -q "$root/source/statgrade"
 
 cd "$root/source"
