@@ -168,12 +168,14 @@ def score_or_less(n_calls: int, n_right: int) -> float:
 
 @activity.plot(points=2)
 def pmf_plot(n_calls: int) -> Plot:
-    return Plot(Bars(stats.binom.pmf(range(n_calls + 1), n_calls, 0.5)))
+    scores = range(n_calls + 1)
+    return Plot(Bars(stats.binom.pmf(scores, n_calls, 0.5), labels=scores))
 
 
 @pmf_plot.mistake("Those bars are the cdf. Show the chance of exactly each score.", credit=0.25)
 def plots_the_cdf(n_calls: int) -> Plot:
-    return Plot(Bars(stats.binom.cdf(range(n_calls + 1), n_calls, 0.5)))
+    scores = range(n_calls + 1)
+    return Plot(Bars(stats.binom.cdf(scores, n_calls, 0.5), labels=scores))
 
 
 def scores_to_reach(rng: Generator) -> Inputs:

@@ -109,12 +109,14 @@ def promised_variance(goals: Array) -> float:
 @activity.plot(points=2)
 def goals_plot(goals: Array, mean_goals: float) -> Plot:
     shares = np.bincount(goals) / len(goals)
-    return Plot(Bars(shares), Bars(stats.poisson.pmf(range(len(shares)), mean_goals)))
+    scores = range(len(shares))
+    model = stats.poisson.pmf(scores, mean_goals)
+    return Plot(Bars(shares, labels=scores), Bars(model, labels=scores))
 
 
 @goals_plot.mistake("The heights are numbers of scores. Plot shares, from 0 to 1.", credit=0.5)
 def plots_counts(goals: Array) -> Plot:
-    return Plot(Bars(np.bincount(goals)))
+    return Plot(Bars(np.bincount(goals), labels=range(goals.max() + 1)))
 
 
 @activity.value(points=1)

@@ -7,6 +7,7 @@ import numpy as np
 
 MAX_FIGURES = 30
 MAX_PICTURE = 70_000
+MAX_NAMED = 400  # more marks than this are not read by their names
 # Jupyter closes a figure when its cell ends, so the recent ones are kept here for later checks.
 recent: list[Any] = []
 
@@ -41,21 +42,34 @@ def figure_of(value: Any) -> Any:
 
 
 def describe(figure: Any) -> dict[str, Any]:
-    """Every series on the figure as (x, y) rows, every run of bars as (left, right, height)."""
-    series, bars = [], []
+    """Every series on the figure as (x, y) rows, every run of bars as (left, right, height).
+
+    Where ticks or a legend name their rows, the names are listed in the same order.
+    """
+    series: list[tuple[Any, list[list[str]]]] = []
+    bars: list[tuple[Any, list[list[str]]]] = []
     for axes in figure.axes:
-        series += [_line(axes, line) for line in axes.lines]
-        for collection in axes.collections:
-            series += _collection(collection)
-        bars += [_rectangles(c) for c in axes.containers if hasattr(c, "patches") and len(c)]
-        bars += [_steps(p) for p in axes.patches if type(p).__name__ in ("Polygon", "StepPatch")]
+        across, down, legend = _ticks(axes.xaxis), _ticks(axes.yaxis), _legend(axes)
+        drawn = [_line(axes, line) for line in axes.lines]
+        drawn += [points for collection in axes.collections for points in _collection(collection)]
+        for points in (np.asarray(points, float) for points in drawn if len(points)):
+            series.append((points, _names(points[:, 0], across, [])))
+        for container in (c for c in axes.containers if hasattr(c, "patches") and len(c)):
+            run = _rectangles(container)
+            ticks = down if container.orientation == "horizontal" else across
+            keys = [legend.get(patch.get_facecolor(), "") for patch in container]
+            bars.append((run, _names(run[:, :2].mean(axis=1), ticks, keys)))
+        steps = [_steps(p) for p in axes.patches if type(p).__name__ in ("Polygon", "StepPatch")]
+        bars += [(run, []) for run in steps if len(run)]
     labels = {
         "x": [figure.get_supxlabel(), *(axes.get_xlabel() for axes in figure.axes)],
         "y": [figure.get_supylabel(), *(axes.get_ylabel() for axes in figure.axes)],
     }
     return {
-        "series": [np.asarray(points, float) for points in series if len(points)],
-        "bars": [run for run in bars if len(run)],
+        "series": [points for points, _ in series],
+        "series_names": [names for _, names in series],
+        "bars": [run for run, _ in bars],
+        "bars_names": [names for _, names in bars],
         "unlabelled": [axis for axis, texts in labels.items() if not "".join(texts).strip()],
     }
 
@@ -70,6 +84,38 @@ def render(figure: Any) -> bytes:
         if image.tell() <= MAX_PICTURE:
             return image.getvalue()
     return b""
+
+
+def _ticks(axis: Any) -> dict[float, str]:
+    """The text at each tick, unless the axis is a plain scale of numbers."""
+    formatter = axis.get_major_formatter()
+    if type(formatter).__name__ not in ("StrCategoryFormatter", "FixedFormatter", "FuncFormatter"):
+        return {}
+    places = axis.get_majorticklocs()
+    return dict(zip(places, map(str, formatter.format_ticks(places)), strict=True))
+
+
+def _legend(axes: Any) -> dict[Any, str]:
+    """What the legend calls each colour of bar. A colour with two names has none."""
+    legend = axes.get_legend()
+    names: dict[Any, str] = {}
+    if legend is not None:
+        for handle, text in zip(legend.legend_handles, legend.get_texts(), strict=False):
+            if type(handle).__name__ in ("Rectangle", "Patch"):
+                colour = handle.get_facecolor()
+                names[colour] = "" if colour in names else text.get_text()
+    return names
+
+
+def _names(places: Any, ticks: dict[float, str], keys: list[str]) -> list[list[str]]:
+    """For each mark, the text of the tick that it stands at, and its name in the legend."""
+    if len(places) > MAX_NAMED or not (ticks or any(keys)):
+        return []
+    names = []
+    for place, key in zip(places, keys or [""] * len(places), strict=True):
+        tick = min(ticks, key=lambda at: abs(at - place), default=np.inf)
+        names.append([ticks[tick][:80] if abs(tick - place) <= 0.501 else "", key[:80]])
+    return names
 
 
 def _line(axes: Any, line: Any) -> Any:

@@ -17,12 +17,18 @@ class Law:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        from scipy import stats
-
-        family = vars(stats).get(self.family)
-        if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+        family = scipy_family(self.family)
+        if family is None:
             raise AttributeError(name)
         return getattr(family(*self.parameters), name)
+
+
+def scipy_family(name: str) -> Any:
+    """The family of distributions that has this name in scipy.stats, or None."""
+    from scipy import stats
+
+    family = vars(stats).get(name)
+    return family if isinstance(family, stats.rv_continuous | stats.rv_discrete) else None
 
 
 def law_of(value: Any) -> Law | None:
@@ -30,13 +36,28 @@ def law_of(value: Any) -> Law | None:
     if isinstance(value, Law):
         return value
     if hasattr(value, "icdf"):  # scipy's newer random variables
-        return Law(
-            tuple(map(float, (*value.icdf(LEVELS), value.mean(), value.standard_deviation())))
-        )
+        summary = (*value.icdf(LEVELS), value.mean(), value.standard_deviation())
+        family, parameters = _classic_form(value)
+        return Law(tuple(map(float, summary)), family, tuple(map(float, parameters)))
     if not (hasattr(value, "dist") and hasattr(value, "ppf")):
         return None
-    names = [*(value.dist.shapes or "").replace(",", " ").split(), "loc"]
-    names += ["scale"] * hasattr(value.dist, "pdf")
-    known = {"loc": 0, "scale": 1, **dict(zip(names, value.args, strict=False)), **value.kwds}
     summary = tuple(map(float, (*value.ppf(LEVELS), value.mean(), value.std())))
-    return Law(summary, str(value.dist.name)[:40], tuple(float(known[name]) for name in names))
+    if type(value.dist) is not type(scipy_family(str(value.dist.name))):
+        return Law(summary)  # home-made, so its name and parameters do not say what it is
+    names = [*(value.dist.shapes or "").replace(",", " ").split(), "loc"]
+    if hasattr(value.dist, "pdf"):
+        names.append("scale")
+    known = {"loc": 0, "scale": 1, **dict(zip(names, value.args, strict=False)), **value.kwds}
+    return Law(summary, value.dist.name, tuple(float(known[name]) for name in names))
+
+
+def _classic_form(variable: Any) -> tuple[str, tuple[Any, ...]]:
+    """The family and parameters of the frozen distribution that equals a random variable."""
+    match type(variable).__name__:
+        case "Normal" | "StandardNormal":
+            return "norm", (variable.mu, variable.sigma)
+        case "Uniform":
+            return "uniform", (variable.a, variable.b - variable.a)
+        case "Binomial":
+            return "binom", (variable.n, variable.p, 0)
+    return "", ()

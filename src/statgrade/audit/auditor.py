@@ -13,6 +13,7 @@ from statgrade.course import Course
 from statgrade.grading.pool import usable_jobs, working
 from statgrade.judge.compare import matches, round_to
 from statgrade.judge.marks import Form
+from statgrade.judge.scales import is_noise
 from statgrade.judge.show import count
 from statgrade.run.engine import Engine
 
@@ -23,6 +24,11 @@ def coincidences(key: Key, variant: str) -> Iterator[str]:
     for name, value in floats.items():
         if key.questions[name].form.meaning == "probability" and round_to(value, 3) == 0.5:
             yield f"in {variant}, {name} equals its own complement"
+        if key.questions[name].form.meaning == "number" and value and is_noise(value):
+            yield (
+                f"in {variant}, {name} is {value:.3g}, which is taken for zero. If it is not "
+                "noise, declare it a Probability or Positive"
+            )
     given = {name: value for name, value in key.given.items() if isinstance(value, float)}
     for (one, first), (other, second) in combinations((floats | given).items(), 2):
         if one in floats and matches(round_to(second, 3), first, Form()):

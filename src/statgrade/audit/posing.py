@@ -27,16 +27,19 @@ def mark_of(key: Key, question: AnyQuestion, code: Code) -> Mark:
 def _sketch(plot: Plot) -> dict[str, Any]:
     """What would be read from a figure that shows just this."""
     series, bars = [], []
+    names: list[list[list[str]]] = []
     for layer in plot.layers:
         if isinstance(layer, Histogram):
             heights, edges = np.histogram(np.asarray(layer.data), 20, density=bool(layer.density))
             bars.append(np.column_stack([edges[:-1], edges[1:], heights]))
+            names.append([])
         elif isinstance(layer, Bars):
-            places = np.arange(np.size(layer.heights))
-            bars.append(np.column_stack([places - 0.4, places + 0.4, layer.heights]))
+            places = np.arange(len(layer.values()))
+            bars.append(np.column_stack([places - 0.4, places + 0.4, layer.values()]))
+            names.append([[str(label), ""] for label in layer.labels or ()])
         elif isinstance(layer, Curve):
             grid = np.linspace(*layer.over, 100, dtype=np.float64)
             series.append(np.column_stack([grid, np.asarray(layer.function(grid))]).astype(float))
         else:
             series.append(np.column_stack([layer.x, layer.y]).astype(float))
-    return {"series": series, "bars": bars, "unlabelled": []}
+    return {"series": series, "bars": bars, "bars_names": names, "unlabelled": []}

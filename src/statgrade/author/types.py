@@ -10,12 +10,12 @@ Probability = Annotated[float, "probability"]
 """From 0 to 1, judged relatively however tiny. Percentages and complements are recognised."""
 Probabilities = Annotated[Array, "probability"]
 Positive = Annotated[float, "positive"]
-"""Above zero, like an sd or a rate. Nothing is carried from a value that is not."""
+"""Above zero, like an sd, and judged relatively however tiny. Nothing is carried from 0 or less."""
 Count = Annotated[int, "count"]
 """A whole number, judged exactly."""
 Interval = Annotated[tuple[float, float], "interval"]
 """(low, high). A tolerance is measured against the half-width, not against the ends."""
 Distribution = Any
-"""A frozen scipy.stats distribution, judged by its quantiles, mean and sd."""
+"""A frozen scipy.stats distribution, in any family that gives the same distribution."""
 Inputs = Iterator[tuple[Any, ...]]
 """What a generator of inputs yields: one tuple of arguments at a time."""

@@ -5,8 +5,18 @@ from typing import Any
 import numpy as np
 
 from statgrade.answers.laws import Law
-from statgrade.judge.forms import Floats, FormError, conform, has_parts, is_text, numbers
+from statgrade.judge.forms import (
+    Floats,
+    FormError,
+    conform,
+    has_named_parts,
+    has_parts,
+    is_text,
+    numbers,
+)
+from statgrade.judge.laws import same_law
 from statgrade.judge.marks import Form
+from statgrade.judge.scales import LARGEST_NOISE, Layout, layout_of, noise_allowed
 
 NOISE = 1e-6  # covers float32, and stays below the 1 / 2n that separates n from n - 1
 MIN_FIGURES = 3
@@ -14,8 +24,13 @@ MIN_FIGURES = 3
 
 def matches(found: Any, expected: Any, form: Form, figures: int = MIN_FIGURES) -> bool:
     """With `figures` 0, no rounding is allowed."""
-    if type(found) is float and type(expected) is float and found == expected:
-        return True
+    if type(found) is float and type(expected) is float:
+        if found == expected:
+            return True
+        # Most comparisons are with a mistaken method's value, and miss by far.
+        reach = abs(expected) * (form.tolerance + 10.0 ** (1 - (figures or 3))) + form.within
+        if abs(expected) > LARGEST_NOISE and abs(found - expected) > reach:
+            return False
     try:
         return _same(conform(found, expected), expected, form, figures)
     except FormError:
@@ -25,88 +40,84 @@ def matches(found: Any, expected: Any, form: Form, figures: int = MIN_FIGURES) -
 def _same(found: Any, expected: Any, form: Form, figures: int) -> bool:
     if is_text(expected):
         return str(found).strip().casefold() == str(expected).strip().casefold()
+    if has_named_parts(expected):
+        found, expected = list(found.values()), list(expected.values())
     if has_parts(expected):
         return all(_same(f, e, form, figures) for f, e in zip(found, expected, strict=True))
     with np.errstate(all="ignore"):
         if isinstance(expected, Law):
-            return _same_law(found, expected, form, figures)
-        mine, right = numbers(found), numbers(expected)
-        gaps = np.isnan(right)  # only a mistaken method has any, such as the mean of no draws
-        if gaps.any() and not gaps.all() and (np.isnan(mine) == gaps).all():
-            mine, right = mine[~gaps], right[~gaps]
-        if not (np.isfinite(mine) | (mine == right)).all():
-            return False
-        if form.meaning == "count" or _is_whole(expected):
-            return bool((np.abs(mine - right) <= max(form.within, 1e-9) + 1e-12 * abs(right)).all())
-        close = _close(mine, right, form)
-        return bool(close.all() or (figures and (close | _rounded(mine, right, figures)).all()))
+            plain = Form(tolerance=form.tolerance, within=form.within)
+            slack = max(form.tolerance, NOISE)
+            return same_law(found, expected, lambda f, e: matches(f, e, plain, figures), slack)
+        layout = layout_of(expected, form)
+        return bool(agreeing(numbers(found), numbers(expected), layout, form, figures).all())
 
 
-def _is_whole(expected: Any) -> bool:
-    if isinstance(expected, dict):
-        expected = list(expected.values())
-    return np.asarray(expected).dtype.kind in "biu"
-
-
-def _largest(values: Floats) -> float:
-    return float(np.abs(values[np.isfinite(values)]).max(initial=0.0))
-
-
-def _close(mine: Floats, right: Floats, form: Form) -> Any:
+def agreeing(
+    mine: Floats, right: Floats, layout: Layout, form: Form, figures: int = MIN_FIGURES
+) -> Any:
+    """Which entries are right, each on the scale of the quantity that it belongs to."""
     gap = np.where(mine == right, 0.0, np.abs(mine - right))
+    undefined = np.isnan(right)  # only a mistaken method has any, such as the mean of no draws
+    if undefined.any() and not undefined.all():
+        gap = np.where(undefined & np.isnan(mine), 0.0, gap)
+    if not gap.any():
+        return gap == 0
+    sizes = layout.sizes(right)
+    allowed = _allowed(mine, right, sizes, form)
+    if np.any(layout.whole):
+        # A count that was computed in floats shows its noise as a fraction, unless it is huge.
+        blurred = (mine != np.round(mine)) | (np.abs(right) > 2**50)
+        allowed = np.where(layout.whole, blurred * (1e-9 + 1e-12 * np.abs(right)), allowed)
+    close = np.isfinite(gap) & (gap <= np.fmax(allowed, form.within))
+    if not figures or close.all():
+        return close
+    return close | (_rounded(mine, gap, sizes, figures) & np.logical_not(layout.whole))
+
+
+def _allowed(mine: Floats, right: Floats, sizes: Floats, form: Form) -> Any:
+    share, size = max(form.tolerance, NOISE), np.abs(right)
     if form.meaning == "interval":
         # Far from zero, an error that is tiny beside the ends can be large beside the width.
-        width = np.abs(right[..., 1:] - right[..., :1])
-        allowed = max(form.tolerance, NOISE) * width / 2 + 1e-12 * np.abs(right)
-    elif form.meaning == "probability" and right.size == 1:
-        # 1 - cdf loses digits near zero, but may not lose the number altogether.
-        lost = np.minimum(1e-15, 1e-3 * right) if right != 0 else 1e-15
-        allowed = max(form.tolerance, NOISE) * np.abs(right) + lost
-    else:
-        allowed = max(form.tolerance, NOISE) * np.abs(right) + 1e-9 * _largest(right) + 1e-12
-    return np.isfinite(gap) & (gap <= np.maximum(allowed, form.within))
+        return share * np.abs(right[..., 1:] - right[..., :1]) / 2 + 1e-12 * size
+    # 1 - cdf is a multiple of 2 ** -53: it loses digits, but may not lose the number altogether.
+    subtracted = form.meaning == "probability" or mine % 2.0**-53 == 0
+    lost = subtracted * np.minimum(1e-15, 1e-3 * size)
+    return share * size + 1e-9 * sizes + lost + noise_allowed(right, sizes, form)
 
 
-def _rounded(mine: Floats, right: Floats, figures: int) -> Any:
-    """Entries that are `right` rounded at, or past, its largest entry's last required figure."""
-    passed = np.zeros(right.shape, bool)
-    if _largest(right) == 0:
-        return passed
-    coarsest = np.floor(np.log10(_largest(right))) - figures + 1
-    for place in np.arange(coarsest, coarsest - 8, -1):
-        unit = 10.0**place
-        on_grid = np.abs(mine / unit - np.round(mine / unit)) <= 1e-6
-        passed |= on_grid & (np.abs(mine - right) <= unit * 0.500001)
+def _last_place(sizes: Floats, figures: int) -> Any:
+    """The power of ten of the last required figure."""
+    return np.floor(np.log10(sizes)) - figures + 1
+
+
+def _rounded(mine: Floats, gap: Floats, sizes: Floats, figures: int) -> Any:
+    """Entries that are the right ones rounded at, or past, their scale's last required figure."""
+    passed = np.zeros(gap.shape, bool)
+    unit = 10.0 ** _last_place(sizes, figures)
+    for _ in range(8):
+        near = gap <= unit * 0.500001
+        if not (near & ~passed).any():
+            break
+        passed |= near & (np.abs(mine / unit - np.round(mine / unit)) <= 1e-6)
+        unit = unit / 10
     return passed
 
 
-def _same_law(mine: Law, right: Law, form: Form, figures: int) -> bool:
-    """By parameters within one family, and across families by quantiles."""
-    plain = Form(tolerance=form.tolerance, within=form.within)
-    if right.parameters and (mine.family, len(mine.parameters)) == (
-        right.family,
-        len(right.parameters),
-    ):
-        pairs = zip(mine.parameters, right.parameters, strict=True)
-        same = [matches(found, expected, plain, figures) for found, expected in pairs]
-        # A scale is often one over a rate, and then it is the rate that was rounded.
-        scales = mine.parameters[-1], right.parameters[-1]
-        same[-1] = same[-1] or (
-            all(scales) and matches(1 / scales[0], 1 / scales[1], plain, figures)
-        )
-        return all(same)
-    return matches(np.array(mine.summary[:-2]), np.array(right.summary[:-2]), plain, 0)
-
-
 def round_to(value: Any, figures: int) -> Any:
-    """`value` as someone would copy it down, to so many figures of its largest entry."""
-    if is_text(value) or isinstance(value, Law | frozenset) or has_parts(value) or _is_whole(value):
+    """`value` as someone would copy it down, to so many figures of each quantity."""
+    if type(value) is float:
+        return float(f"{value:.{figures}g}")
+    if is_text(value) or isinstance(value, Law | frozenset):
         return value
-    values = numbers(value)
-    if _largest(values) == 0:
+    if has_parts(value) or has_named_parts(value):
         return value
-    decimals = figures - 1 - int(np.floor(np.log10(_largest(values))))
-    return conform(np.vectorize(lambda x: round(float(x), decimals))(values), value)
+    values, layout = numbers(value), layout_of(value, Form())
+    sizes = layout.sizes(values)
+    if np.all(layout.whole) or not sizes.any():
+        return value
+    decimals = np.where(layout.whole, 0, -_last_place(np.where(sizes > 0, sizes, 1.0), figures))
+    return conform(np.vectorize(lambda x, d: round(float(x), int(d)))(values, decimals), value)
 
 
 def impossible(value: Any, form: Form) -> str:

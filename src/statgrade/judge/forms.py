@@ -58,6 +58,10 @@ def has_parts(expected: Any) -> bool:
     )
 
 
+def has_named_parts(expected: Any) -> bool:
+    return isinstance(expected, dict) and has_parts(list(expected.values()))
+
+
 def is_text(expected: Any) -> bool:
     return isinstance(expected, str | bool)
 
@@ -70,6 +74,9 @@ def conform(found: Any, expected: Any) -> Any:
         if not isinstance(found, Law):
             raise FormError(f"{show(found)}, where a scipy.stats distribution is wanted")
         return found
+    if has_named_parts(expected):
+        ordered = _by_label(found, pd.Series(0, list(expected)))
+        return dict(zip(expected, _conform_parts(ordered, list(expected.values())), strict=True))
     if isinstance(expected, dict):
         return conform(found, pd.Series(expected)).to_dict()
     if has_parts(expected):

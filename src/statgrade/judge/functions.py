@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from statgrade.answers.source import ABSENT, Answers, Arguments, Definition, Outcome
-from statgrade.judge.compare import MIN_FIGURES, degenerate, impossible, matches
+from statgrade.judge.compare import MIN_FIGURES, agreeing, degenerate, impossible, matches
 from statgrade.judge.forms import FormError, conform, conform_loosely, has_parts, is_blank, numbers
 from statgrade.judge.marks import Form, Mark, Trial, Way, mark_for
+from statgrade.judge.scales import layout_of
 from statgrade.judge.show import count, show, show_call, signature
 from statgrade.judge.slips import find_slip, pattern
 
@@ -143,12 +144,9 @@ def _first_difference(found: Any, expected: Any, form: Form) -> str:
     if has_parts(expected) or not np.ndim(expected):
         return "returned a result that differs from the right one in its details"
     mine, right = numbers(conform(found, expected)), numbers(expected)
-    wrong = (
-        at
-        for at in np.ndindex(right.shape)
-        if not matches(mine[at], right[at], Form(within=form.within))
-    )
-    at = next(wrong, (0,) * right.ndim)
+    with np.errstate(all="ignore"):
+        good = agreeing(mine, right, layout_of(expected, form), form)
+    at = tuple(map(int, np.unravel_index(np.argmin(good), right.shape)))
     place = f"position {', '.join(map(str, at))}"
     if isinstance(expected, pd.DataFrame):
         place = f"row {show(expected.index[at[0]])}, column {show(expected.columns[at[1]])}"
@@ -175,6 +173,6 @@ def _failing_example(name: str, answers: Answers, trial: Trial, form: Form) -> t
         found, wanted = show(outcome.value), show(expected)
         if isinstance(expected, pd.DataFrame) or found == wanted:
             return f"{call} {_first_difference(outcome.value, expected, form)}.", reason
-        regularity = reason or pattern([o.value for o in outcomes], right.expected)
+        regularity = reason or pattern([o.value for o in outcomes], right.expected, form)
         return f"{call} returned {found}, but should give {wanted}.", regularity
     return "", ""

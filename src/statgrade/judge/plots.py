@@ -1,16 +1,18 @@
 """Judges a plot by the data that it draws and by its labels, not by pixels."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from statgrade.judge.forms import Floats
+from statgrade.judge.bars import Run, by_label, in_order, with_joined
+from statgrade.judge.forms import Floats, FormError
 from statgrade.judge.marks import Mark, Way, mark_for
 
 _SLACK = 0.01  # of a layer's height: what nobody could see, and what rounded inputs can move
@@ -21,6 +23,7 @@ class Drawing:
     series: list[Floats]  # rows of x, y
     bars: list[Floats]  # rows of left, right, height
     unlabelled: list[str]
+    runs: list[Run]  # the bars and the series again, with their names
 
     @classmethod
     def read(cls, described: Any) -> "Drawing":
@@ -30,20 +33,22 @@ class Drawing:
         def listed(key: str) -> list[Any]:
             return parts[key][:500] if isinstance(parts.get(key), list) else []
 
-        def arrays(key: str, width: int) -> list[Floats]:
-            floats = [a for a in listed(key) if isinstance(a, np.ndarray) and a.dtype == float]
-            rows = [a[(np.abs(a) < 1e100).all(axis=1)] for a in floats if a.shape[1:] == (width,)]
-            return [a[np.argsort(a[:, 0], kind="stable")] for a in rows if len(a)]
+        def read(key: str, width: int) -> list[Run]:
+            pairs = zip(listed(key), chain(listed(f"{key}_names"), repeat(None)), strict=False)
+            runs = (Run.read(rows, names, width) for rows, names in pairs)
+            return [run for run in runs if run is not None]
 
+        series, bars = read("series", 2), read("bars", 3)
         axes = [axis for axis in listed("unlabelled") if isinstance(axis, str)]
-        return cls(arrays("series", 2), arrays("bars", 3), [a for a in "xy" if a in axes])
+        return cls(
+            [run.rows for run in series],
+            [run.rows for run in bars],
+            [axis for axis in "xy" if axis in axes],
+            [*with_joined(bars), *series],
+        )
 
     def all_bars(self) -> list[Floats]:
-        """Each run of bars, and all as one, since they are often drawn a colour at a time."""
-        if len(self.bars) < 2:
-            return self.bars
-        together = np.concatenate(self.bars)
-        return [*self.bars, together[np.unique(together[:, 0].round(9), return_index=True)[1]]]
+        return [run.rows for run in self.runs if run.rows.shape[1] == 3]
 
 
 @dataclass
@@ -148,21 +153,37 @@ class Points:
 
 @dataclass
 class Bars:
-    """These `heights` from left to right, as bars, stems or markers."""
+    """These `heights`, as bars, stems or markers.
 
-    heights: ArrayLike
+    With `labels`, or with a Series or dict of heights, each must stand at its own label, in any
+    order. Without, they go from left to right.
+    """
+
+    heights: ArrayLike | Mapping[Any, float]
+    labels: Iterable[Any] | None = None
     kind: ClassVar[str] = "set of bars"
 
+    def __post_init__(self) -> None:
+        if self.labels is None and isinstance(self.heights, Mapping | pd.Series):
+            keys = list(self.heights.keys())
+            # A Series that nobody labelled counts from 0.
+            if isinstance(self.heights, Mapping) or keys != list(range(len(keys))):
+                self.labels = keys
+        if self.labels is not None:
+            self.labels = list(self.labels)
+            if len(self.labels) != len(self.values()):
+                raise FormError("Bars whose labels and heights differ in number")
+
+    def values(self) -> Floats:
+        heights = list(self.heights.values()) if isinstance(self.heights, Mapping) else self.heights
+        return np.asarray(heights, float).ravel()
+
     def is_in(self, drawing: Drawing) -> bool:
-        wanted = np.asarray(self.heights, float)
+        wanted = np.nan_to_num(self.values())
         slack = _SLACK * np.abs(wanted).max()
-        for run in drawing.all_bars() + drawing.series:
-            # Bars too small to see may be left off the right end, or added to it.
-            size = max(len(run), len(wanted))
-            mine, right = (np.pad(h, (0, size - len(h))) for h in (run[:, -1], wanted))
-            if (np.abs(mine - right) <= slack).all():
-                return True
-        return False
+        if self.labels is None:
+            return any(in_order(run, wanted, slack) for run in drawing.runs)
+        return any(by_label(run, wanted, list(self.labels), slack) for run in drawing.runs)
 
 
 Layer = Histogram | Curve | Points | Bars
@@ -172,6 +193,13 @@ class Plot:
     """What a figure must show. It may show more. Both axes need labels unless `labels=False`."""
 
     def __init__(self, *layers: Layer, labels: bool = True) -> None:
+        if not layers:
+            raise FormError("an empty Plot, which any figure would match. Give it a layer")
+        for layer in layers:
+            if not isinstance(layer, Layer):
+                raise FormError("a Plot of something other than Histogram, Curve, Points or Bars")
+            if not _has_data(layer):
+                raise FormError(f"a Plot whose {layer.kind} has no data")
         self.layers, self.labels = layers, labels
         self._context: Callable[[], AbstractContextManager[Any]] = nullcontext
 
@@ -193,6 +221,15 @@ class Plot:
 
         with self._context():
             return all(map(shown, self.layers, chain(right.layers, repeat(None))))
+
+
+def _has_data(layer: Layer) -> bool:
+    if isinstance(layer, Curve):
+        return bool(layer.over[0] != layer.over[1])
+    if isinstance(layer, Points):
+        return len(layer.distinct()) > 0
+    values = layer.values() if isinstance(layer, Bars) else np.asarray(layer.data, float)
+    return bool(np.isfinite(values).any())
 
 
 def _has_collapsed(layer: Layer, model: Layer | None) -> bool:
@@ -266,6 +303,8 @@ def _diagnose(name: str, drawing: Drawing, right: Plot) -> Mark:
         return Mark("mistake", message, 0.5 * (len(faulty) == 1), "histogram_scale")
     if isinstance(layer, Points) and Points(layer.y, layer.x).is_in(drawing):
         return Mark("mistake", "The x and y axes are swapped.", 0.5 * (len(faulty) == 1), "swapped")
+    if isinstance(layer, Bars) and layer.labels and Bars(layer.values()).is_in(drawing):
+        return Mark("wrong", f"The bars in `{name}` have the right heights, at the wrong labels.")
     if not _has_kind(drawing, layer.kind):
         return Mark("wrong", f"`{name}` has no {layer.kind}.")
     where = ", or covers too little of the range" if isinstance(layer, Curve) else ""

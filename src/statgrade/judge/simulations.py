@@ -15,6 +15,7 @@ from statgrade.judge.show import count, show, show_call
 
 FALSE_FAILURE = 1e-6  # for a correct submission, over all of its simulations together
 _HINT_FIT = 1e-4  # a hint is a claim about the student's code, so it needs a better fit than a pass
+_SLIP_FIT = 0.01  # and one that no author foresaw needs a better fit still
 _BARS = 24
 _NOT_RANDOM = "A simulation draws at random, so a constant or a formula is not one."
 _SLIPS: list[tuple[str, Callable[[Floats], Floats], float, str]] = [
@@ -176,9 +177,27 @@ def _best_way(batches: list[list[Outcome]], trial: Trial, form: Form, alpha: flo
         fits.append((fit, way))
     if right and form.meaning == "probability" and max(fit for fit, _ in fits) <= _HINT_FIT:
         for name, undo, credit, hint in _SLIPS:
-            fits.append((_fit(batches, right, undo), Way(None, credit, hint, name)))
+            fit = _fit(batches, right, undo)
+            if fit > _SLIP_FIT and _shows_slip(batches, right, undo):
+                fits.append((fit, Way(None, credit, hint, name)))
     fit, way = max(fits, key=lambda pair: pair[0])
     return way if fit > _HINT_FIT else None
+
+
+def _shows_slip(batches: list[list[Outcome]], right: Way, undo: Callable[[Floats], Floats]) -> bool:
+    """Whether undoing a slip leaves probabilities that vary, and have the right mean and spread.
+
+    The test of fit sees only bins, and for a rare event a constant falls in the right one.
+    """
+    varies = False
+    for outcomes, expected in zip(batches, right.expected, strict=True):
+        outputs = undo(_stack(outcomes, expected))
+        draws = _columns(outputs, expected.pooled)[0]
+        margin = 5 * expected.sd / np.sqrt(len(draws)) + 1e-3 * expected.mean
+        if np.abs(outputs - 0.5).max() > 0.5 + 1e-9 or abs(draws.mean() - expected.mean) > margin:
+            return False
+        varies = varies or draws.std() > expected.sd / 3
+    return varies
 
 
 def _worst_example(

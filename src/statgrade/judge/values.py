@@ -61,13 +61,23 @@ def _diagnose(name: str, found: Any, fair: list[Way], form: Form, seen: str) -> 
             return mark_for(slip, seen, "")
     if mark := check_form(name, found, fair[0].expected, form):
         return mark
-    if form.meaning == "probability" and any(matches(found, end, form) for end in (0.0, 1.0)):
-        advice = "So the condition holds always or never. Check its limits, and `and` against `or`."
+    if form.meaning == "probability" and _wrongly_certain(found, fair[0].expected, form):
+        advice = (
+            "That says that the event happens always or never. If you count it with a condition, "
+            "check its limits, and `and` against `or`."
+        )
         return Mark("wrong", f"{seen} {advice}")
-    if form.meaning != "count" and matches(found, fair[0].expected, Form(tolerance=0.01)):
+    nearly = Form("number" if form.meaning == "interval" else form.meaning, tolerance=0.01)
+    if matches(found, fair[0].expected, nearly):
         advice = "That is close, but not the answer rounded. Did you round or cut off a step early?"
         return Mark("wrong", f"{seen} {advice}")
     return Mark("wrong", f"{seen} That is not the quantity that the question asks for.")
+
+
+def _wrongly_certain(found: Any, expected: Any, form: Form) -> bool:
+    """Whether it is 0 or 1, and too far from the answer for lost digits to be the reason."""
+    moderate = isinstance(expected, float) and 0.001 < expected < 0.999
+    return moderate and any(matches(found, end, form) for end in (0.0, 1.0))
 
 
 def _own(found: Any, expected: Any, mark: Mark, form: Form) -> Any:
