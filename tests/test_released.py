@@ -2,13 +2,12 @@
 
 import html
 import shutil
-import signal
-import subprocess
 import urllib.request
 
 import pytest
+from desk import marking
 from kernels import execute, problems, shown
-from support import COMMAND, ROOT, Notebook, files, read_results, statgrade, table
+from support import ROOT, Notebook, files, read_results, statgrade, table
 
 RELEASED = ROOT / "tests/released"
 STORED = RELEASED / "course/graded"
@@ -61,17 +60,9 @@ def assert_nothing_is_lost(course):
 
 
 def open_and_close_marking(course):
-    command = [*COMMAND, "mark", "graded", "--no-browser"]
     browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-    with subprocess.Popen(command, cwd=course, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            address = next(line for line in process.stdout if "http://127.0.0.1" in line)
-            with browser.open(address.split()[-1]) as page:
-                assert "tiny" in page.read().decode().lower()
-        finally:
-            process.send_signal(signal.SIGINT)
-            process.communicate(timeout=60)
-    assert process.returncode == 0
+    with marking(course) as address, browser.open(address) as page:
+        assert "tiny" in page.read().decode().lower()
 
 
 def test_an_output_folder_is_exported_and_marked_as_it_stands(course):

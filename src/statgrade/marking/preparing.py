@@ -3,8 +3,10 @@
 import json
 import os
 from contextlib import ExitStack, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from statgrade.collect.submissions import Submission
+from statgrade.collect.uploads import Upload
 from statgrade.course import Course
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.files import write_file
@@ -74,8 +76,10 @@ def _write_sheets(
     with ExitStack() as stack:
         if course:
             timeout = manifest.timeout or CELL_SECONDS
+            paths = (folder.notebook_path(result.student) for result in results)
+            kept = [Submission(p.stem, [Upload(PurePosixPath(p.name), p)]) for p in paths]
             grader = stack.enter_context(
-                open_grader(course, manifest.activity, timeout, guard, [folder.root], many=True)
+                open_grader(course, manifest.activity, timeout, guard, [folder.root], True, kept)
             )
         done = stack.enter_context(working(write_sheet, results, usable_jobs(None)))
         advance = stack.enter_context(progress("Drawing plots", len(results)))
