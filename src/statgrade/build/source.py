@@ -7,7 +7,15 @@ from typing import Any
 
 from statgrade.author.activity import Activity
 from statgrade.author.questions import Written, where
-from statgrade.build.stripping import MarkerError, strip_code, strip_prose
+from statgrade.build.markings import staff_metadata
+from statgrade.build.stripping import (
+    MarkerError,
+    is_ignored,
+    model_answers,
+    refuse,
+    strip_code,
+    strip_prose,
+)
 from statgrade.collect.notebook import Cell, load_json, source_of
 from statgrade.collect.pictures import with_attachments
 from statgrade.errors import StatgradeError, UnreadableError
@@ -18,6 +26,7 @@ from statgrade.run.statements import split_cell
 
 _PREVIEW = "from statgrade.preview import start"
 _FIELD = re.compile(r"\{\{ +(points(?: +\w+)*|\w+)(?::(\S+))? +\}\}")
+_SHORTEST_COPY = 30  # a shorter answer may be one of the choices that its question offers
 _OWN_DATA = (
     "\n\n*This notebook is yours alone. Its data is a part of the record that the text describes, "
     "or its numbers are a little different, so your answers will not be those of a friend.*"
@@ -30,6 +39,7 @@ class SourceCell:
     is_code: bool
     blank: str
     solved: str
+    model_answers: tuple[str, ...] = ()
 
 
 def read_source(path: Path, activity: Activity) -> list[SourceCell]:
@@ -42,6 +52,7 @@ def read_source(path: Path, activity: Activity) -> list[SourceCell]:
     except UnreadableError as error:
         raise StatgradeError(f"{path} {error}") from error
     kept = [cell for cell in cells if cell and cell.solved]
+    _check_copies(kept)
     _check_frame(path, kept, activity)
     _check_answers(path, kept, activity)
     return kept
@@ -51,21 +62,28 @@ def _read_cell(place: str, stored: Any) -> SourceCell | None:
     if not isinstance(stored, dict):
         raise UnreadableError("is damaged: a cell is not a JSON object")
     text, is_code = source_of(stored).strip("\n"), stored.get("cell_type") == "code"
-    if re.match(r"##\s*ignore\s*##", text, re.IGNORECASE):
+    if is_ignored(text):
         return None
+    is_raw = stored.get("cell_type") == "raw"
     try:
-        blank, solved = strip_code(text) if is_code else strip_prose(text)
-        metadata = stored.get("metadata") or {}
-        flagged = "solution" in str(metadata.get("tags")) or metadata.get("nbgrader", {}).get(
-            "solution"
+        blank, solved = strip_code(text) if is_code else strip_prose(text, is_raw)
+        refuse(
+            staff_metadata(stored.get("metadata"), blank, "SOLUTION" in text and blank != solved)
         )
-        if flagged and blank == solved:
-            raise MarkerError("its metadata calls it a solution, but only markers hide anything")
     except MarkerError as error:
         raise StatgradeError(f"{place}: {error}") from error
     # A pasted picture is stored beside the text, and only the text is handed out.
     blank, solved = (with_attachments(t, stored.get("attachments")) for t in (blank, solved))
-    return SourceCell(place, is_code, blank, solved)
+    return SourceCell(place, is_code, blank, solved, tuple(model_answers(text)))
+
+
+def _check_copies(cells: list[SourceCell]) -> None:
+    """A model answer that was copied between markers may still stand where it came from."""
+    answers = [" ".join(answer.split()) for cell in cells for answer in cell.model_answers]
+    for cell in cells:
+        text = " ".join(cell.blank.split())
+        if any(len(answer) >= _SHORTEST_COPY and answer in text for answer in answers):
+            raise StatgradeError(f"{cell.place}: it repeats a model answer, outside the markers")
 
 
 def _start_call(activity: Activity) -> re.Pattern[str]:

@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 
 from otter.assign.solutions import remove_ignored_lines, replace_solutions
 
+from statgrade.build.markings import block_marker, staff_code, staff_prose
 from statgrade.grading.written import PLACEHOLDER
 
 _LINE_MARKERS = ("# SOLUTION", "#SOLUTION", "# SOLUTION NO PROMPT", "# SEED", "# IGNORE")
@@ -22,24 +23,54 @@ _BLOCK_MARKERS = (
     "# END IGNORE",
 )
 _PROMPT = ("# BEGIN PROMPT", "# END PROMPT")
-_LOOKALIKES = ("solution", "beginsolution", "endsolution", "solutionnoprompt", "beginhiddentests")
+_LOOKALIKES = ("solution", "beginsolution", "endsolution", "solutionnoprompt")
 _PROSE_BLOCK = re.compile(r"^<!-- BEGIN SOLUTION -->\n(.*?)\n<!-- END SOLUTION -->$", re.S | re.M)
-_OTTER_BLOCK = re.compile(
-    r"^#+\s*(BEGIN|END) (QUESTION|TESTS|HIDDEN TESTS)\b|^# ASSIGNMENT CONFIG", re.M
-)
+_IGNORED_CELL = re.compile(r"##\s*ignore\s*##|#+\s*ignore[ \t]*(\n|$)", re.IGNORECASE)
 
 
 class MarkerError(Exception):
     """A cell cannot be stripped safely."""
 
 
+def refuse(reason: str | None) -> None:
+    if reason:
+        raise MarkerError(reason)
+
+
+def is_ignored(source: str) -> bool:
+    """Whether the whole cell is left out."""
+    return bool(_IGNORED_CELL.match(source.lstrip()))
+
+
+def _similarity(text: str, word: str) -> float:
+    return SequenceMatcher(None, text, word).ratio()
+
+
+def _is_misspelt_solution(word: str) -> bool:
+    """`soluton` and `oslution` are; `resolution` and `pollution` are not."""
+    if word.startswith("sol"):
+        return _similarity(word, "solution") >= 0.75
+    return len(word) <= 9 and _similarity(word, "solution") >= 0.87
+
+
 def _looks_like_marker(text: str) -> bool:
-    letters = re.sub(r"[^a-z]", "", text.lower())
-    close = any(SequenceMatcher(None, letters, word).ratio() >= 0.8 for word in _LOOKALIKES)
+    words = re.findall(r"[a-z]+", text.lower())
+    close = any(_similarity("".join(words), marker) >= 0.8 for marker in _LOOKALIKES)
+    names_it = any(_is_misspelt_solution(re.sub("^(begin|end)", "", word)) for word in words)
     opens = re.match(
-        r"\W*((begin|start|end)\W*(sol|answer|hidden)|solution\W*($|:)|soln?\W*$)", text.lower()
+        r"\W*((begin|start|end)[\W_]*(solution|soln?\b|(answer|hidden)s?\W*$|hidden\W*test)"
+        r"|solution\W*($|:)|soln?\W*$)",
+        text.lower(),
     )
-    return close or bool(opens) or "SOLUTION" in text
+    shouted = re.search(r"(?<![A-Z])SOLUTION|^\s*(IGNORE|SEED|HIDDEN( TESTS?)?)\s*$", text)
+    return (close and names_it) or bool(opens) or bool(shouted)
+
+
+def _without_ignored(lines: list[str]) -> list[str]:
+    try:
+        return list(remove_ignored_lines(lines))
+    except AssertionError as error:
+        raise MarkerError(str(error).split(" in [")[0]) from None
 
 
 def _as_python(lines: list[str]) -> str:
@@ -81,6 +112,8 @@ def _check_comment(comment: str, line: int, whole_statement: bool, alone: bool) 
                 "statement. Use `# BEGIN SOLUTION` and `# END SOLUTION`"
             )
     elif any(map(_looks_like_marker, comment.split("#"))):
+        if "SOLUTION" not in comment.upper():
+            refuse(block_marker(comment))
         raise MarkerError(
             f"line {line}: `{comment}` looks like a misspelt marker. Write `# SOLUTION`, "
             "`# BEGIN SOLUTION` or `# END SOLUTION`"
@@ -107,9 +140,10 @@ def _check_stub(line: str, number: int) -> None:
 def strip_code(source: str) -> tuple[str, str]:
     """The cell as the student gets it, and as solved but without markers."""
     lines = source.split("\n")
+    refuse(staff_code(source))
     _check_markers(lines)
+    lines = _without_ignored(lines)
     try:
-        lines = remove_ignored_lines(lines)
         blank = replace_solutions(lines, "python")
     except AssertionError as error:
         raise MarkerError(str(error).split(" in [")[0]) from None
@@ -123,6 +157,7 @@ def strip_code(source: str) -> tuple[str, str]:
             solved.append(re.sub(rf"\s*({'|'.join(_LINE_MARKERS)})$", "", line))
     if in_prompt:
         raise MarkerError("BEGIN PROMPT without END PROMPT")
+    refuse(block_marker("\n".join(blank)))
     for text in (solved, blank):
         try:
             ast.parse(_as_python(text))
@@ -132,21 +167,34 @@ def strip_code(source: str) -> tuple[str, str]:
     return "\n".join(blank).rstrip(), "\n".join(solved).rstrip()
 
 
-def strip_prose(source: str) -> tuple[str, str]:
+def model_answers(source: str) -> list[str]:
+    return _PROSE_BLOCK.findall(source)
+
+
+def strip_prose(source: str, raw: bool = False) -> tuple[str, str]:
     """The same for Markdown, where a model answer stands between two HTML comments."""
+    source = "\n".join(_without_ignored(source.split("\n")))
     blank = _PROSE_BLOCK.sub(PLACEHOLDER, source)
     solved = _PROSE_BLOCK.sub(r"\1", source)
-    if _OTTER_BLOCK.search(source):
-        raise MarkerError(
-            "Otter's question blocks are not used here: questions stand in the grader"
-        )
+    if "<!--" not in blank:  # otherwise a misspelt comment is the likelier cause
+        refuse(block_marker(blank, raw))
+    # A wrapped sentence may leave "solution." alone on a line, so a title needs its capital.
     suspects = re.findall(
-        r"<!--(.*?)(?:-->|$)|^\W*((?:begin|end)?\W*solution\b\W*(?::|$))", solved, re.I | re.M
+        r"<!--(.*?)(?:-->|$)|^[\W_]*((?:(?i:(?:begin|end)\W*solution)|Solution)[\W_]*(?::|$))",
+        blank,
+        re.MULTILINE,
     )
-    if "SOLUTION" in solved or any(_looks_like_marker(a or b) for a, b in suspects):
+    # Two blocks of which one has lost an edge would be read as one.
+    shouted = re.search(r"(?<![A-Z])SOLUTION", blank) or re.search(r"(BEGIN|END) SOLUTION", solved)
+    if shouted or any(title or _looks_like_marker(comment) for comment, title in suspects):
         raise MarkerError(
             "a solution marker is misspelt or unclosed. In Markdown, put `<!-- BEGIN SOLUTION -->` "
             "and `<!-- END SOLUTION -->` on lines of their own"
         )
+    refuse(block_marker(blank, raw))
     # Any other comment is a note to staff, and students could read it in the cell's source.
-    return re.sub(r"<!--.*?-->", "", blank, flags=re.S).strip(), solved
+    blank = re.sub(r"<!--.*?-->", "", blank, flags=re.S).strip()
+    if re.search(r"^\s*<!--", blank, re.MULTILINE):
+        raise MarkerError("a comment is not closed with `-->`, so students could read it")
+    refuse(staff_prose(blank))
+    return blank, solved
