@@ -2,11 +2,14 @@
 
 from datetime import datetime, timezone
 
+import openpyxl
 import pytest
 from support import zipped
 
 from statgrade.collect.joining import collect
 from statgrade.collect.roster import read_roster
+from statgrade.collect.sheets import read_sheet
+from statgrade.collect.times import parse_time
 from statgrade.errors import StatgradeError
 
 ROSTER = """ID,Name,Username,Email,Section,Group
@@ -73,6 +76,21 @@ def test_canvas(read):
     ]
 
 
+def test_canvas_with_names_hidden_is_joined_or_says_why_not(read):
+    (flag,) = read(["anon_x7Kq2_90001_hw.ipynb"])["anon_x7Kq2"].hand_in.flags
+    assert "Anonymous Grading" in flag
+    found = read(["102_90001_hw.ipynb", "LATE_103_90002_hw.ipynb"])
+    assert owners(found) == {"102": "102", "103": "103"}
+
+
+def test_a_canvas_quiz(read):
+    names = ["alpha_nn101", "beta_bo2102", "gammacy_103", "stranger_sam9103"]
+    names = [f"{name}_question_55_9000{n}_hw_2_3_.ipynb" for n, name in enumerate(names)]
+    found = read(names, ROSTER.replace("00101", "101").replace("Bo", "Bo2"))
+    assert owners(found) == {"101": "101", "102": "102", "103": "103", "9103": ""}
+    assert [bool(s.hand_in.flags) for s in found.values()] == [False, False, False, True]
+
+
 def test_numbers_in_plain_names_are_not_taken_for_canvas_ids(read):
     names = ["ann_2026_3_hw.ipynb", "bo_2026_3_hw.ipynb"]
     assert list(read(names, roster=None)) == ["ann_2026_3_hw", "bo_2026_3_hw"]
@@ -109,6 +127,95 @@ def test_moodle(read, joint):
         "8": "8",
         "9": "9",
     }
+
+
+@pytest.mark.parametrize(
+    ("header", "participant", "time"),
+    [
+        (
+            "ID,Vollständiger Name,E-Mail-Adresse,Status,Bewertung,Bestwertung,Bewertung kann "
+            "geändert werden,Zuletzt geändert (Abgabe),Zuletzt geändert (Bewertung),Feedback als "
+            "Kommentar",
+            "Teilnehmer/in",
+            "Sonntag, 1. März 2026, 21:26",
+        ),
+        (
+            "Identifiant,Nom complet,Adresse de courriel,Statut,Note,Note maximale,La note peut "
+            "être modifiée,Dernière modification (travail remis),Dernière modification (note),"
+            "Feedback par commentaires",
+            "Participant",
+            "dimanche 1 mars 2026, 21:26",
+        ),
+        # Headings in a language of which nothing is known.
+        ("a,b,c,d,e,f,g,h,i,j", "Osallistuja ", "sunnuntai, 1. maaliskuuta 2026, 21.26"),
+        ("ID,b,c,d,e,f,g,h,i,j", "参加者", "2026年 03月 1日(日曜日) 21:26"),
+    ],
+)
+def test_a_moodle_worksheet_in_another_language(read, tmp_path, header, participant, time):
+    worksheet = (
+        f'{header}\n{participant}501,Änn Alpha,ann@example.org,x,,"20,00",y,"{time}",-,\n'
+        f'{participant}502,Bo Beta,bo@example.org,x,"3,00","20,00",y,-,"{time}",Good\n'
+    )
+    for names in (["Änn Alpha", "Bo Beta"], [participant.replace("/", "").strip()] * 2):
+        files = [f"{name}_{n}_assignsubmission_file/hw.ipynb" for n, name in enumerate(names, 501)]
+        found = read(files, worksheet)
+        assert owners(found) == {"501": "501", "502": "502"}
+        ann = found["501"].hand_in
+        assert (ann.name, ann.ids, ann.flags) == ("Änn Alpha", ["501", "ann@example.org"], [])
+        assert ann.time == datetime(2026, 3, 1, 21, 26)
+    sheet = read_sheet(tmp_path / "roster.csv")
+    wanted = ("identifier", "grade", "maximum grade", "feedback comments")
+    assert [sheet.column(name) for name in wanted] == [0, 4, 5, 9]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("martes, 17 de noviembre de 2026, 9:26 p. m.", "mar. 17 nov. 2026, 21:26"),
+        *("wtorek, 17 listopada 2026, 21:26", "вторник, 17 ноября 2026, 21:26"),
+        *("17.11.2026 21:26", "11/17/2026 9:26 PM", "17-11-26 21:26", "2026年11月17日 下午9:26"),
+    ],
+)
+def test_a_time_is_read_in_any_language(text):
+    assert parse_time(text) == datetime(2026, 11, 17, 21, 26)
+
+
+@pytest.mark.parametrize(
+    "text", ["01/02/2026 9:26", "01-02-2026 9:26", "17 listopada 2026 9:26", "March 2026", "5", ""]
+)
+def test_a_time_that_could_be_two_days_is_not_guessed(text):
+    assert parse_time(text) is None
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        *(
+            "29 March, 2018 105 PM",
+            "29 Mar 2018 1305",
+            "Mar. 29, 2018 1_05 p.m.",
+            "2018-03-29 1305",
+        ),
+        *(
+            "29 mars 2018 13 h 05",
+            "29 de marzo de 2018 1305",
+            "Thursday, March 29, 2018 105\u202fPM",
+        ),
+    ],
+)
+@pytest.mark.parametrize("rest", ["/hw.ipynb", " - hw 2018.ipynb"])
+def test_brightspaces_dates(read, stamp, rest):
+    found = read([f"13394-80551 - Änn Alpha - {stamp}{rest}", "index.html"])
+    assert owners(found) == {"13394": "00101"}
+    assert found["13394"].hand_in.time == datetime(2018, 3, 29, 13, 5)
+
+
+def test_brightspace_with_flat_files_or_an_unclear_date(read):
+    found = read(["102_Bo Beta_Mar 1, 2026 926 PM_hw.ipynb"])
+    assert found["102"].hand_in.time == datetime(2026, 3, 1, 21, 26)
+    found = read(["7-80551 - Bo Beta - 01-02-2026 926 PM/hw.ipynb"])
+    assert owners(found) == {"7": "102"}
+    assert "is not clear" in found["7"].hand_in.flags[0]
 
 
 def test_blackboard(read):
@@ -181,6 +288,8 @@ def test_two_submissions_by_one_student_are_not_merged_or_chosen_between(read):
         lambda text: text.replace(",", "\t").replace("\t ", ", "),
         lambda text: "Statistics, spring,,,,\n,,,,,\n" + text + ",,,,,\n\n",
         lambda text: text.replace("ID,Name,Username,Email", " id ,NAME,User_Name,E-mail"),
+        lambda text: "Statistics\nEmail,x@example.org\n" + text,
+        lambda text: "Name,Dr X,Email,x@example.org,Section,A1\nID,STAT 101,,,,\n" + text,
         lambda text: text.replace("00101", '="00101"').replace("102,", "102.0,"),
     ],
 )
@@ -190,6 +299,24 @@ def test_a_roster_saved_by_a_spreadsheet_reads_as_the_clean_one(tmp_path, change
     clean = read_roster([tmp_path / "clean.csv"])
     assert clean[0].id == "00101"
     assert read_roster([tmp_path / "saved.csv"]) == clean
+
+
+def test_a_workbook_reads_as_the_csv_does(tmp_path):
+    (tmp_path / "clean.csv").write_text(ROSTER, "utf-8")
+    clean = read_sheet(tmp_path / "clean.csv")
+    book = openpyxl.Workbook()
+    book.active.append(["Email", "x@example.org"])
+    for rows in (clean.rows[:2], clean.rows[2:]):
+        tab = book.create_sheet()
+        for row in (["Spring"], [], clean.header, *([float(r[0]), *r[1:]] for _, r in rows)):
+            tab.append(row)
+    book.worksheets[1]["A4"].number_format = "00000"
+    book.worksheets[1]["J4"] = "a note"
+    book.save(tmp_path / "roster.xlsx")
+    assert read_roster([tmp_path / "roster.xlsx"]) == read_roster([tmp_path / "clean.csv"])
+    (tmp_path / "roster.xlsx").write_bytes((tmp_path / "roster.xlsx").read_bytes()[:-40])
+    with pytest.raises(StatgradeError, match="cannot be read as a workbook"):
+        read_roster([tmp_path / "roster.xlsx"])
 
 
 @pytest.mark.parametrize(

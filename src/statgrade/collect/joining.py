@@ -6,12 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from statgrade.collect.layouts import NBGRADER, parse_time, sort_uploads
+from statgrade.collect.layouts import ANONYMOUS, NBGRADER, sort_uploads
 from statgrade.collect.listing import list_uploads, unwrap
 from statgrade.collect.names import same_person
 from statgrade.collect.roster import Directory, Student
 from statgrade.collect.sheets import heading
 from statgrade.collect.submissions import Submission
+from statgrade.collect.times import parse_time
 from statgrade.errors import StatgradeError
 
 
@@ -79,6 +80,8 @@ def join(
 def _identify(submission: Submission, directory: Directory) -> Student | None:
     hand_in = submission.hand_in
     found = directory.by_id(hand_in.ids)
+    if not found and ANONYMOUS in hand_in.flags:
+        return None
     if len(found) == 1 and not same_person(hand_in.name, found[0].name):
         hand_in.flags.append(
             f"The download calls this {hand_in.name}, and the roster {found[0].name}. If it is "

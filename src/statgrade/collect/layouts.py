@@ -4,43 +4,39 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from datetime import datetime, timezone
+from datetime import datetime
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Any
 
+from statgrade.collect.columns import PARTICIPANT
 from statgrade.collect.roster import Directory
 from statgrade.collect.submissions import HandIn, Submission, encodable
+from statgrade.collect.times import parse_time as parse_time
 from statgrade.collect.uploads import Upload, is_notebook
 from statgrade.errors import StatgradeError, UnreadableError
 
 # Notes and tables beside the submissions, and a handout's own files, are nobody's work.
 _NOT_WORK = re.compile(r"readme.*|index\.html|(data|checks)\.json|.*\.(csv|md|ya?ml|xlsx)", re.I)
 _CANVAS = re.compile(r"(?=(?:^|_)(anon_[^\W_]+|[1-9]\d*)_(?:([1-9]\d*)_.|(?:text|link)\.html$))")
+_CANVAS_QUIZ = re.compile(r"([a-z0-9_-]*?)_?(\d+)_question_\d+_\d+_.")
 _MOODLE = re.compile(r"(.*?)(?:_(\d+))?_assignsubmission_[a-z]+")
 _BLACKBOARD = re.compile(r"(.+)_attempt_(\d{4}(?:-\d\d){5})(_.|\.txt$)")
-_CLOCK = r"([A-Z][a-z]{2,8}\.? \d{1,2}, \d{4}) (\d{1,2})[:_]?(\d\d) ([AP]M)"
-_BRIGHTSPACE = re.compile(rf"(\d+)(?:-\d+ - |_)(.+?)(?: - |_){_CLOCK}")
+# A date in any language, then a clock that has lost its colon, as in `29 March, 2018 1205 PM`.
+_STAMP = re.compile(
+    r"(.*?\d{4}.*?)[ ,]+(\d\d?)(?:[:_. ]| ?h ?)?(\d\d)(?!\d)(?:\s?([ap])\.?\s?m)?", re.IGNORECASE
+)
+_BRIGHTSPACE = re.compile(r"(\d+)-\d+ - (.+?) - ((?:(?! - ).)*\d{4}(?:(?! - ).)*)")
+_BRIGHTSPACE_FLAT = re.compile(r"(\d+)_(.+?)_([^_]* [^_]*\d{4}[^_]*(?:_\d\d [AP]M)?)(?:_|$)")
+ANONYMOUS = (
+    "Canvas hides whose work this is while grading is anonymous, so it fits no roster or "
+    "gradebook. Turn off Anonymous Grading for the assignment, and download it again."
+)
 _MAX_METADATA = 512 * 2**20
 NBGRADER = "nbgrader's submitted/ folder"
 
 Found = list[tuple[str, HandIn, Upload]]
 Reader = Callable[[list[Upload], Directory], Found | None]
-
-
-def parse_time(text: str) -> datetime | None:
-    """A time as an LMS writes it, with its zone if it names one. None if it cannot be read."""
-    from dateutil import parser, tz
-
-    zone = re.search(r" ([A-Za-z_]+/[\w/+-]+)$", text)
-    try:
-        time = parser.parse(text[: zone.start()] if zone else text)
-    except (ValueError, OverflowError):
-        return None
-    if re.search(r"\b\d\d?[/.]\d\d?[/.]\d", text):  # 01/02/2026 could be either of two days
-        return None
-    time = time.replace(tzinfo=tz.gettz(zone[1])) if zone else time
-    return time.astimezone(timezone.utc) if time.tzinfo else time
 
 
 def _top(upload: Upload) -> str:
@@ -62,7 +58,12 @@ def canvas(uploads: list[Upload], directory: Directory) -> Found | None:
     sizes = Counter((len(m[0][1]), len(m[0][2] or "")) for m in readings.values() if len(m) == 1)
     found: Found = []
     for upload, options in readings.items():
-        options = [m for m in options if m.start() or m[1].startswith("anon")]
+        # Where names are hidden, the id comes first.
+        options = [
+            m
+            for m in options
+            if m.start() or m[1].startswith("anon") or directory.by_id([m[1]], exactly=True)
+        ]
         if not options:
             continue
         best = max(
@@ -77,7 +78,10 @@ def canvas(uploads: list[Upload], directory: Directory) -> Found | None:
         before = _top(upload)[: best.start()]
         name = before.removesuffix("LATE").removesuffix("_")
         if name == name.lower():
-            found.append((best[1], HandIn(name, marked_late=before.endswith("LATE")), upload))
+            hand_in = HandIn(name, marked_late=before.endswith("LATE"))
+            if best[1].startswith("anon"):
+                hand_in.flags.append(ANONYMOUS)
+            found.append((best[1], hand_in, upload))
     # In Canvas an id has one name. Otherwise these numbers are something else, such as dates.
     names = {(student, hand_in.name) for student, hand_in, _ in found}
     notebooks = sum(is_notebook(upload.name) for _, _, upload in found)
@@ -86,14 +90,35 @@ def canvas(uploads: list[Upload], directory: Directory) -> Found | None:
     return _most(found, uploads)
 
 
+def canvas_quiz(uploads: list[Upload], directory: Directory) -> Found | None:
+    """Files from a quiz's upload question. Nothing parts the name from the id that follows it."""
+    found: Found = []
+    for upload in uploads:
+        if len(upload.name.parts) == 1 and (match := _CANVAS_QUIZ.match(_top(upload))):
+            digits = match[2]
+            known = (
+                digits[cut:]
+                for cut in range(len(digits))
+                for student in directory.by_id([digits[cut:]], exactly=True)
+                if digits[:cut] in student.name  # a name may end in a digit
+            )
+            student = next(known, None)
+            # The name has lost every letter outside ASCII, so the roster's is the better.
+            name = "" if student else match[1].replace("_", " ")
+            found.append((student or digits, HandIn(name), upload))
+    return _most(found, uploads)
+
+
 def moodle(uploads: list[Upload], directory: Directory) -> Found | None:
-    matches = ((_MOODLE.match(_top(upload)), upload) for upload in uploads)
-    # Anonymous marking calls everyone Participant.
-    found = [
-        (m[2] or m[1], HandIn("" if m[1] == "Participant" else m[1], lms="Moodle"), upload)
-        for m, upload in matches
-        if m
-    ]
+    matches = [(m, upload) for upload in uploads if (m := _MOODLE.match(_top(upload)))]
+    # Anonymous marking gives everyone one name: the site's word for "Participant".
+    alike = len({m[1] for m, _ in matches}) == 1 and len({m[2] for m, _ in matches}) > 1
+    found: Found = []
+    for match, upload in matches:
+        hidden = alike or re.fullmatch(PARTICIPANT, match[1].replace("_", " ").strip())
+        found.append(
+            (match[2] or match[1], HandIn("" if hidden else match[1], lms="Moodle"), upload)
+        )
     return _most(found, uploads)
 
 
@@ -113,10 +138,23 @@ def blackboard(uploads: list[Upload], directory: Directory) -> Found | None:
     return _most(found, uploads)
 
 
+def _brightspace_time(text: str) -> datetime | None:
+    if not (stamp := _STAMP.match(text)):
+        return None
+    date, hour, minute, half = stamp.groups()
+    return parse_time(f"{date} {hour}:{minute} {half}m" if half else f"{date} {hour}:{minute}")
+
+
 def brightspace(uploads: list[Upload], directory: Directory) -> Found | None:
-    matches = [(m, upload) for upload in uploads if (m := _BRIGHTSPACE.match(_top(upload)))]
-    times = {m[0]: parse_time(f"{m[3]} {m[4]}:{m[5]} {m[6]}") for m, _ in matches}
-    found = [(m[1], HandIn(m[2], time=times[m[0]], lms="Brightspace"), u) for m, u in matches]
+    found: Found = []
+    for upload in uploads:
+        if match := _BRIGHTSPACE.match(_top(upload)) or _BRIGHTSPACE_FLAT.match(_top(upload)):
+            hand_in = HandIn(match[2], time=_brightspace_time(match[3]), lms="Brightspace")
+            if not hand_in.time:
+                if match.re is _BRIGHTSPACE_FLAT:
+                    continue  # without a time, such a name could be anything
+                hand_in.flags.append(f"The download's time, {encodable(match[3])}, is not clear.")
+            found.append((match[1], hand_in, upload))
     return _most(found, uploads)
 
 
@@ -213,6 +251,7 @@ def sort_uploads(
         "a Moodle download": moodle,
         "a Blackboard download": blackboard,
         "a Brightspace download": brightspace,
+        "a Canvas quiz download": canvas_quiz,
         "a Canvas download": canvas,
         NBGRADER: lambda uploads, _: nbgrader(uploads, assignment),
     }

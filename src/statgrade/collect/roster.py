@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from statgrade.collect.columns import PARTICIPANT
 from statgrade.collect.names import name_key, same_person
 from statgrade.collect.sheets import ID_HEADINGS, Sheet, heading, read_sheet
 from statgrade.errors import StatgradeError
@@ -34,15 +35,22 @@ def _clean_id(text: str) -> str:
     """Without the dress that Moodle, Brightspace and spreadsheets put on an id."""
     text = "".join(c for c in text if unicodedata.category(c) != "Cf").strip()
     return re.sub(
-        r"""^Participant\s*|^[#']|^="(.*)"$|^(\d+)\.0+$""", r"\1\2", text, flags=re.IGNORECASE
+        rf"""^{PARTICIPANT}\s*(?=\d)|^[#']|^="(.*)"$|^(\d+)\.0+$""",
+        r"\1\2",
+        text,
+        flags=re.IGNORECASE,
     )
 
 
 def students_in(sheet: Sheet) -> Iterator[tuple[list[str], Student | None]]:
     """Each row with its student, or with None where it is one of the LMS's own rows."""
     places = [place for name in ID_HEADINGS if (place := sheet.column(name)) is not None]
+    is_worksheet = sheet.column("last modified (grade)") is not None
+    numbered = sheet.column("identifier") if is_worksheet else None
     for line, row in sheet.rows:
-        ids = list(dict.fromkeys(filter(None, (_clean_id(row[place]) for place in places))))
+        # In a worksheet the number follows the site's word for "Participant".
+        cells = (re.sub(r"^\D+(?=\d)", "", row[p]) if p == numbered else row[p] for p in places)
+        ids = list(dict.fromkeys(filter(None, map(_clean_id, cells))))
         whole = sheet.cell(row, "student", "name", "full name", "student name")
         parts = (
             sheet.cell(row, "first name", "given name"),

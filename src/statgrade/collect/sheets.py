@@ -2,38 +2,34 @@
 
 import csv
 import io
-import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from statgrade.collect.columns import ID_HEADINGS, KNOWN_HEADINGS, find_columns, heading
+from statgrade.collect.workbooks import Rows, read_workbook
 from statgrade.errors import StatgradeError
 
+__all__ = ["ID_HEADINGS", "Sheet", "heading", "read_sheet"]
+
 MAX_SHEET = 64 * 2**20
-# The first of these that a sheet has is its main id.
-ID_COLUMNS = """id, identifier, canvas user id, student id, sid, user id, sis user id,
-    org defined id, id number, student number, username, login, login id, sis login id, net id,
-    email, email address"""
 _TITLE_ROWS = 30
-
-
-def heading(text: str) -> str:
-    """A column's name without its case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", text.casefold())
-
-
-ID_HEADINGS = list(map(heading, ID_COLUMNS.split(",")))
+_SAMPLE_ROWS = 50
 
 
 @dataclass
 class Sheet:
     path: Path
     header: list[str]
-    rows: list[tuple[int, list[str]]]  # each with its line in the file, as wide as the header
+    rows: Rows  # as wide as the header
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return find_columns(self.header, [row for _, row in self.rows])
 
     def column(self, *names: str) -> int | None:
-        """The place of the first of these columns that the sheet has."""
-        places = {heading(name): place for place, name in reversed(list(enumerate(self.header)))}
-        return next((places[heading(name)] for name in names if heading(name) in places), None)
+        """The place of the first of these columns that the sheet has, in whatever language."""
+        return next((self._places[key] for key in map(heading, names) if key in self._places), None)
 
     def cell(self, row: list[str], *names: str) -> str:
         place = self.column(*names)
@@ -43,17 +39,22 @@ class Sheet:
 def read_sheet(path: Path) -> Sheet:
     if path.stat().st_size > MAX_SHEET:
         raise StatgradeError(f"{path} is past the limit of {MAX_SHEET >> 20} MB")
-    try:
-        text = path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise StatgradeError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
-    sheets = filter(None, (_split(path, text, delimiter) for delimiter in ",;\t|"))
-    sheet = max(sheets, key=lambda sheet: len(sheet.header), default=None)
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise StatgradeError(
+            f'{path} is in a format that is not read. Save it as .xlsx or "CSV UTF-8".'
+        )
+    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
+    readings = read_workbook(path) if is_workbook else _split(path)
+    sheets = [sheet for rows in readings if (sheet := _table(path, rows))]
+    sheet = max(sheets, key=lambda sheet: _likeness(sheet.header), default=None)
     if sheet is None:
         raise StatgradeError(f"{path} has no column of ids, such as ID, Username or Email")
+    if is_workbook:
+        _add_other_tabs(sheet, sheets)
     width = len(sheet.header)
     for line, row in sheet.rows:
-        if any(cell.strip() for cell in row[width:]):
+        # In a workbook no cell can have slipped, so this is a note beside the table.
+        if not is_workbook and any(cell.strip() for cell in row[width:]):
             raise StatgradeError(
                 f"{path}, line {line}: more cells than columns. Is a quote missing?"
             )
@@ -61,15 +62,63 @@ def read_sheet(path: Path) -> Sheet:
     return sheet
 
 
-def _split(path: Path, text: str, delimiter: str) -> Sheet | None:
-    """The table below the first row that names an id column, if this delimiter gives one."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _split(path: Path) -> list[Rows]:
+    """The rows that are not empty, as each possible delimiter gives them."""
     try:
-        rows = [(reader.line_num, row) for row in reader if any(cell.strip() for cell in row)]
-    except csv.Error as error:
-        raise StatgradeError(f"{path}, line {reader.line_num}: {error}") from error
+        text = path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise StatgradeError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+    readings = []
+    for delimiter in ",;\t|":
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
+        )
+        try:
+            readings.append([(reader.line_num, row) for row in reader if any(map(str.strip, row))])
+        except csv.Error as error:
+            raise StatgradeError(f"{path}, line {reader.line_num}: {error}") from error
+    return readings
+
+
+def _likeness(row: list[str]) -> tuple[bool, int, bool, int]:
+    """How much a row looks like a header. A title such as `Email,x@u.edu` holds values too."""
+    names = [heading(cell) for cell in row if cell.strip()]
+    return (
+        not any("@" in cell and " " not in cell.strip() for cell in row),
+        len(KNOWN_HEADINGS.intersection(names)),
+        not any(map(str.isdigit, names)),
+        len(names),
+    )
+
+
+def _table(path: Path, rows: Rows) -> Sheet | None:
+    """The table below the likeliest header among the rows that have a column of ids."""
+    headers = []
     for place, (_, header) in enumerate(rows[:_TITLE_ROWS]):
-        if not set(map(heading, header)).isdisjoint(ID_HEADINGS):
-            body = [(line, row) for line, row in rows[place + 1 :] if row != header]
-            return Sheet(path, [name.strip() for name in header], body)
-    return None
+        sample = Sheet(path, header, rows[place + 1 : place + _SAMPLE_ROWS])
+        named = not KNOWN_HEADINGS.isdisjoint(map(heading, header))
+        is_student = any(map(str.isdigit, header[0]))  # a worksheet's rows all look alike
+        if (named or not is_student) and sample.column(*ID_HEADINGS) is not None:
+            headers.append(place)
+    if not headers:
+        return None
+    place = max(headers, key=lambda place: _likeness(rows[place][1]))
+    header = rows[place][1]
+    body = [(line, row) for line, row in rows[place + 1 :] if row != header]
+    return Sheet(path, [name.strip() for name in header], body)
+
+
+def _add_other_tabs(sheet: Sheet, tabs: list[Sheet]) -> None:
+    """A class may have a tab for each section. Tabs whose columns are as good are one table."""
+    known = KNOWN_HEADINGS.intersection(map(heading, sheet.header))
+    rows: Rows = []
+    for tab in tabs:
+        if tab is sheet:
+            rows += sheet.rows
+        elif known == KNOWN_HEADINGS.intersection(map(heading, tab.header)):
+            places = [tab.column(name) for name in sheet.header]
+            for line, row in tab.rows:
+                rows.append(
+                    (line, [row[p] if p is not None and p < len(row) else "" for p in places])
+                )
+    sheet.rows = rows
