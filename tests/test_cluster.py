@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from machines import free_port
-from support import COMMAND, files, grade, refusal, solved
+from support import COMMAND, files, grade, lost, refusal, solved
 
 DASK = Path(sys.executable).with_name("dask")
 VARIED = [
@@ -22,7 +22,7 @@ VARIED = [
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The scheduler's address, the client's environment, and two workers."""
+    """The scheduler's address, the client's environment, and the scheduler with two workers."""
     home, port = tmp_path / "cluster", free_port()
     home.mkdir()
     certify = (
@@ -44,11 +44,11 @@ def cluster(tmp_path):
                 stack.enter_context(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
             )
             stack.callback(processes[-1].kill)
-        yield f"tls://127.0.0.1:{port}", os.environ | tls, processes[1:]
+        yield f"tls://127.0.0.1:{port}", os.environ | tls, processes
 
 
 def test_grades_equal_a_local_runs_though_a_worker_is_killed(tiny, cluster, tmp_path):
-    address, environment, workers = cluster
+    address, environment, processes = cluster
     batch = {f"s{n:02}": solved(tiny).answer(**VARIED[n % 4]) for n in range(40)}
     results = grade(tiny, tmp_path, batch | {"damaged.ipynb": b"{"})
     assert "Operation not permitted" in results["s03"]["by_name"]["se"]["message"]
@@ -58,10 +58,42 @@ def test_grades_equal_a_local_runs_though_a_worker_is_killed(tiny, cluster, tmp_
         while len(list(out.glob("results/*.json"))) < 15:
             assert run.poll() is None
             time.sleep(0.01)
-        workers[0].kill()
+        processes[1].kill()
         assert len(list(out.glob("results/*.json"))) < 41
         assert run.wait(120) == 0
     assert files(out) == files(tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("dying", "cause"), [([1, 2], "no worker"), ([0], "scheduler")], ids=["workers", "scheduler"]
+)
+def test_a_cluster_that_dies_stops_the_run_and_a_rerun_goes_on(
+    tiny, cluster, tmp_path, dying, cause
+):
+    address, environment, processes = cluster
+    for number in range(12):
+        slow = solved(tiny).before("mean", "import time; time.sleep(0.3)")
+        slow.write(tmp_path / f"in/s{number}.ipynb")
+    out = tmp_path / "out"
+    command = [*COMMAND, "grade", "tiny", tmp_path / "in", "--out", out, "--cluster", address]
+    with subprocess.Popen(
+        command, cwd=tiny, env=environment, stderr=subprocess.PIPE, text=True
+    ) as run:
+        try:
+            while not list(out.glob("results/*.json")):
+                assert run.poll() is None
+                time.sleep(0.01)
+            for place in dying:
+                processes[place].kill()
+            (line,) = run.communicate(timeout=60)[1].splitlines()
+        finally:
+            run.kill()
+    assert run.returncode == 1
+    assert cause in line
+    assert "run the same command" in line
+    kept = {path: path.stat().st_ino for path in out.glob("notebooks/*")}
+    assert [lost(result) for result in grade(tiny, tmp_path, {}).values()] == [{}] * 12
+    assert {path: path.stat().st_ino for path in kept} == kept
 
 
 def test_an_unencrypted_address_elsewhere_is_refused_before_any_connection(tiny, tmp_path):

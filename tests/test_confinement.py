@@ -1,30 +1,41 @@
 """Each guard, tried by a notebook on files, ports and processes that the test itself makes."""
 
+import errno
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import sysconfig
+import time
 import venv
 from pathlib import Path
 
+import psutil
 import pytest
 from bundles import container, upload
-from support import COMMAND, ROOT, grade, lost, read_results, solved
+from support import COMMAND, ROOT, grade, lost, read_results, solved, tiny_course
+
+from statgrade.grading.pool import usable_jobs
+from statgrade.run.engine import Engine
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux confines")
 needs_root = pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="needs root")
 SEED = "a-private-seed-for-tests"
-WITHOUT_LANDLOCK = [
-    sys.executable,
-    "-c",
-    "import errno, os, sys, seccompy\n"
-    "rules = seccompy.Filter()\n"
-    "rules.errno('landlock_create_ruleset', errno.ENOSYS)\n"
-    "rules.load()\n"
-    "os.execvp(sys.argv[1], sys.argv[1:])",
-]
+LANDLOCK_CALLS = ["landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self"]
+
+
+def refusing(calls, error):
+    """Put before a command, it answers these system calls with an error, as a container may."""
+    rules = "".join(f"rules.errno({call!r}, errno.{error})\n" for call in calls)
+    script = f"import errno, os, sys, seccompy\nrules = seccompy.Filter()\n{rules}rules.load()\n"
+    return [sys.executable, "-c", script + "os.execvp(sys.argv[1], sys.argv[1:])"]
+
+
+WITHOUT_LANDLOCK = refusing(LANDLOCK_CALLS, "ENOSYS")
+LANDLOCK_FORBIDDEN = refusing(LANDLOCK_CALLS, "EPERM")
+WITHOUT_FORK = [sys.executable, "-c", "import os, statgrade.cli as c; del os.fork; c.main()"]
 # It may read whatever root can, so that it reaches this Python, and only Landlock stops it.
 ORDINARY_USER = "setpriv --reuid=4321 --regid=4321 --clear-groups"
 ORDINARY_USER += " --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
@@ -137,8 +148,8 @@ def test_the_batch_confines_student_code(tiny, targets, tmp_path, user):
 
 @pytest.mark.parametrize(
     "wrapper",
-    [[], pytest.param(WITHOUT_LANDLOCK, marks=needs_root)],
-    ids=["landlock", "no landlock"],
+    [[], *(pytest.param(w, marks=needs_root) for w in (WITHOUT_LANDLOCK, LANDLOCK_FORBIDDEN))],
+    ids=["landlock", "no landlock", "forbidden"],
 )
 def test_the_bundle_confines_student_code(tiny, image, targets, tmp_path, wrapper, monkeypatch):
     root = container(tiny / "dist/staff/tiny-gradescope.zip", tmp_path / "autograder", image)
@@ -159,8 +170,9 @@ def test_the_bundle_confines_student_code(tiny, image, targets, tmp_path, wrappe
     assert "done: own file,import." in str(results["tests"])
 
 
-def test_without_confinement_grade_stops_and_names_the_choices(tiny, tmp_path):
-    command = [*WITHOUT_LANDLOCK, *COMMAND, "grade", "tiny", "dist/staff/tiny-A1.ipynb"]
+@pytest.mark.parametrize("wrapper", [WITHOUT_LANDLOCK, LANDLOCK_FORBIDDEN], ids=["absent", "eperm"])
+def test_without_confinement_grade_stops_and_names_the_choices(tiny, tmp_path, wrapper):
+    command = [*wrapper, *COMMAND, "grade", "tiny", "dist/staff/tiny-A1.ipynb"]
     command += ["--out", tmp_path / "out"]
     done = subprocess.run(command, cwd=tiny, capture_output=True, text=True)
     assert done.returncode == 1
@@ -169,6 +181,53 @@ def test_without_confinement_grade_stops_and_names_the_choices(tiny, tmp_path):
     assert not (tmp_path / "out").exists()
     subprocess.run([*command, "--unconfined"], cwd=tiny, check=True)
     assert lost(read_results(tmp_path / "out")["tiny-A1"]) == {}
+
+
+@pytest.mark.parametrize("calls", [LANDLOCK_CALLS, LANDLOCK_CALLS[2:]], ids=["all", "the last"])
+def test_build_works_where_landlock_is_forbidden(tmp_path, calls):
+    command = [*refusing(calls, "EPERM"), *COMMAND, "build"]
+    subprocess.run(command, cwd=tiny_course(tmp_path), check=True)
+    assert (tmp_path / "assignments/tiny/A1/tiny.ipynb").exists()
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_ctrl_c_ends_everything_where_there_is_no_fork(tiny, tmp_path, jobs):
+    # It sleeps for a bounded time, and leaves its own id and that of a process which it started.
+    stuck = f"""import os, time
+helper = os.posix_spawnp("sleep", ["sleep", "100"], {{}})
+for pid in (os.getpid(), helper):
+    open({str(tmp_path)!r} + f"/{{pid}}.pid", "w").close()
+time.sleep(100)"""
+    for student in "abc":
+        solved(tiny).before("mean", stuck).write(tmp_path / f"in/{student}.ipynb")
+    command = [*WITHOUT_FORK, "grade", "tiny", tmp_path / "in", "--out", tmp_path / "out"]
+    command += ["--unconfined", "--jobs", jobs]
+    with subprocess.Popen(command, cwd=tiny, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            while len(list(tmp_path.glob("*.pid"))) < 2 * usable_jobs(int(jobs)):
+                assert run.poll() is None
+                time.sleep(0.05)
+            started = [psutil.Process(int(path.stem)) for path in tmp_path.glob("*.pid")]
+            run.send_signal(signal.SIGINT)
+            assert run.communicate(timeout=15)[1].strip().startswith("statgrade: interrupted")
+        finally:
+            run.kill()
+    alive = psutil.wait_procs(started, timeout=2)[1]
+    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+    assert read_results(tmp_path / "out") == {}
+
+
+def test_a_child_never_starts_with_a_file_that_the_disk_cut_short(monkeypatch):
+    def full(path, content):
+        path.touch()
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with Engine("none", [], [], rehearse=False) as engine:
+        engine.spawn({"a": b"", "a/b": b"", "x" * 300: b""}).close()
+        monkeypatch.setattr(Path, "write_bytes", full)
+        with pytest.raises(OSError, match=r"No space left.*TMPDIR"):
+            engine.spawn({"data.csv": b"1,2"})
+        assert list(engine.scratch.glob("tmp*")) == []
 
 
 def test_writing_to_the_graders_pipe_forges_nothing(tiny, tmp_path):

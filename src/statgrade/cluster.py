@@ -3,14 +3,16 @@
 Workers share no disk with us. Each gets the course once, then one submission per task.
 """
 
+import asyncio
 import io
 import ipaddress
+import logging
 import tempfile
 import threading
+import time
 import uuid
 import zipfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
@@ -18,7 +20,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 
 from statgrade.collect.notebook import Notebook
 from statgrade.collect.submissions import Submission
@@ -33,11 +35,14 @@ from statgrade.results.model import Result
 from statgrade.run.engine import required_guard
 
 _WAIT = 30
+_GRACE = 10  # seconds without any worker; long enough for Dask to restart one
+_NO_SCHEDULER = "its scheduler has stopped answering"
+_LIBRARIES = "numpy scipy pandas matplotlib seaborn statsmodels scikit-learn"
 
 
 def _versions() -> dict[str, str]:
     """What could make a worker's grades differ from ours."""
-    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "matplotlib")}
+    libraries = {name: version(name) for name in _LIBRARIES.split()}
     return libraries | {"statgrade": framework_digest()[:12]}
 
 
@@ -81,22 +86,69 @@ def _on_worker(plugin: str, method: str, *arguments: Any) -> Any:
     return getattr(grading.marker(), method)(*arguments) if method else bool(grading.marker())
 
 
+async def _fetch(future: Future) -> Any:
+    return await future
+
+
 class _ClusterMarker:
     """Its calls block, so a batch makes many at once from threads."""
 
     def __init__(self, client: Client, plugin: str) -> None:
         self.client, self.plugin = client, plugin
+        self.failure = ""
+        self._lock = threading.Lock()
+        self._last_look = self._last_worker = time.monotonic()
 
     def call(self, method: str, *arguments: Any) -> Any:
         try:
             # Dask runs the task again elsewhere if its worker dies.
-            return self.client.submit(
-                _on_worker, self.plugin, method, *arguments, pure=False
-            ).result()
-        except (CancelledError, KilledWorker, OSError) as error:
+            future = self.client.submit(_on_worker, self.plugin, method, *arguments, pure=False)
+            while not self.failure:
+                with suppress(TimeoutError, asyncio.TimeoutError):
+                    value, error = self._outcome(future)
+                    break
+                self._look_for_workers()
+        except KilledWorker:
+            self.failure = self.failure or "its workers keep dying"
+        except (Exception, asyncio.CancelledError):  # Dask has many ways to say it
+            self.failure = self.failure or _NO_SCHEDULER
+        if self.failure:
             raise StatgradeError(
-                f"the cluster failed ({error}). Run the same command to go on."
-            ) from error
+                f"the cluster failed: {self.failure}. Nothing is lost: when it is back, or "
+                "without --cluster, run the same command to go on."
+            )
+        if error:
+            raise error
+        return value
+
+    @staticmethod
+    def _outcome(future: Future) -> tuple[Any, BaseException | None]:
+        """The task's value or its own error. Any other error is raised, and is the cluster's."""
+        error = future.exception(timeout=1)
+        if error and not isinstance(error, KilledWorker):
+            return None, error
+        # The value is fetched from its worker, which may have died since.
+        return future.client.sync(_fetch, future, callback_timeout=_WAIT), None
+
+    def _look_for_workers(self) -> None:
+        """Dask itself would wait for ever for a worker to join."""
+        with self._lock:
+            if self.failure or (now := time.monotonic()) < self._last_look + 1:
+                return
+            workers = self.client.nthreads(callback_timeout=_WAIT)
+            # After a long gap between looks, nothing is known of the time in between.
+            if workers or now > self._last_look + _GRACE:
+                self._last_worker = now
+            self._last_look = now
+            if now > self._last_worker + _GRACE:
+                self.failure = f"it has had no worker for {_GRACE} seconds"
+
+    def close(self) -> None:
+        reachable = self.client.status == "running" and self.failure != _NO_SCHEDULER
+        self.failure = self.failure or "the run was stopped"
+        if reachable:
+            with suppress(Exception):  # the scheduler may be what has failed
+                self.client.unregister_worker_plugin(self.plugin)
 
     def grade(self, submission: Submission) -> tuple[Result, Notebook | None]:
         carried = Submission(submission.student, portable(submission.uploads))
@@ -126,6 +178,9 @@ def on_cluster(
 ) -> Assignment:
     _check_address(address)
     threads: list[int] = []
+    # Dask logs a traceback for each lost connection. The one line that we give says it all.
+    for library in ("distributed", "distributed.client", "tornado", "asyncio"):
+        logging.getLogger(library).setLevel(logging.CRITICAL + 1)
 
     @contextmanager
     def connect(submissions: list[Submission]) -> Iterator[Marker]:
@@ -140,16 +195,11 @@ def on_cluster(
                 client.register_plugin(plugin, name=name)
             except Exception as error:
                 raise StatgradeError(f"the cluster at {address} cannot be used: {error}") from error
-            stack.callback(_quietly, lambda: client.unregister_worker_plugin(name))
             marker = _ClusterMarker(client, name)
+            stack.callback(marker.close)
             marker.call("")  # a broken grader stops the run here, before any result is written
             threads[:] = client.nthreads().values()
             yield marker
 
     # Twice the cluster's threads, so that no worker waits for its next submission.
     return replace(assignment, open=connect, remote_jobs=lambda: 2 * sum(threads))
-
-
-def _quietly(action: Callable[[], object]) -> None:
-    with suppress(Exception):  # the scheduler may be what has failed
-        action()

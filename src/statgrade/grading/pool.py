@@ -54,7 +54,8 @@ def working(
     work: Callable[[T], R], items: Iterable[T], jobs: int, fork: bool = True
 ) -> Iterator[Iterator[R]]:
     """Yields the results as they finish. Workers are forked, so `work` need not be picklable."""
-    if jobs == 1:
+    # On Windows, Ctrl-C interrupts neither a read from a pipe nor a wait without a time limit.
+    if jobs == 1 and os.name != "nt":
         yield map(work, items)
         return
     pool: Executor = ThreadPoolExecutor(jobs)
@@ -69,7 +70,7 @@ def working(
 
     def results(flying: set[Future[R]]) -> Iterator[R]:
         while flying:
-            done, flying = wait(flying, return_when=FIRST_COMPLETED)
+            done, flying = wait(flying, timeout=0.5, return_when=FIRST_COMPLETED)
             flying |= {pool.submit(work, item) for item in islice(waiting, len(done))}
             yield from (future.result() for future in done)
 
