@@ -154,7 +154,7 @@ def test_moodle(read, joint):
 def test_a_moodle_worksheet_in_another_language(read, tmp_path, header, participant, time):
     worksheet = (
         f'{header}\n{participant}501,Änn Alpha,ann@example.org,x,,"20,00",y,"{time}",-,\n'
-        f'{participant}502,Bo Beta,bo@example.org,x,"3,00","20,00",y,-,"{time}",Good\n'
+        f'{participant}502,Bo Beta,bo@example.org,x,"3,00","20,00",y,-,"{time}",Good\nTotal\n'
     )
     for names in (["Änn Alpha", "Bo Beta"], [participant.replace("/", "").strip()] * 2):
         files = [f"{name}_{n}_assignsubmission_file/hw.ipynb" for n, name in enumerate(names, 501)]
@@ -288,6 +288,7 @@ def test_two_submissions_by_one_student_are_not_merged_or_chosen_between(read):
         lambda text: text.replace(",", "\t").replace("\t ", ", "),
         lambda text: "Statistics, spring,,,,\n,,,,,\n" + text + ",,,,,\n\n",
         lambda text: text.replace("ID,Name,Username,Email", " id ,NAME,User_Name,E-mail"),
+        lambda text: text + "Total,,,,,\n-----\n",
         lambda text: "Statistics\nEmail,x@example.org\n" + text,
         lambda text: "Name,Dr X,Email,x@example.org,Section,A1\nID,STAT 101,,,,\n" + text,
         lambda text: text.replace("00101", '="00101"').replace("102,", "102.0,"),

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 # The first of these that a sheet has is its main id.
@@ -55,7 +56,7 @@ def find_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[s
     named = translated | own
     if {"identifier", "grade"} <= own.keys():
         return named
-    prefix = _id_prefix(rows)
+    prefix, rows = _numbered_rows(rows)
     if prefix and re.fullmatch(PARTICIPANT, prefix.strip(), re.IGNORECASE):
         named.setdefault("identifier", 0)
     by_order = _worksheet_columns(len(header), rows) if prefix else {}
@@ -64,11 +65,14 @@ def find_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[s
     return {heading(name): place for name, place in by_order.items() if place not in taken} | named
 
 
-def _id_prefix(rows: Sequence[Sequence[str]]) -> str:
-    """The word that stands before a number in the first cell of every row, if there is one."""
+def _numbered_rows(rows: Sequence[Sequence[str]]) -> tuple[str, list[Sequence[str]]]:
+    """The word that stands before a number in the first cell of most rows, and those rows."""
     found = (_NUMBERED.fullmatch(row[0].strip()) for row in rows)
-    prefixes = {match[1] if match else "" for match in found}
-    return prefixes.pop() if len(prefixes) == 1 else ""
+    prefixes = [match[1] if match else "" for match in found]
+    for prefix, count in Counter(filter(None, prefixes)).most_common(1):
+        if 2 * count >= len(rows):
+            return prefix, [row for row, own in zip(rows, prefixes, strict=True) if own == prefix]
+    return "", []
 
 
 def _worksheet_columns(width: int, rows: Sequence[Sequence[str]]) -> dict[str, int]:
@@ -87,7 +91,6 @@ def _worksheet_columns(width: int, rows: Sequence[Sequence[str]]) -> dict[str, i
         "last modified (submission)": submitted,
         "last modified (grade)": marked,
     }
-    grade = submitted - 3
     for place in (submitted - 2, submitted - 3):
         if place > 1 and len(set(values[place])) == 1 and _POINTS.fullmatch(values[place][0]):
             grade = place - 1
@@ -102,6 +105,6 @@ def _worksheet_columns(width: int, rows: Sequence[Sequence[str]]) -> dict[str, i
     if grade > 2 and len(set(names)) > 0.8 * len(names):
         columns["full name"] = 1
     for place in range(2, grade):
-        if all("@" in cell for cell in values[place]):
+        if 2 * sum("@" in cell for cell in values[place]) > len(rows):
             columns["email address"] = place
     return columns

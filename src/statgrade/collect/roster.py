@@ -13,6 +13,8 @@ from statgrade.collect.names import name_key, same_person
 from statgrade.collect.sheets import ID_HEADINGS, Sheet, heading, read_sheet
 from statgrade.errors import StatgradeError
 
+_NO_STUDENT = {"pointspossible", "total", "totals", "grandtotal", "average"}
+
 
 class Student(Struct, omit_defaults=True):
     id: str
@@ -43,7 +45,7 @@ def _clean_id(text: str) -> str:
 
 
 def students_in(sheet: Sheet) -> Iterator[tuple[list[str], Student | None]]:
-    """Each row with its student, or with None where it is one of the LMS's own rows."""
+    """Each row with its student, or with None where the row stands for nobody."""
     places = [place for name in ID_HEADINGS if (place := sheet.column(name)) is not None]
     is_worksheet = sheet.column("last modified (grade)") is not None
     numbered = sheet.column("identifier") if is_worksheet else None
@@ -57,7 +59,9 @@ def students_in(sheet: Sheet) -> Iterator[tuple[list[str], Student | None]]:
             sheet.cell(row, "last name", "surname"),
         )
         name = whole or " ".join(filter(None, parts))
-        if name == "Student, Test" or (not ids and heading(name) in ("", "pointspossible")):
+        # A spreadsheet's closing row, such as "Total", has neither a name nor an id.
+        labels = {heading(text) for text in (*ids, name)} - {""}
+        if name == "Student, Test" or labels <= _NO_STUDENT:
             yield row, None
             continue
         if not ids:

@@ -48,7 +48,10 @@ def read_sheet(path: Path) -> Sheet:
     sheets = [sheet for rows in readings if (sheet := _table(path, rows))]
     sheet = max(sheets, key=lambda sheet: _likeness(sheet.header), default=None)
     if sheet is None:
-        raise StatgradeError(f"{path} has no column of ids, such as ID, Username or Email")
+        raise StatgradeError(
+            f"{path} has no column of ids, such as ID, Username or Email. A Moodle worksheet in "
+            "another language needs its columns as they were downloaded."
+        )
     if is_workbook:
         _add_other_tabs(sheet, sheets)
     width = len(sheet.header)

@@ -154,7 +154,8 @@ def _take_pictures(text: str) -> tuple[str, list[str]]:
         pictures.append(address)
         return f"[picture {len(pictures)}]"
 
-    return _PICTURE.sub(take, text), pictures
+    # Past so many, each with its note, the text is cut anyway.
+    return _PICTURE.sub(take, text, count=MAX_LENGTH // 10), pictures
 
 
 def _cut(text: str) -> str:
