@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timezone
 from functools import cache
 
+_Names = dict[str, set[tuple[str, int]]]
 _LANGUAGES = """en de fr es it pt nl ca gl eu da sv nb nn fi is et lv lt pl cs sk sl hr sr sr_Latn
     hu ro bg el tr ru uk he ar id ms cy"""
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
@@ -46,11 +47,12 @@ def _in_english(text: str) -> datetime | None:
 
 
 @cache
-def _calendar_words() -> tuple[dict[str, set[tuple[str, int]]], ...]:
+def _calendar_words() -> tuple[_Names, _Names]:
     """The names of months, and those of weekdays, each with its languages and numbers."""
     from babel import Locale
 
-    months, weekdays = defaultdict(set), defaultdict(set)
+    months: _Names = defaultdict(set)
+    weekdays: _Names = defaultdict(set)
     for language in _LANGUAGES.split():
         locale = Locale.parse(language)
         for words, names in ((months, locale.months), (weekdays, locale.days)):
