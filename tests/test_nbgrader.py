@@ -315,8 +315,8 @@ def test_local_modules_skipped_cells_and_last_values_are_graded_as_in_nbgrader(t
     ("code", "words"),
     [
         ("%%bash\ntest -f x", "shell command"),
-        ("%timeit assert False", "timing magic"),
-        ("taken = %timeit -o 1", "timing magic"),
+        ("import subprocess\nsubprocess.run(['true'])", "needs the program"),
+        ("import os\nassert os.system('true') == 0", "needs the program"),
         ("### AUTOTEST x", "AUTOTEST"),
         ("import absent_package", "absent_package"),
     ],

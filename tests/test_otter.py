@@ -201,11 +201,11 @@ def test_what_otter_cannot_grade_is_graded(tmp_path):
     zip_path = autograder(tmp_path / "a.zip", tests)
     results = ours(tmp_path, zip_path, notebooks, "--timeout", 2, "--files", "supplied")
     lost = {
-        n: {a["name"]: a["score"] for a in r["answers"] if a["score"] < a["max"]}
+        n: {a["name"]: a["score"] for a in r["answers"] if a["score"] != a["max"]}
         for n, r in results.items()
     }
     assert lost["old"] == {}
-    assert lost["no file"] == {"q_url": 0}
+    assert lost["no file"] == {"q_url": None}
     assert "grading has none" in results["no file"]["notes"][0]
     assert (lost["hangs"], results["hangs"]["by_name"]["cube"]["verdict"]) == (
         {"cube": 2.5},
@@ -254,7 +254,9 @@ def test_tests_in_metadata_come_from_the_staffs_notebook_not_the_students(tmp_pa
         (TESTS, {"grade_from_log": True}, "grading from the log"),
         ({}, {}, "holds no Otter tests"),
         ({"q": "test = {"}, {}, "the test q cannot be used"),
-        ({"q": ok("q", ">>> 1\n1") + "\nimport absent_package"}, {}, "imports absent_package"),
+        ({"q": ok("q", ">>> 1\n1") + "\nimport absent_package"}, {}, "needs absent_package"),
+        ({"q": ok("q", ">>> import absent_package")}, {}, "needs absent_package: install it"),
+        ({"q": ok("q", ">>> __import__('subprocess').call('true')\n0")}, {}, "needs the program"),
     ],
 )
 def test_what_is_not_supported_is_refused_by_name(tmp_path, tests, config, words):

@@ -1,6 +1,5 @@
 """What grading for Otter and for nbgrader have in common."""
 
-import importlib.util
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,7 +11,8 @@ from typing import Any
 from statgrade.collect.notebook import MAX_NOTEBOOK, load_json, read_notebook, saved_run, source_of
 from statgrade.collect.submissions import Submission, encodable
 from statgrade.collect.uploads import contents
-from statgrade.errors import StatgradeError, UnreadableError
+from statgrade.errors import UnreadableError
+from statgrade.existing.holding import Attempt, Trial, fit_to_show
 from statgrade.grading.handout import imported_modules
 from statgrade.judge.marks import Verdict
 from statgrade.results.model import Answer, Result, tidy
@@ -23,8 +23,6 @@ from statgrade.run.trace import Fault
 Cells = list[dict[str, Any]]
 MAX_TEXT = 20_000  # of a written answer
 _SAMPLE = 12
-# Clients of other services, whose absence costs a notebook nothing but their own lines.
-_OPTIONAL = {"google", "client", "gofer", "okpy", "__future__"}
 _WRITTEN = re.compile(r"""(?:%%(?:write)?file\s+(?:-\S+\s+)?|["'])([\w./-]+\.py)\b""")
 
 
@@ -72,22 +70,14 @@ def class_imports(submissions: list[Submission]) -> set[str]:
 def warm_engine(
     options: Options, modules: set[str], local: Iterable[str], render: bool = False
 ) -> Iterator[Engine]:
-    """Refuses to start without a package that the assignment needs: all would fail through it."""
+    """`local` are the notebooks' files. A package that one of them may stand for is not loaded."""
     # A notebook may put any folder on `sys.path`, so a module counts at any depth.
     own = {
         part.removesuffix(".py")
         for path in map(PurePosixPath, local)
         for part in (path.parts if path.suffix == ".py" else path.parts[:1])
     }
-    modules = {
-        m for m in modules if m.split(".")[0] not in {*own, *_OPTIONAL, ""} and "__" not in m
-    }
-    packages = sorted({module.split(".")[0] for module in modules})
-    if absent := [package for package in packages if importlib.util.find_spec(package) is None]:
-        raise StatgradeError(
-            f"the assignment imports {', '.join(absent)}. Install that beside statgrade, or every "
-            "student would fail for want of it."
-        )
+    modules = {m for m in modules if m.split(".")[0] not in {*own, ""} and "__" not in m}
     safe = {m for m in modules if not m.startswith("statgrade") or m == "statgrade.run.otter_tests"}
     with Engine(options.guard, safe, options.private, render=render) as engine:
         yield engine
@@ -156,9 +146,17 @@ def fault_notes(faults: Iterable[Fault | None]) -> list[str]:
     return list(dict.fromkeys(str(fault) for fault in faults if fault))[:8]
 
 
-def missing_packages(faults: Iterable[Fault | None]) -> list[str]:
-    names = {fault.missing.split(".")[0] for fault in faults if fault and fault.missing} - _OPTIONAL
-    return [f"It imports {name}, which is not installed here." for name in sorted(names)[:3]]
+def hold_answers(
+    result: Result, trial: Trial, scored: Attempt, shown: Attempt, own_code: str
+) -> None:
+    """Take the score from each test that lost points for want of something here."""
+    for answer in result.answers:
+        if hold := trial.hold(scored, answer.name):
+            answer.hold = fit_to_show(hold, shown, own_code)
+            answer.verdict, answer.score, answer.auto_score = "held", None, None
+            answer.message = f"This {answer.hold.reason()}, so a person will look at it."
+            if answer.hold != hold:
+                result.findings.append(f"In its hidden tests, `{answer.name}` {hold.reason()}.")
 
 
 def needs_attention(name: str, points: float, student: str, cause: str) -> Result:

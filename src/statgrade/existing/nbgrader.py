@@ -1,35 +1,42 @@
 """`statgrade grade-nbgrader`: grades into an nbgrader course's own gradebook and folders."""
 
+import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from statgrade.answers.holds import Hold
 from statgrade.collect.belongings import all_files, inside
 from statgrade.collect.submissions import Submission
 from statgrade.collect.uploads import is_notebook
 from statgrade.errors import GraderError, UnreadableError
 from statgrade.existing import common
-from statgrade.existing.common import Options
-from statgrade.existing.nbgrader_cells import Placed, SourceCell, grade_ids, restore, stray_answers
+from statgrade.existing.common import Cells, Options
+from statgrade.existing.holding import Attempt, Trial, cannot_run, try_out
+from statgrade.existing.nbgrader_cells import Placed, grade_ids, restore, stray_answers
 from statgrade.existing.nbgrader_course import NbgraderCourse
-from statgrade.existing.nbgrader_output import autograded_notebook, public_notebook, stored_output
+from statgrade.existing.nbgrader_output import autograded_notebook, public_notebook
+from statgrade.existing.nbgrader_run import Pass, Sitting
 from statgrade.existing.nbgrader_source import Source, read_source, submissions_of
 from statgrade.files import write_file
 from statgrade.grading.batch import Assignment
 from statgrade.grading.handout import imported_modules
+from statgrade.judge.marks import Verdict
 from statgrade.marking.gradebook import Entry
 from statgrade.results.ledger import Ledger
 from statgrade.results.model import Answer, Result, tidy
-from statgrade.run import protocol as wire
-from statgrade.run.budget import Budget
 from statgrade.run.engine import Engine
-from statgrade.run.script import CellRun, Script, run_script
+from statgrade.run.script import CellRun
+from statgrade.run.trace import Fault
 
-_MAX_OUTPUTS = 40 * 2**20
-_ENVIRONMENT = "__import__('os').environ['NBGRADER_EXECUTION'] = 'autograde'"
+# Where no program can start, `os.system` only returns a status. This way it raises an error.
+_LOUD_SYSTEM = "\n__import__('os').system = __import__('subprocess').getoutput"
+# A program whose status or output decides a test. Nothing can depend on a bare `!command`.
+_DECIDES = re.compile(r"\A\s*%%|=\s*[!%]")
 
 
 @dataclass
@@ -37,6 +44,7 @@ class NbgraderMarker:
     source: Source
     engine: Engine
     options: Options
+    trial: Trial = field(default_factory=Trial)
 
     def attention(self, student: str, cause: str) -> Result:
         points = sum(
@@ -44,39 +52,77 @@ class NbgraderMarker:
         )
         return common.needs_attention(self.source.name, points, student, cause)
 
-    def grade(self, submission: Submission) -> tuple[Result, None]:
-        source, stored = self.source, all_files(submission.uploads)
-        found = self._notebooks(stored)
-        own = inside(stored, PurePosixPath())
-        files = {n: data for n, data in own.items() if source.course.is_copied(n)} | source.files
-        notebooks = {n: restore(d["cells"], source.notebooks[n]) for n, (_, d) in found.items()}
+    def try_assignment(self, submissions: list[Submission]) -> None:
+        """Run the source's solution. Stops if no student could pass one of the tests here."""
+        self.trial = try_out(self._attempts(submissions))
+        self.trial.own_files = self.source.own_files
+
+    def _attempts(self, submissions: list[Submission]) -> Iterator[Attempt]:
+        source = self.source
+        sitting = self._sitting(source.solved, source.files | source.withheld)
+        for one in chain.from_iterable(sitting.notebooks.values()):
+            one.ran = None if one.known and (one.known.is_test or one.known.solution) else True
+        sitting.prelude += _LOUD_SYSTEM
+        solved = sitting.run(hidden=True)
+        for name, placed in sitting.notebooks.items():
+            for one, run in zip(placed, solved.runs[name], strict=True):
+                if (
+                    one.known
+                    and one.known.is_test
+                    and run.skipped
+                    and _DECIDES.search(one.known.source)
+                ):
+                    fault = Fault(
+                        "", "It is a shell command.", hold=Hold("program", run.skipped[0])
+                    )
+                    raise cannot_run(source.label(name, one.known.id), fault)
+        yield solved.attempt
+        # What the source lacks may be a file that students hand in.
+        for submission in common.sample_of(submissions):
+            with suppress(UnreadableError, GraderError):
+                yield self._open(submission)[0].run(hidden=True).attempt
+
+    def _sitting(self, cells: Mapping[str, Cells], files: dict[str, bytes]) -> Sitting:
+        source = self.source
+        notebooks = {
+            n: restore(cells[n], known) for n, known in source.notebooks.items() if n in cells
+        }
         # Code may open or `%run` any of them, so these copies hold no hidden test.
         readable = {**self.options.supplied, **files} | {
             f"{n}.ipynb": public_notebook(p, source.metadata[n]) for n, p in notebooks.items()
         }
+        return Sitting(source, self.engine, self.options, notebooks, readable)
+
+    def _open(self, submission: Submission) -> tuple[Sitting, dict[str, bytes], list[str]]:
+        """Also gives the files that nbgrader would put beside the notebooks, and their names."""
+        source, stored = self.source, all_files(submission.uploads)
+        found = self._notebooks(stored)
+        own = inside(stored, PurePosixPath())
+        files = {n: data for n, data in own.items() if source.course.is_copied(n)} | source.files
+        cells = {name: document["cells"] for name, (_, document) in found.items()}
+        return self._sitting(cells, files), files, [path.name for path, _ in found.values()]
+
+    def grade(self, submission: Submission) -> tuple[Result, None]:
+        source = self.source
+        sitting, files, names = self._open(submission)
+        scored = shown = sitting.run(hidden=True)
+        failed = any(run.fault for runs in scored.runs.values() for run in runs)
+        # A child that has run a hidden test could repeat it, so messages come from another one.
+        if (failed or len(scored.attempt.passed) < len(scored.scores)) and sitting.hides_code:
+            shown = sitting.run(hidden=False)
         result = Result(activity=source.name, student=submission.student, status="graded")
-        result.file = ", ".join(path.name for path, _ in found.values())
-        for name, cells in source.notebooks.items():
-            if name not in found:
-                graded = (cell for cell in cells if cell.grade or cell.task)
-                message = f"{name}.ipynb was not handed in."
-                result.answers += [
-                    Answer(
-                        source.label(name, c.id),
-                        0.0,
-                        c.points,
-                        "missing" if c.is_test else "manual",
-                        message,
-                        0.0,
-                    )
-                    for c in graded
-                ]
-                continue
-            placed = notebooks[name]
-            runs = self._grade_notebook(name, placed, readable, result)
+        result.file = ", ".join(names)
+        for name in source.notebooks:
+            if placed := sitting.notebooks.get(name):
+                self._add_answers(result, name, placed, scored, shown)
+            else:
+                self._add_missing(result, name)
+        for name, placed in sitting.notebooks.items():
             files[f"{name}.ipynb"] = autograded_notebook(
-                placed, runs, source.metadata[name], source.course
+                placed, scored.runs[name], source.metadata[name], source.course
             )
+        code = "\n".join(one.public for placed in sitting.notebooks.values() for one in placed)
+        common.hold_answers(result, self.trial, scored.attempt, shown.attempt, code)
         result.max = tidy(sum(answer.max for answer in result.answers if not answer.is_manual))
         folder = source.course.folder("autograded", submission.student, source.name)
         # nbgrader's feedback gets all that is here, so nothing of an earlier run may stay.
@@ -119,113 +165,46 @@ class NbgraderMarker:
             )
         return found
 
-    def _grade_notebook(
-        self, name: str, placed: list[Placed], files: dict[str, bytes], result: Result
-    ) -> list[CellRun]:
-        budget = Budget(self.options.timeout)
-        runs = shown = self._run(placed, files, budget, hidden=True)
-        scores = {
-            p.known.id: self._score(p.known, run)
-            for p, run in zip(placed, runs, strict=True)
-            if p.known and p.known.is_test
-        }
-        lost = any(
-            p.known and p.known.is_test and scores[p.known.id] < p.known.points for p in placed
-        )
-        # A child that has run a hidden test could repeat it, so messages come from another one.
-        if (lost or any(run.fault for run in runs)) and any(
-            self._is_run(p) and p.public.rstrip("\n") != p.cell["source"].rstrip("\n")
-            for p in placed
-        ):
-            shown = self._run(placed, files, budget, hidden=False)
-        for place, (one, run, public) in enumerate(zip(placed, runs, shown, strict=True)):
+    def _add_missing(self, result: Result, name: str) -> None:
+        message = f"{name}.ipynb was not handed in."
+        for cell in self.source.notebooks[name]:
+            if cell.grade or cell.task:
+                label = self.source.label(name, cell.id)
+                verdict: Verdict = "missing" if cell.is_test else "manual"
+                result.answers.append(Answer(label, 0.0, cell.points, verdict, message, 0.0))
+
+    def _add_answers(
+        self, result: Result, name: str, placed: list[Placed], scored: Pass, shown: Pass
+    ) -> None:
+        for place, one in enumerate(placed):
             if (known := one.known) is None:
                 continue
             label = self.source.label(name, known.id)
-            blank = known.solution and not one.restored and one.cell["source"] == known.released
             is_written = known.solution and known.grade
             strays = stray_answers(placed, place, self.source.given) if is_written else []
+            blank = known.solution and not one.restored and one.cell["source"] == known.released
             blank = blank and not strays
             if blank:
                 result.blank_cells.append(label)
             if known.is_test:
-                faults = [run.fault] if run.fault else []
-                message = (
-                    ""
-                    if scores[known.id] >= known.points and not faults
-                    else _message(public, scores[known.id])
-                )
-                result.answers.append(
-                    common.tested(label, scores[known.id], known.points, faults, message)
-                )
+                score, fault = scored.scores[label], scored.runs[name][place].fault
+                is_right = score >= known.points and not fault
+                message = "" if is_right else _message(shown.runs[name][place], score)
+                faults = [fault] if fault else []
+                result.answers.append(common.tested(label, score, known.points, faults, message))
             elif known.grade or known.task:
                 typed = [one.cell["source"]] if is_written and known.is_answered(one.cell) else []
-                text = "\n\n".join(dict.fromkeys(typed + strays))[: common.MAX_TEXT]
                 is_gone = one.restored and known.solution
                 message = "Its cell was not found in the notebook." if is_gone else ""
-                score = 0.0 if blank else None
-                result.answers.append(
-                    Answer(
-                        label, score, known.points, "manual", message, score, "written", text=text
-                    )
-                )
-        plain = [
+                mark = 0.0 if blank else None
+                answer = Answer(label, mark, known.points, "manual", message, mark, "written")
+                answer.text = "\n\n".join(dict.fromkeys(typed + strays))[: common.MAX_TEXT]
+                result.answers.append(answer)
+        result.notes += common.fault_notes(
             run.fault
-            for one, run in zip(placed, shown, strict=True)
+            for one, run in zip(placed, shown.runs[name], strict=True)
             if not (one.known.is_test if one.known else one.copy_of)
-        ]
-        result.notes += common.fault_notes(plain)
-        result.findings += common.missing_packages(run.fault for run in shown) * lost
-        return runs
-
-    def _is_run(self, one: Placed) -> bool:
-        return one.cell["cell_type"] == "code" and self.source.course.skip_tag not in one.tags
-
-    def _run(
-        self, placed: list[Placed], files: dict[str, bytes], budget: Budget, hidden: bool
-    ) -> list[CellRun]:
-        def work(script: Script) -> list[CellRun]:
-            script.run_cell(_ENVIRONMENT, counted=False)
-            runs, room = [], _MAX_OUTPUTS
-            for one in placed:
-                source = one.cell["source"] if hidden else one.public
-                runs.append(script.run_cell(source) if self._is_run(one) else CellRun())
-                room -= sum(
-                    len(text) for output in runs[-1].outputs for text in output.data.values()
-                )
-                if room < 0:
-                    runs[-1].outputs = [
-                        wire.Output(
-                            o.kind,
-                            {
-                                k: v[:200]
-                                for k, v in o.data.items()
-                                if "/" not in k or k == "text/plain"
-                            },
-                        )
-                        for o in runs[-1].outputs
-                    ]
-            return runs
-
-        if not hidden:  # the statements differ, so what was fatal before is not in the same place
-            budget = Budget(
-                budget.cell, timeouts=budget.timeouts, finished=budget.finished, spent=budget.spent
-            )
-        return run_script(self.engine, files, budget, wire.StartCells(True, False), work)
-
-    def _score(self, test: SourceCell, run: CellRun) -> float:
-        if run.fault:
-            return 0.0
-        cell = {
-            "cell_type": "code",
-            "source": "",
-            "metadata": test.metadata(),
-            "outputs": [stored_output(o, 0) for o in run.outputs],
-        }
-        try:
-            return self.source.course.score(cell)
-        except ValueError as error:
-            raise GraderError(f"the test {test.id}: {error}") from error
+        )
 
 
 def _message(public: CellRun, score: float) -> str:
@@ -261,7 +240,9 @@ def nbgrader_assignment(
             engine.probe(
                 course.folder("source", ".", name) / f"{next(iter(source.notebooks))}.ipynb"
             )
-            yield NbgraderMarker(source, engine, options)
+            marker = NbgraderMarker(source, engine, options)
+            marker.try_assignment(pending)
+            yield marker
 
     def record(results: Iterator[Result]) -> None:
         times = {submission.student: submission.hand_in.time for submission in submissions}

@@ -16,12 +16,6 @@ from statgrade.existing.common import Cells, section
 from statgrade.existing.nbgrader_cells import SourceCell, grade_ids, source_cells, tags_of
 from statgrade.existing.nbgrader_course import NbgraderCourse
 
-_NEEDS_A_PROGRAM = re.compile(
-    r"^\s*(\w+\s*=\s*)?(!(?!=)|%%(bash|sh|script)\b|%%?timeit\b)"
-    r"|\bsubprocess\b|\bos\.system\b",
-    re.M,
-)
-
 
 @dataclass
 class Source:
@@ -36,6 +30,12 @@ class Source:
     solved: dict[str, Cells] = field(default_factory=dict)  # the notebooks, as staff wrote them
     withheld: dict[str, bytes] = field(default_factory=dict)  # staff's copies of students' files
     given: set[str] = field(default_factory=set)  # the text of each cell that staff wrote
+
+    @property
+    def own_files(self) -> set[str]:
+        """Each name by which code may ask for a file that students hand in themselves."""
+        paths = map(PurePosixPath, self.course.not_overwritten(self.name))
+        return {name for path in paths for name in (*path.parts, path.stem)}
 
     def label(self, notebook: str, cell: str) -> str:
         return cell if len(self.notebooks) == 1 else f"{notebook}/{cell}"
@@ -94,11 +94,6 @@ def _complete(source: Source, notebook: str, path: Path) -> None:
                     f"{path} uses AUTOTEST. Run `nbgrader generate_assignment` first."
                 )
             cell.source = stored.source
-        if cell.is_test and _NEEDS_A_PROGRAM.search(cell.source):
-            raise StatgradeError(
-                f"{path}: the test {cell.id} runs a shell command or a timing magic, which "
-                "statgrade does not support"
-            )
     # Any other cell that only the gradebook has was deleted from the source.
     included = _header_ids(source.course) if generated else set()
     for cell in generated.values():

@@ -11,12 +11,16 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from statgrade.answers.faults import explain
+from statgrade.answers.holds import Hold
+from statgrade.answers.missing import hold_of
 from statgrade.collect.belongings import all_files, inside
 from statgrade.collect.submissions import Submission, encodable
 from statgrade.collect.uploads import is_notebook
 from statgrade.errors import GraderError, UnreadableError
 from statgrade.existing import common
 from statgrade.existing.common import Cells, Options, section
+from statgrade.existing.holding import Attempt, Trial, cannot_run, hold_of_test, try_out
 from statgrade.existing.otter_autograder import Autograder, is_assigned, read_autograder
 from statgrade.existing.otter_manual import Essays, manual_questions
 from statgrade.files import write_file
@@ -46,10 +50,10 @@ def _load_tests(autograder: Autograder) -> dict[str, "Test"]:
         sys.path.append(folder)
         try:
             for key, stored in autograder.tests.items():
-                if re.search(r"\bsubprocess\b|\bos\.system\b", str(stored)):
-                    raise ValueError("it starts another program, which a confined notebook may not")
                 tests[key] = load_test(stored, f"tests/{key}.py")
         except Exception as error:
+            if (hold := hold_of(error)) and hold.cause in ("package", "version"):
+                raise cannot_run(key, Fault("", explain(error), hold=hold)) from error
             raise GraderError(
                 f"{autograder.path}: the test {key} cannot be used: {error}"
             ) from error
@@ -65,6 +69,7 @@ class _Pass:
 
     cases: dict[str, dict[int, Fault | None]] = field(default_factory=dict)
     faults: list[Fault | None] = field(default_factory=list)
+    attempt: Attempt = field(default_factory=Attempt)
 
 
 @dataclass
@@ -74,6 +79,8 @@ class OtterMarker:
     engine: Engine
     options: Options
     essays: Essays = field(default_factory=Essays)
+    trial: Trial = field(default_factory=Trial)
+    given: set[str] = field(default_factory=set)  # the text of the cells that staff wrote
 
     def attention(self, student: str, cause: str) -> Result:
         points = self.autograder.config.get("points_possible") or sum(
@@ -81,13 +88,16 @@ class OtterMarker:
         )
         return common.needs_attention(self.autograder.name, points, student, cause)
 
-    def grade(self, submission: Submission) -> tuple[Result, None]:
+    def _open(self, submission: Submission) -> tuple[PurePosixPath, Cells, dict[str, bytes]]:
         stored = all_files(submission.uploads)
         file, cells = self._notebook(stored)
         own = {
             n: data for n, data in inside(stored, file.parent).items() if not n.startswith("tests/")
         }
-        files = {**self.options.supplied, **own, **self.autograder.files}
+        return file, cells, {**self.options.supplied, **own, **self.autograder.files}
+
+    def grade(self, submission: Submission) -> tuple[Result, None]:
+        file, cells, files = self._open(submission)
         budget = Budget(self.options.timeout)
         scored = shown = self._run(cells, files, budget, hidden=True)
         failed = any(fault for cases in scored.cases.values() for fault in cases.values())
@@ -109,20 +119,40 @@ class OtterMarker:
         result.max = tidy(result.out_of or sum(answer.max for answer in result.answers))
         result.notes = common.fault_notes(shown.faults)
         result.answers += self.essays.answers(cells)
-        result.findings = common.missing_packages(shown.faults) * failed + self.essays.findings()
+        result.findings = self.essays.findings()
+        code = "\n".join(cell["source"] for cell in cells)
+        common.hold_answers(result, self.trial, scored.attempt, shown.attempt, code)
         return result, None
 
-    def find_essays(self, submissions: list[Submission]) -> None:
-        notebooks = []
-        for submission in [] if self.autograder.solution else common.sample_of(submissions):
+    def try_assignment(self, submissions: list[Submission]) -> None:
+        """Find the manual questions, and stop if no student could pass one of the tests here.
+
+        A zip holds no notebook, so then a sample of the class stands in for the staff's.
+        """
+        solution, sample = self.autograder.solution, []
+        for submission in common.sample_of(submissions):
             with suppress(UnreadableError):
-                notebooks.append(self._notebook(all_files(submission.uploads))[1])
+                sample.append((submission, self._open(submission)[1]))
+        notebooks = [solution] if solution else [cells for _, cells in sample]
         points = {key: test.points for key, test in self.tests.items()}
-        self.essays = Essays(
-            manual_questions(
-                self.autograder.master, notebooks or [self.autograder.solution], points
-            )
-        )
+        self.essays = Essays(manual_questions(self.autograder.master, notebooks, points))
+        if solution or len(notebooks) > 1:
+            self.given = set.intersection(*map(_provided, notebooks))
+        self.trial = try_out(self._attempts([submission for submission, _ in sample]))
+
+    def _attempts(self, sample: list[Submission]) -> Iterator[Attempt]:
+        solution = self.autograder.solution
+        if solution:
+            cells = [c | {"ran": True if c["source"] in self.given else None} for c in solution]
+            files = {**self.options.supplied, **self.autograder.files}
+            yield self._run(cells, files, Budget(self.options.timeout), hidden=True).attempt
+        for submission in sample:
+            _, cells, files = self._open(submission)
+            attempt = self._run(cells, files, Budget(self.options.timeout), hidden=True).attempt
+            # One student's work may be what breaks a provided cell, or fails to write a file.
+            unsure = {"differs", "time"} if len(sample) > 1 else {"differs", "time", "file"}
+            attempt.of_staff = {h: f for h, f in attempt.of_staff.items() if h.cause not in unsure}
+            yield attempt
 
     def _notebook(self, stored: dict[PurePosixPath, bytes]) -> tuple[PurePosixPath, Cells]:
         names = [name for name in stored if is_notebook(name)]
@@ -133,7 +163,9 @@ class OtterMarker:
         ]
         if not names and len(scripts) == 1:
             source = stored[scripts[0]].decode("utf-8-sig", "replace")
-            return scripts[0], [{"cell_type": "code", "source": source, "metadata": {}}]
+            return scripts[0], [
+                {"cell_type": "code", "source": source, "metadata": {}, "ran": None}
+            ]
         documents, problems = common.readable_notebooks(stored, names)
         if problems:
             raise problems[0]
@@ -172,8 +204,7 @@ class OtterMarker:
 
             def check(key: str) -> bool:
                 if test := self.tests.get(key):
-                    places = (i for i, case in enumerate(test.cases) if hidden or not case.hidden)
-                    done.cases[key] = {i: script.run_case(test.request(i), i) for i in places}
+                    done.cases[key] = _run_test(script, test, hidden, done.attempt)
                 return key in self.tests
 
             script.on_check = check
@@ -185,18 +216,51 @@ class OtterMarker:
                 checks = "\n".join(
                     f"__import__('otter').Notebook().check({str(key)!r})" for key in listed
                 )
-                for source in filter(
-                    None, (cell["source"] * (cell["cell_type"] == "code"), checks)
-                ):
+                code = cell["source"] if cell["cell_type"] == "code" else ""
+                for source, ran in ((code, cell["ran"]), (checks, None)):
+                    if not source:
+                        continue
                     if seeding and not source.startswith("%%"):
                         script.run_cell(seeding, counted=False)
-                    done.faults.append(script.run_cell(source).fault)
+                    fault = script.run_cell(source, ran).fault
+                    done.faults.append(fault)
+                    done.attempt.note(
+                        fault, source in self.given or metadata.get("editable") is False
+                    )
             for key in self.tests:
                 if key not in done.cases:
                     check(key)
             return done
 
-        return run_script(self.engine, files, budget, wire.StartCells(False, True), work)
+        start = wire.StartCells(False, True, supplied=list(self.options.supplied))
+        return run_script(self.engine, files, budget, start, work)
+
+
+def _provided(cells: Cells) -> set[str]:
+    """The text of the code cells that are not marked as places for an answer."""
+    return {
+        cell["source"]
+        for cell in cells
+        if cell["cell_type"] == "code"
+        and not re.search(r"otter_(answer|assign_solution)_cell", str(cell["metadata"].get("tags")))
+        and not re.search(r"#\s*(BEGIN )?SOLUTION", cell["source"], re.I)
+    }
+
+
+def _run_test(
+    script: Script, test: "Test", hidden: bool, attempt: Attempt
+) -> dict[int, Fault | None]:
+    faults: dict[int, Fault | None] = {}
+    hold: Hold | None = None
+    for place, case in enumerate(test.cases):
+        if hidden or not case.hidden:
+            faults[place] = fault = script.run_case(test.request(place), place)
+            attempt.note(fault, is_staffs=True)
+            if fault and not hold:
+                hold = hold_of_test(script, test.code(place), fault)
+    score = test.score([not faults.get(place) for place in range(len(test.cases))])
+    attempt.settle(test.name, tidy(score) < tidy(test.points), hold)
+    return faults
 
 
 def _answer(
@@ -239,7 +303,7 @@ def otter_assignment(path: Path, options: Options) -> Assignment:
                 path if path.is_file() else next(p for p in path.rglob("*") if p.is_file())
             )
             marker = OtterMarker(autograder, tests, engine, options)
-            marker.find_essays(submissions)
+            marker.try_assignment(submissions)
             yield marker
 
     texts = [cell["source"] for cell in (*autograder.master, *autograder.solution)]

@@ -6,26 +6,31 @@ The grader loads and scores. A child is sent one case at the moment it is to run
 import ast
 import copy
 import doctest
+import os
 import re
 import symtable
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
+from unittest import mock
 
 import otter
 from otter.test_files import exception_test, ok_test
 from otter.test_files.abstract_test import TestCase, TestCaseResult
 
 from statgrade.answers.faults import explain
+from statgrade.answers.holds import Hold
 from statgrade.answers.plain import clean_text
 from statgrade.run import protocol as wire
+from statgrade.run.kernel import describe_failure
 
 # numpy 2 prints np.True_ and np.float64(0.5), where tests written earlier expect True and 0.5.
 _NUMPY_SCALAR = re.compile(
     r"np\.(?:(True|False)_|(?:u?int|float|complex)\d+\(([^()]*)\)|str_\(('[^']*')\))"
 )
 _strict_check = doctest.OutputChecker.check_output
+_report_exception = doctest.DocTestRunner.report_unexpected_exception
 
 
 def without_numpy_wrappers(text: str) -> str:
@@ -69,6 +74,11 @@ class Test:
             others = {*self.variables, *functions} - {self.variables[place]}
             self._sources[place] = _without_unused(self.source, others)
         return wire.OtterCase(self.name, self._sources[place], self.variables[place])
+
+    def code(self, place: int) -> str:
+        """A case's text, in which to look for the notebook's names."""
+        body = self.request(place).body
+        return body if self.source else re.sub(r"(?m)^\s*(>>>|\.\.\.)", "", body)
 
     def score(self, passed: list[bool]) -> float:
         scored = copy.copy(self.file)
@@ -149,7 +159,10 @@ _checks: list[list[Any]] = []  # the results so far of each `grader.check` that 
 
 
 def run_case(request: wire.OtterCase, names: dict[str, Any]) -> wire.Ran:
-    ran = _run_case(request, names)
+    with mock.patch("os.system", wraps=os.system) as system:
+        ran = _run_case(request, names)
+    if ran.error and system.called:  # where no program can start, it only returns a status
+        ran.hold = ran.hold or Hold("program", "that it starts")
     if _checks:
         case = TestCase(f"{request.test} - {len(_checks[-1]) + 1}", "", False, 1, None, None)
         _checks[-1].append(TestCaseResult(case, ran.error, not ran.error))
@@ -161,13 +174,27 @@ def _run_case(request: wire.OtterCase, names: dict[str, Any]) -> wire.Ran:
         if vars(owner).get(name) is not value:
             setattr(owner, name, value)
     doctest.OutputChecker.check_output = _check_output  # type: ignore[method-assign,assignment]
+    raised: list[BaseException] = []  # Otter keeps only their text
+
+    def report(runner: Any, out: Any, test: Any, example: Any, exc_info: Any) -> None:
+        raised.append(exc_info[1])
+        _report_exception(runner, out, test, example, exc_info)
+
+    def call(environment: dict[str, Any]) -> None:
+        try:
+            exception_test.test_case.call_func(case.body, environment)
+        except Exception as error:
+            raised.append(error)
+            raise
+
+    doctest.DocTestRunner.report_unexpected_exception = report  # type: ignore[method-assign,assignment]
     try:
         if request.function:
             defined: dict[str, Any] = {}
             exec(compile(request.body, "<string>", "exec"), defined)
             case = defined[request.function].to_dataclass()
             file = exception_test.ExceptionTestFile(request.test, "", [case])
-            file.source = request.body
+            file.source, case.body.call_func = request.body, call
         else:
             case = TestCase(request.test, request.body, False, 1, None, None)
             file = ok_test.OKTestFile(request.test, "", [case])
@@ -176,8 +203,14 @@ def _run_case(request: wire.OtterCase, names: dict[str, Any]) -> wire.Ran:
     except MemoryError:
         raise
     except BaseException as error:
-        return wire.Ran(explain(error))
-    return wire.Ran() if result.passed is True else wire.Ran(_brief(result.message))
+        return _failed(explain(error), [error], names)
+    return wire.Ran() if result.passed is True else _failed(_brief(result.message), raised, names)
+
+
+def _failed(message: str, raised: list[BaseException], names: dict[str, Any]) -> wire.Ran:
+    ran = describe_failure(raised[0], names) if raised else wire.Ran()
+    ran.error = message
+    return ran
 
 
 def _brief(message: str) -> str:
