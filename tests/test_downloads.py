@@ -1,10 +1,11 @@
 """Each LMS's download, and rosters as spreadsheets save them. The students are made up."""
 
+import shutil
 from datetime import datetime, timezone
 
 import openpyxl
 import pytest
-from support import zipped
+from support import solved, statgrade, table, zipped
 
 from statgrade.collect.joining import collect
 from statgrade.collect.roster import read_roster
@@ -166,6 +167,24 @@ def test_a_moodle_worksheet_in_another_language(read, tmp_path, header, particip
     sheet = read_sheet(tmp_path / "roster.csv")
     wanted = ("identifier", "grade", "maximum grade", "feedback comments")
     assert [sheet.column(name) for name in wanted] == [0, 4, 5, 9]
+
+
+def test_a_german_worksheet_is_graded_and_filled_in(tiny, tmp_path):
+    course = shutil.copytree(tiny, tmp_path / "course")
+    (course / "blatt.csv").write_text(
+        "ID,Vollständiger Name,Status,Bewertung,Bestwertung,Zuletzt geändert (Abgabe),"
+        "Zuletzt geändert (Bewertung),Feedback als Kommentar\n"
+        'Teilnehmer/in501,Änn Alpha,Abgegeben,,"28,00","Sonntag, 1. März 2026, 21:26",-,\n',
+        "utf-8",
+    )
+    with (course / "pyproject.toml").open("a") as settings:
+        settings.write('[tool.statgrade.activities.tiny]\nwaive = ["why"]\n')
+    solved(course).write(course / "in/Änn Alpha_501_assignsubmission_file/hw.ipynb")
+    statgrade("grade", "tiny", "in", "--roster", "blatt.csv", "--out", "out", cwd=course)
+    statgrade("export", "out", "--moodle", "blatt.csv", cwd=course)
+    row = table(course / "out/moodle-import.csv", "ID")["Teilnehmer/in501"]
+    assert row["Bewertung"] == "28"
+    assert "14 of 14" in row["Feedback als Kommentar"]
 
 
 @pytest.mark.parametrize(
