@@ -76,6 +76,7 @@ def handed_out(tmp_path_factory):
                 MODEL.replace(" cancel", "\ncancel"),
             )
         ),
+        ("markdown", "**Your answer** (`why`):\n\n42"),
         ("raw", "name: q1\nmanual: true"),
         ("markdown", "42 <!-- a note -->", {"nbgrader": {"solution": True, "grade": True}}),
         ("code", "x = 42\ny = 1  # SEED", {"nbgrader": {"solution": True}}),

@@ -20,7 +20,7 @@ from statgrade.collect.notebook import Cell, load_json, source_of
 from statgrade.collect.pictures import with_attachments
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.grading.handout import SETUP_MARK
-from statgrade.grading.written import PLACEHOLDER, label, labelled
+from statgrade.grading.written import label, labelled
 from statgrade.results.model import show_points
 from statgrade.run.statements import split_cell
 
@@ -113,7 +113,12 @@ def _check_answers(path: Path, cells: list[SourceCell], activity: Activity) -> N
             checked.update(names)
         else:
             names = labelled(Cell(False, cell.blank))
-            asked.update(names * (PLACEHOLDER in cell.blank))
+            if names and not cell.model_answers:
+                raise StatgradeError(
+                    f"{cell.place}: the model answer to {names[0]} has to stand in this cell, "
+                    "between `<!-- BEGIN SOLUTION -->` and `<!-- END SOLUTION -->`"
+                )
+            asked.update(names)
         for name in names:
             if name not in activity.items:
                 raise StatgradeError(f"{cell.place}: the grader has no question called {name!r}")

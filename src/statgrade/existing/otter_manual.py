@@ -15,7 +15,7 @@ import yaml
 from statgrade.collect.pictures import with_attachments
 from statgrade.errors import UnreadableError
 from statgrade.existing.common import MAX_TEXT, Cells, section
-from statgrade.grading.written import _take_pictures
+from statgrade.grading.written import take_pictures
 from statgrade.results.model import Answer
 
 _FENCED = re.compile(r"^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.M | re.S)
@@ -167,7 +167,7 @@ class Essays:
             text = with_attachments(text, cell.get("attachments"), once=True)
             if text:
                 parts.append(f"```python\n{text}\n```" if cell["cell_type"] == "code" else text)
-        text, pictures = _take_pictures("\n\n".join(parts))
+        text, pictures = take_pictures("\n\n".join(parts))
         message = "" if text else "No answer was found under this question."
         score = 0.0 if question.points == 0 else None
         answer = Answer(question.name, score, question.points or 0.0, "manual", message, score)

@@ -141,7 +141,7 @@ def _all_written(name: str, notebook: Notebook, handout: Notebook) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _take_pictures(text: str) -> tuple[str, list[str]]:
+def take_pictures(text: str) -> tuple[str, list[str]]:
     """The text with a numbered note in place of each picture, and the pictures."""
     pictures: list[str] = []
 
@@ -164,11 +164,11 @@ def _cut(text: str) -> str:
 
 def find_written(name: str, notebook: Notebook, handout: Notebook) -> str:
     """The answer's text, with a note where each picture stands."""
-    return _cut(_take_pictures(_all_written(name, notebook, handout))[0])
+    return _cut(take_pictures(_all_written(name, notebook, handout))[0])
 
 
 def written_answer(item: Written, notebook: Notebook, handout: Notebook) -> Answer:
-    text, pictures = _take_pictures(_all_written(item.name, notebook, handout))
+    text, pictures = take_pictures(_all_written(item.name, notebook, handout))
     message = "" if text else "No answer was found under this question."
     answer = Answer(item.name, None, item.points, "manual", message, None, "written")
     answer.text, answer.pasted = _cut(text), pictures
