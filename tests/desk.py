@@ -11,7 +11,8 @@ _ROW = """id IN (
     SELECT {table}.id FROM {table}
     JOIN base_cell ON base_cell.id = cell_id AND base_cell.name = ?
     JOIN submitted_notebook ON submitted_notebook.id = {table}.notebook_id
-    JOIN submitted_assignment ON submitted_assignment.id = assignment_id AND student_id = ?
+    JOIN submitted_assignment ON submitted_assignment.id = submitted_notebook.assignment_id
+    WHERE student_id = ?
 )"""
 
 

@@ -251,7 +251,7 @@ def mark(results: Path, port: int, browser: bool, unconfined: bool) -> None:
     import webbrowser
 
     from statgrade.course import Course
-    from statgrade.marking.preparing import prepare
+    from statgrade.marking.preparing import being_marked, prepare
     from statgrade.marking.server import formgrader
     from statgrade.results.folder import ResultsFolder
     from statgrade.run.engine import required_guard
@@ -266,7 +266,7 @@ def mark(results: Path, port: int, browser: bool, unconfined: bool) -> None:
     with folder.locked(folder.manifest()):
         count = prepare(course, folder, guard)
     serving = formgrader(folder.gradebook.parent, manifest.assignment, port)
-    with serving as (address, server), suppress(KeyboardInterrupt):
+    with being_marked(folder), serving as (address, server), suppress(KeyboardInterrupt):
         click.echo(f"{count} submissions are ready at {address}")
         click.echo("Each mark is saved as you go. Press Ctrl-C when you are done.")
         if browser:

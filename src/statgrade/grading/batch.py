@@ -21,7 +21,7 @@ from statgrade.results.folder import Manifest, ResultsFolder
 from statgrade.results.intake import Intake, Job, redoing
 from statgrade.results.kept import keep, notebooks_in
 from statgrade.results.ledger import Ledger, course_ledger
-from statgrade.results.marks import read_marks, sights_of
+from statgrade.results.marks import Marks, read_marks, sights_of
 from statgrade.results.model import FORMAT, Result
 from statgrade.results.superseded import retire_superseded
 from statgrade.results.upgrade import upgrade
@@ -102,11 +102,7 @@ def grade_class(
         pending = intake.jobs()
         moves = _grade(assignment, open_marker, pending, folder, present, jobs)
         assignment.record(iter(folder))
-        ledger.marks = read_marks(folder)  # people may have gone on marking meanwhile
-        if not manifest.marked_here:  # the other tool's pages now show the work just graded
-            marked = ledger.marks.records
-            sights = {place: s for r in folder for place, s in sights_of(r) if place in marked}
-            ledger.marks.show(folder, sights, clear=False)
+        ledger.marks = _latest_marks(folder)
         published = publish(folder, ledger, present, intake.revise)
     published.moves = sorted(moves + published.moves)
     published.earlier, published.older = intake.earlier, intake.older
@@ -128,18 +124,27 @@ def refresh(folder: ResultsFolder, assignment: Assignment | None, may_run: bool)
         if assignment and may_run:
             stale = (result for result in folder if present.grader_change(result))
             pending = [job for result in stale if (job := redoing(folder, result, present))]
-            opening = assignment.open
+            opening = assignment.open([job.submission for job in pending])
             try:
                 moves = _grade(
-                    assignment, lambda: stack.enter_context(opening([])), pending, folder, present
+                    assignment, lambda: stack.enter_context(opening), pending, folder, present
                 )
             except StatgradeError as error:
                 warnings.append(f"What has changed could not be graded again: {error}")
-            ledger.marks = read_marks(folder)
+        ledger.marks = _latest_marks(folder)
         published = publish(folder, ledger, present)
     published.moves = sorted(moves + published.moves)
     published.warnings += warnings
     return published
+
+
+def _latest_marks(folder: ResultsFolder) -> Marks:
+    """Read after grading, since people may have gone on marking meanwhile."""
+    marks = read_marks(folder)
+    if not folder.manifest().marked_here:  # another tool's pages show whatever was graded last
+        sights = {p: sight for r in folder for p, sight in sights_of(r) if p in marks.records}
+        marks.show(folder, sights, clear=False)
+    return marks
 
 
 def _grade(

@@ -2,11 +2,13 @@
 
 import json
 import os
-from contextlib import ExitStack, suppress
-from pathlib import Path, PurePosixPath
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
-from statgrade.collect.submissions import Submission
-from statgrade.collect.uploads import Upload
+from filelock import FileLock, Timeout
+
 from statgrade.course import Course
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.files import write_file
@@ -15,7 +17,7 @@ from statgrade.grading.pool import usable_jobs, working
 from statgrade.marking.sheets import marking_sheet, sheet_stamp
 from statgrade.report.console import progress
 from statgrade.results.folder import ResultsFolder
-from statgrade.results.kept import is_kept, kept_notebook
+from statgrade.results.kept import is_kept, kept_notebook, kept_submission
 from statgrade.results.marks import Sight, marked_as, read_marks, sights_of
 from statgrade.results.model import Result
 from statgrade.results.staff_marks import Place, cell_id
@@ -37,12 +39,38 @@ def prepare(course: Course | None, folder: ResultsFolder, guard: Guard) -> int:
             results[marked_as(result)] = result.brief()
     if not results:
         raise StatgradeError(f"{folder.root} holds no graded submission")
+    marks = read_marks(folder)
+    changed = any(not marks.records[p].shown.fits(sights[p]) for p in marks.records.keys() & sights)
+    if changed and _is_being_marked(folder):  # a mark typed there would go to an unseen answer
+        raise StatgradeError(
+            f"another `statgrade mark` is showing earlier work from {folder.root}. End it first."
+        )
     if stale:
         _write_sheets(course, folder, stale, guard)
     (folder.gradebook.parent / "source" / name).mkdir(parents=True, exist_ok=True)
     _feed(folder.gradebook, name, list(results.values()))
     read_marks(folder).show(folder, sights, clear=True)
     return len(results)
+
+
+@contextmanager
+def being_marked(folder: ResultsFolder) -> Iterator[None]:
+    """Lets other commands know that someone has the pages open."""
+    path = folder.gradebook.with_name(f".open-{uuid.uuid4().hex}")
+    with FileLock(path):
+        yield
+    path.unlink(missing_ok=True)
+
+
+def _is_being_marked(folder: ResultsFolder) -> bool:
+    for path in folder.gradebook.parent.glob(".open-*"):
+        try:
+            with FileLock(path, timeout=0):
+                pass
+        except Timeout:
+            return True
+        path.unlink(missing_ok=True)  # left by a command that was killed
+    return False
 
 
 def _sheet_path(folder: ResultsFolder, name: str, result: Result) -> Path:
@@ -76,8 +104,7 @@ def _write_sheets(
     with ExitStack() as stack:
         if course:
             timeout = manifest.timeout or CELL_SECONDS
-            paths = (folder.notebook_path(result.student) for result in results)
-            kept = [Submission(p.stem, [Upload(PurePosixPath(p.name), p)]) for p in paths]
+            kept = [kept_submission(folder, r) for r in results if is_kept(folder, r)]
             grader = stack.enter_context(
                 open_grader(course, manifest.activity, timeout, guard, [folder.root], True, kept)
             )
