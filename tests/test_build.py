@@ -118,3 +118,14 @@ def test_a_build_that_fails_names_the_cause_and_keeps_the_handouts(course, old, 
     Notebook.read(path).replace("Measurements", "Readings").replace(old, new).write(path)
     assert words in refusal("build", cwd=course)
     assert built_files(course) == before
+
+
+def test_a_solution_that_would_be_held_is_refused_until_its_file_is_supplied(course):
+    path = course / "solutions/tiny.ipynb"
+    reading = "import pandas as pd\nzero = pd.read_csv('/Users/teacher/zero.txt').x[0]\n"
+    mean = "mean = np.mean(sample)"
+    Notebook.read(path).replace(mean, f"{reading}{mean} + zero").write(path)
+    assert "would be held for every student" in refusal("build", cwd=course)
+    (course / "files/tiny").mkdir(parents=True)
+    (course / "files/tiny/zero.txt").write_text("x\n0\n")
+    statgrade("build", cwd=course)

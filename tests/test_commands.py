@@ -68,6 +68,7 @@ def test_a_notebook_from_a_build_with_other_data_is_not_marked_down(course, tmp_
     grader = course / "graders/tiny.py"
     grader.write_text(grader.read_text().replace("centre, 3, 400", "centre, 4, 400"))
     statgrade("build", cwd=course)
+    shutil.rmtree(course / "editions")
     results = grade(course, tmp_path, {"typed": typed, "computed": computed})
     assert results["typed"]["score"] is None
     assert "other data" in results["typed"]["cause"]

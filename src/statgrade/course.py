@@ -118,8 +118,12 @@ class Course:
         """
         folders = self.variants(activity).values()
         built = (path for folder in folders for path in sorted(folder.glob("[!.]*.*")))
-        earlier = sorted((self.root / "editions" / activity).rglob("[!.]*.*"))
+        earlier = sorted(self.editions(activity).glob("*/*/[!.]*.*"))
         return [*self.grader_files(activity), *built, *earlier]
+
+    def editions(self, activity: str) -> Path:
+        """Holds <variant>/<edition>/ for each handout that a later build has replaced."""
+        return self.root / "editions" / activity
 
     def supplied(self, activity: str) -> list[Path]:
         """Copies of files that students' notebooks read from their own disks or the web."""
@@ -138,15 +142,12 @@ class Course:
 
     def packed(self, activity: str) -> dict[str, bytes]:
         """All that grading the activity needs on another machine, and nothing about its students'
-        deadlines. Every variant that was ever built is in it, since any may be handed in.
+        deadlines. Every edition that was ever built is in it, since any may be handed in.
         """
         waivers = {activity: Policy(waive=self.settings.activities.get(activity, Policy()).waive)}
         settings = msgspec.structs.replace(self.settings, timezone="", activities=waivers, demo=[])
-        paths = [*self.grader_files(activity), *self.personal_folder(activity).glob("index.json")]
+        paths = [*self.graded_on(activity), *self.personal_folder(activity).glob("index.json")]
         paths += self.supplied(activity)
-        paths += (
-            path for folder in self.variants(activity).values() for path in folder.glob("[!.]*.*")
-        )
         files = {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
         return files | {"settings.json": msgspec.json.encode(settings)}
 
@@ -158,7 +159,10 @@ class Course:
         """What student code must not read, even if it lies on Python's path."""
         return [
             self.root,
-            *(self.root / name for name in ("graders", "solutions", "variants", "dist")),
+            *(
+                self.root / name
+                for name in ("graders", "solutions", "variants", "editions", "dist")
+            ),
         ]
 
 

@@ -10,9 +10,12 @@ import msgspec
 from statgrade.audit.findings import Findings
 from statgrade.audit.questions import audit_answer
 from statgrade.build.bundle import gradescope_bundle
-from statgrade.build.packaging import single_file
+from statgrade.build.keeping import keep_replaced
+from statgrade.build.outputs import handout_outputs
+from statgrade.build.packaging import single_file, student_zip
 from statgrade.build.variants import Compiled, Compiler
 from statgrade.build.verify import faults
+from statgrade.build.writing import write_outputs
 from statgrade.collect.roster import Student, section_among
 from statgrade.course import Course, Personal
 from statgrade.errors import GraderError, StatgradeError
@@ -80,12 +83,13 @@ def build_personal(
             raise StatgradeError(
                 f"none of {_DRAWS} draws of data for {student.id} is fair: {problem}"
             )
-        # Handed-out variants are never removed or replaced, so writing early loses nothing.
-        for file, content in compiled.files.items():
-            write_file(course.personal_folder(name) / variant / file, content)
-        write_file(
-            handouts / f"{file_stem(student.id)}.ipynb", single_file(compiled.blank, compiled.files)
-        )
+        # Every edition that was handed out is kept, so writing early loses nothing.
+        folder, stem = course.personal_folder(name) / variant, file_stem(student.id)
+        keep_replaced(course, compiled, folder)
+        outputs = handout_outputs(compiled, folder)
+        notebook = outputs[handouts / f"{stem}.ipynb"] = single_file(compiled.blank, compiled.files)
+        outputs[handouts / f"{stem}.zip"] = None if notebook else student_zip(compiled.files)
+        write_outputs(outputs)
         return variant, Personal(student.ids, term, compiled.key.numbers())
 
     made: dict[str, Personal] = {}

@@ -1,9 +1,9 @@
 """Lets a source notebook run as it is in Jupyter. The build swaps this for the handout's own."""
 
+from copy import deepcopy
 from types import SimpleNamespace
 
 from statgrade.answers.drawings import watch_figures
-from statgrade.answers.plain import normalise
 from statgrade.author.key import Key, Trials
 from statgrade.author.loading import compute_given, load_activity
 from statgrade.build.checks import public_checks
@@ -19,4 +19,4 @@ def start(activity: str) -> tuple[Checker, SimpleNamespace]:
     given = compute_given(loaded, next(iter(loaded.sections)), grader)
     checks = public_checks(Key(Trials(loaded, course.settings.seed), given), open_all=True)
     watch_figures()
-    return Checker(checks), SimpleNamespace(**{n: normalise(v) for n, v in given.items()})
+    return Checker(checks), SimpleNamespace(**deepcopy(given))

@@ -4,8 +4,9 @@ Plain data is a scalar or a list that starts with a tag, so it fits JSON and Mes
 an object does to `==` or `float()` stays behind: the judge only ever sees what is rebuilt here.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from itertools import islice
 from math import inf, prod
@@ -13,7 +14,7 @@ from numbers import Number
 from typing import Any
 
 from numpy import arange, array, asarray, datetime64, generic, ma, nan, ndarray
-from pandas import NA, DataFrame, Index, MultiIndex, Series, Timestamp
+from pandas import NA, DataFrame, Index, MultiIndex, Series
 
 from statgrade.answers.laws import LEVELS, Law, law_of
 
@@ -32,15 +33,15 @@ class Other:
     what: str
 
 
-class _TooLargeError(Exception):
-    pass
+class TooLargeError(Exception):
+    """A value has more entries or levels than its writer has room for."""
 
 
 def to_plain(value: Any, limit: int = MAX_ITEMS) -> Any:
     """Describe `value` in at most `limit` entries. It never raises for a bad value."""
     try:
-        return _Writer(limit).write(value, 0)
-    except _TooLargeError:
+        return Writer(limit).write(value, 0)
+    except TooLargeError:
         return ["other", TOO_LARGE]
     except Exception:
         return _describe(value)
@@ -57,14 +58,16 @@ def _describe(value: Any) -> list[str]:
     return ["other", f"an object of type {clean_text(type(value).__name__, 60)}"]
 
 
-class _Writer:
+class Writer:
+    """Makes plain data of at most `room` entries."""
+
     def __init__(self, room: int) -> None:
         self.room = room
 
     def spend(self, items: int) -> None:
         self.room -= items
         if self.room < 0:
-            raise _TooLargeError
+            raise TooLargeError
 
     def each(self, values: Iterable[Any], depth: int) -> list[Any]:
         return [self.write(value, depth + 1) for value in islice(values, self.room + 1)]
@@ -72,7 +75,7 @@ class _Writer:
     def write(self, value: Any, depth: int) -> Any:
         self.spend(1)
         if depth > MAX_DEPTH:
-            raise _TooLargeError
+            raise TooLargeError
         if isinstance(value, float):
             return float.__float__(value)
         if value is None or value is True or value is False:
@@ -81,20 +84,25 @@ class _Writer:
             whole = int.__int__(value)
             return whole if abs(whole) < 2**63 else float(whole) if abs(whole) < 1e308 else inf
         if isinstance(value, str):
-            text = clean_text(value)
-            self.spend(len(text) // 8)
-            return text
-        if isinstance(value, datetime64 | Timestamp):
+            return self.write_text(value)
+        if isinstance(value, datetime64 | date):
             return str(value)
         if isinstance(value, generic):
             item = value.item()
             return float(item) if isinstance(item, generic) else self.write(item, depth + 1)
         return self.write_compound(value, depth)
 
+    def write_text(self, text: str) -> str:
+        text = clean_text(text)
+        self.spend(len(text) // 8)
+        return text
+
     def write_compound(self, value: Any, depth: int) -> Any:
         if isinstance(value, ndarray | Index):
             return self.write_array(value, depth)
         if isinstance(value, tuple | list):
+            if len(value) > self.room:
+                raise TooLargeError
             return ["tuple" if isinstance(value, tuple) else "list", self.each(value, depth)]
         if isinstance(value, Series):
             parts = (value.to_numpy(), value.index, value.name, value.index.name)
@@ -125,9 +133,8 @@ class _Writer:
 
     def write_array(self, value: Any, depth: int) -> Any:
         self.spend(value.size)
-        if isinstance(value, ma.MaskedArray):
-            value = ma.filled(value.astype(float), nan)
-        values = asarray(value)
+        is_masked = isinstance(value, ma.MaskedArray)
+        values = value.astype(float).filled(nan) if is_masked else asarray(value)
         flat, kind = values.ravel(), str(values.dtype.kind)
         if kind in "biuf":
             kind = kind.replace("u", "i")
@@ -138,22 +145,27 @@ class _Writer:
         return ["array", "O", list(values.shape), self.each(flat, depth)]
 
 
-def from_plain(plain: Any) -> Any:
-    """Rebuild a value. Anything that `to_plain` cannot have written raises ValueError."""
+def from_plain(plain: Any, stored: Sequence[Any] | None = None) -> Any:
+    """Rebuild a value. Anything that `to_plain` cannot have written raises ValueError.
+
+    `stored` is for a handout's own data: the arrays that lie beside it. It lifts the size limit.
+    """
     try:
-        return _read(plain, 0)
+        return _read(plain, 0, stored)
     except Exception as error:
         raise ValueError("not plain data") from error
 
 
-def _read(plain: Any, depth: int) -> Any:
+def _read(plain: Any, depth: int, stored: Sequence[Any] | None) -> Any:
     if plain is None or isinstance(plain, bool | int | float | str):
         return plain
     if depth > MAX_DEPTH + 1:
         raise ValueError
     match plain:
         case ["array", str(kind), list(shape), list(flat)]:
-            return _read_array(kind, shape, flat, depth)
+            return _read_array(kind, shape, flat, depth, stored)
+        case ["stored", int(place)] if stored:
+            return stored[place]
         case ["blank"]:
             return ...
         case ["other", str(what)]:
@@ -162,21 +174,24 @@ def _read(plain: Any, depth: int) -> Any:
             if len(summary) == len(LEVELS) + 2:
                 return Law(tuple(map(float, summary)), family[:40], tuple(map(float, parameters)))
         case [str(tag), list(items)]:
-            return _assemble(tag, [_read(item, depth + 1) for item in items])
+            return _assemble(tag, [_read(item, depth + 1, stored) for item in items])
     raise ValueError
 
 
-def _read_array(kind: str, shape: list[int], flat: list[Any], depth: int) -> Any:
+def _read_array(
+    kind: str, shape: list[int], flat: list[Any], depth: int, stored: Sequence[Any] | None
+) -> Any:
+    most = MAX_ITEMS if stored is None else inf
     # An empty array could otherwise claim billions of rows.
-    if len(shape) > MAX_DEPTH or not all(0 <= n <= MAX_ITEMS for n in shape):
+    if len(shape) > MAX_DEPTH or not all(0 <= n <= most for n in shape):
         raise ValueError
-    if prod(shape) != len(flat) or prod(n for n in shape if n) > MAX_ITEMS:
+    if prod(shape) != len(flat) or prod(n for n in shape if n) > most:
         raise ValueError
     if kind != "O":
         return array(flat, dtype="M8[s]" if kind == "M" else _DTYPES[kind]).reshape(shape)
     values = arange(len(flat)).astype(object)
     for i, item in enumerate(flat):
-        values[i] = _read(item, depth + 1)
+        values[i] = _read(item, depth + 1, stored)
     return values.reshape(shape)
 
 

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Protocol, get_args, get_type_hints
 
 from numpy.random import Generator
@@ -39,11 +40,14 @@ class Activity:
         self, title: str, *, sections: Mapping[str, Mapping[str, Any]] | None = None
     ) -> None:
         self.title = title
-        self.name = ""  # the module's name, set when it is loaded
+        self.name, self.path = "", Path()  # the module's, set when it is loaded
         self.sections = dict(sections or {"A1": {}})
         self.givens: dict[str, Code] = {}
         self.variations: dict[str, Callable[[Any, Generator], Any]] = {}
         self.items: dict[str, AnyQuestion | Written] = {}
+        self.unasked: dict[str, AnyQuestion | Written] = {}  # not in the handout; see `retired`
+        self.new_names: dict[str, list[str]] = {}  # see `renamed`
+        self.order: list[str] = []  # of all questions, asked or not
         for section in self.sections:
             if not re.fullmatch(r"[A-Za-z0-9_]+", section):
                 raise GraderError(f"section {section!r}: use only letters, digits and _")
@@ -157,6 +161,19 @@ class Activity:
         rubric = inspect.cleandoc(rubric)
         self.items[name] = Written(name, points, rubric, completion, min_words, place)
 
+    def renamed(self, /, **names: str) -> None:
+        """Say what a question, given or parameter of earlier handouts is now called: old="new"."""
+        for old, new in names.items():
+            self.new_names.setdefault(old, []).append(new)
+
+    def retired(self, *names: str) -> None:
+        """Leave these questions out of new handouts, and keep them to grade earlier ones."""
+        for name in names:
+            if name not in self.items:
+                caller = inspect.stack(0)[1]
+                raise GraderError(f"{caller.filename}:{caller.lineno}: {name!r} is no question")
+            self.unasked[name] = self.items.pop(name)
+
     def _adder(
         self, kind: Kind, points: float, tolerance: float = 0, within: float = 0, **settings: Any
     ) -> Decorator:
@@ -165,13 +182,15 @@ class Activity:
             form = Form(_meaning(reference), tolerance, within)
             question = Question(kind, reference, points, form, **settings)
             self.items[question.name] = question
+            self.order.append(question.name)
             return question
 
         return add
 
     def _claim(self, name: str, place: str, points: float = 1) -> None:
         settings = {setting for section in self.sections.values() for setting in section}
-        if name in {*self.items, *self.givens, *settings, "data", "rng", "check", "given"}:
+        taken = {*self.items, *self.unasked, *self.givens, *settings}
+        if name in taken or name in ("data", "rng", "check", "given"):
             raise GraderError(f"{place}: the name {name!r} is already in use")
         if not name.isidentifier():
             raise GraderError(f"{place}: {name!r} cannot be a variable's name; use def")

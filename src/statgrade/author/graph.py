@@ -15,20 +15,41 @@ def _called(code: Code) -> frozenset[str]:
     return frozenset(v.name for v in globals_used(code).values() if isinstance(v, Question))
 
 
+def _with_steps(activity: Activity) -> dict[str, AnyQuestion]:
+    """The questions that are asked, and the others that their references compute on the way."""
+    every = {
+        n: q for n, q in (activity.items | activity.unasked).items() if isinstance(q, Question)
+    }
+    pending, wanted = list(activity.questions), set()
+    while pending:
+        if (name := pending.pop()) in every and name not in wanted:
+            wanted.add(name)
+            for code in every[name].all_code:
+                pending += [*_called(code), *(() if every[name].is_code else parameters(code))]
+    return {name: every[name] for name in activity.order if name in wanted}
+
+
 class Graph:
     def __init__(self, activity: Activity, given: Collection[str]) -> None:
-        self.questions = activity.questions
+        self.asked = activity.questions
+        self.questions = _with_steps(activity)
         self._needs: dict[str, list[str]] = {}
         for name, question in self.questions.items():
             versions = (question.reference, *question.accepted, *question.alternatives)
-            for code in (*versions, *(mistake.code for mistake in question.mistakes)):
+            for code in question.all_code:
                 self._validate(question, code, given)
             needed = {need for code in versions for need in self.needs_of(question, code)}
             self._needs[name] = [other for other in self.questions if other in needed]
 
     def needs(self, name: str) -> list[str]:
         """Every earlier answer that some correct solution of this one builds on."""
-        return self._needs[name]
+        return [need for need in self._needs[name] if need in self.asked]
+
+    def consults(self, name: str) -> set[str]:
+        """Every answer that can bear on this one's mark or hint, through its mistakes too."""
+        question = self.questions[name]
+        used = {other for code in question.all_code for other in self.needs_of(question, code)}
+        return used & self.asked.keys()
 
     def uses(self, question: AnyQuestion, code: Code) -> set[str]:
         named = () if question.is_code else parameters(code)

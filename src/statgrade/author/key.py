@@ -61,8 +61,8 @@ class Key:
     def __init__(self, trials: Trials, given: Mapping[str, Any]) -> None:
         self.trials, self.given = trials, given
         self.activity = trials.activity
-        self.questions = self.activity.questions
         self.graph = Graph(self.activity, given)
+        self.questions = {n: q for n, q in self.graph.questions.items() if n in self.graph.asked}
         self._scope = object()  # not the key itself, or the memo would keep all its data alive
         self._given_tags = set(map(tag, given.values()))
         self._inputs: dict[tuple[str, str], list[Arguments]] = {}
@@ -201,7 +201,7 @@ class Key:
         exact = not (question.form.tolerance or question.form.within or question.few)
         smooth = exact and isinstance(self.expected(question.name), float | tuple)
         for name, figures in product(sorted(used), (3, 4, 5) if smooth else ()):
-            if self.questions[name].kind == "function":
+            if name in self.questions and self.questions[name].kind == "function":
                 yield {
                     **base,
                     name: _rounding(base.get(name, self.questions[name].reference), figures),
@@ -240,7 +240,7 @@ class Key:
     def _argument(self, name: str, own: Own) -> Any:
         if name in self.given:
             return deepcopy(self.given[name])
-        earlier = self.questions[name]
+        earlier = self.graph.questions[name]
         if earlier.is_code:
             return earlier
         if name in own:

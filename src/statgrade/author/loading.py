@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from statgrade.answers.plain import Other, from_plain, to_plain
+from statgrade.answers.plain import Other, TooLargeError
 from statgrade.author.activity import Activity
 from statgrade.author.inputs import derive_seed
 from statgrade.author.questions import parameters, where
 from statgrade.errors import GraderError
+from statgrade.student.given import LIMIT, as_handed_out
 
 
 @contextmanager
@@ -48,7 +49,7 @@ def load_activity(grader: Path) -> Activity:
     activity = getattr(module, "activity", None)
     if not isinstance(activity, Activity) or not activity.items:
         raise GraderError(f"{grader}: it must define `activity = Activity(...)` and its questions")
-    activity.name = grader.stem
+    activity.name, activity.path = grader.stem, grader
     return activity
 
 
@@ -77,7 +78,14 @@ def compute_given(activity: Activity, variant: str, grader: Path) -> dict[str, A
                 )
         with blaming(grader):
             given[name] = varied(name, code(*(known[parameter] for parameter in parameters(code))))
-    frozen = {name: from_plain(to_plain(value)) for name, value in given.items()}
+    with blaming(grader):
+        try:
+            frozen = as_handed_out(given)
+        except TooLargeError:
+            raise GraderError(
+                f"{grader}: the given data is too large to hand out ({LIMIT}). "
+                "Keep fewer rows or columns"
+            ) from None
     for name, value in frozen.items():
         if isinstance(value, Other):
             raise GraderError(

@@ -41,7 +41,10 @@ def where(code: Code) -> str:
 
 
 def parameters(code: Code) -> tuple[str, ...]:
-    return code.__code__.co_varnames[: code.__code__.co_argcount]
+    """Its parameters, under the names that they have in the edition that is being graded."""
+    names = code.__code__.co_varnames[: code.__code__.co_argcount]
+    earlier = getattr(code, "earlier_names", None)
+    return tuple(earlier.get(name, name) for name in names) if earlier else names
 
 
 def bare_definition(code: Code) -> ast.FunctionDef:
@@ -92,6 +95,11 @@ class Question(Generic[P, R]):
     @property
     def is_code(self) -> bool:
         return self.kind in ("function", "simulation")
+
+    @property
+    def all_code(self) -> list[Code]:
+        mistaken = (mistake.code for mistake in self.mistakes)
+        return [self.reference, *self.accepted, *self.alternatives, *mistaken]
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         stand_in = _stand_ins.get({}).get(self.name) if self.is_code else None

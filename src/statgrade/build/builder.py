@@ -1,12 +1,11 @@
-"""`statgrade build`: nothing is written until every variant of every activity has passed."""
+"""`statgrade build`: nothing is replaced until every variant of every activity has passed."""
 
 from collections.abc import Callable
-from pathlib import Path
 
+from statgrade.build.writing import Outputs, write_outputs
 from statgrade.collect.notebook import read_notebook
 from statgrade.course import Course
 from statgrade.errors import UnreadableError
-from statgrade.files import write_file
 from statgrade.grading.handout import imported_modules
 from statgrade.grading.pool import usable_jobs, working
 from statgrade.run.engine import Engine, best_guard
@@ -29,13 +28,11 @@ def build(course: Course, only: str | None, say: Callable[[str], None]) -> None:
     with course_engine(course, names) as engine:
         from statgrade.build.outputs import build_activity
 
-        def compile_one(name: str) -> tuple[str, dict[Path, bytes]]:
+        def compile_one(name: str) -> tuple[str, Outputs]:
             return build_activity(course, name, engine)
 
         with working(compile_one, names, min(usable_jobs(None), len(names))) as done:
             built = sorted(done, key=lambda pair: pair[0])
     for line, files in built:
-        for path, content in files.items():
-            if not path.is_file() or path.read_bytes() != content:
-                write_file(path, content)
+        write_outputs(files)
         say(line)

@@ -1,35 +1,54 @@
 """Every file that building one activity produces."""
 
+from itertools import islice
 from pathlib import Path
 
 from statgrade.build.bundle import gradescope_bundle
+from statgrade.build.keeping import keep_replaced, ungradable
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.packaging import single_file, student_zip
-from statgrade.build.variants import Compiler
+from statgrade.build.variants import Compiled, Compiler
 from statgrade.build.verify import faults
+from statgrade.build.writing import Outputs
 from statgrade.course import Course
 from statgrade.errors import StatgradeError
 from statgrade.results.model import show_points
 from statgrade.run.engine import Engine
+from statgrade.student.given import ARRAYS
 
 
-def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, dict[Path, bytes]]:
-    """A line for the user, and the files to write."""
+def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outputs]:
+    """What to tell the user, and the files to write."""
     compiler = Compiler(course, name)
     students, staff = course.root / "dist" / "students", course.root / "dist" / "staff"
-    files = {}
+    files: Outputs = {}
+    remarks, kept = [], []
     variants = compiler.sections()
     for compiled in variants:
         if found := faults(compiled, engine):
             raise StatgradeError(f"{course.source(name)}, section {compiled.variant}: {found[0]}")
+    for compiled in variants:
         stem = f"{name}-{compiled.variant}"
-        for file, content in compiled.files.items():
-            files[course.root / "assignments" / name / compiled.variant / file] = content
+        folder = course.root / "assignments" / name / compiled.variant
+        # Copied at once, which replaces nothing, so that the bundle finds it.
+        if replaced := keep_replaced(course, compiled, folder):
+            kept.append(replaced)
+        files |= handout_outputs(compiled, folder)
         files[students / f"{stem}.zip"] = student_zip(compiled.files)
         files[students / f"{stem}.ipynb"] = single_file(compiled.blank, compiled.files)
+        if files[students / f"{stem}.ipynb"] is None:
+            remarks.append(f"The data of {stem} is too large for a single file: hand out the zip.")
         files[staff / f"{stem}.ipynb"] = notebook_bytes(compiled.solved)
     files[staff / f"{name}-gradescope.zip"] = gradescope_bundle(course, name, variants)
     items = compiler.activity.items.values()
     points = show_points(sum(item.points for item in items))
     sections = ", ".join(compiler.activity.sections)
-    return f"{name}: {len(items)} answers, {points} points, built for {sections}", files
+    if kept:
+        remarks.append(f"The handouts that this replaces are kept in editions/{name}/.")
+        remarks += islice(ungradable(compiler.trials, variants[0], kept), 1)
+    line = f"{name}: {len(items)} answers, {points} points, built for {sections}"
+    return "\n  ".join([line, *remarks]), files
+
+
+def handout_outputs(compiled: Compiled, folder: Path) -> Outputs:
+    return {folder / ARRAYS: None} | {folder / n: content for n, content in compiled.files.items()}

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import statgrade
 from statgrade.build.notebooks import notebook_bytes
+from statgrade.collect.notebook import MAX_SOURCE
 from statgrade.files import zip_bytes
 from statgrade.run.protocol import UNPACKER
 
 _STUDENT_PARTS = ("__init__.py", "answers", "judge", "student")
+_MOST_PACKED = MAX_SOURCE - 2**20
 _LOADER = """\
 # @title Run this cell first: it unpacks the data and the checker
 def {unpacker}(packed):
@@ -38,10 +40,17 @@ def student_zip(handout: Mapping[str, bytes]) -> bytes:
     return zip_bytes({**handout, **framework_files(_STUDENT_PARTS)})
 
 
-def single_file(cells: list[tuple[bool, str]], handout: Mapping[str, bytes]) -> bytes:
-    """The notebook with everything else packed into a folded cell before its set-up."""
+def single_file(cells: list[tuple[bool, str]], handout: Mapping[str, bytes]) -> bytes | None:
+    """The notebook with everything else packed into a folded cell before its set-up.
+
+    None if that would leave too little room for answers in a notebook that can be graded.
+    """
+    if sum(map(len, handout.values())) > 8 * _MOST_PACKED:
+        return None
     beside = {name: content for name, content in handout.items() if not name.endswith(".ipynb")}
     packed = base64.b64encode(student_zip(beside)).decode()
+    if len(packed) > _MOST_PACKED:
+        return None
     loader = _LOADER.format(unpacker=UNPACKER, packed=packed)
     setup = next(place for place, (is_code, _) in enumerate(cells) if is_code)
     return notebook_bytes([*cells[:setup], (True, loader), *cells[setup:]], hidden=loader)

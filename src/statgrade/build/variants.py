@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from statgrade.author.earlier import Asked
 from statgrade.author.key import Key, Trials
 from statgrade.author.loading import blaming, compute_given, load_activity
 from statgrade.build.checks import public_checks
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.source import SourceCell, fill_in, read_source
 from statgrade.course import Course
-from statgrade.grading.handout import Handout, edition_of
-from statgrade.student.files import CHECKS, DATA, Checks, dump_checks, dump_given
+from statgrade.grading.asking import asked_in, edition_of
+from statgrade.grading.handout import Handout
+from statgrade.student.files import CHECKS, Checks, dump_checks
+from statgrade.student.given import DATA, dump_given
 
 
 @dataclass
@@ -19,6 +22,9 @@ class Compiled:
     key: Key
     cells: list[SourceCell]
     files: dict[str, bytes]  # the handout's folder
+    asked: dict[str, Asked]
+    edition: str
+    supplied: dict[str, bytes]  # see `Course.supplied`
 
     @property
     def blank(self) -> list[tuple[bool, str]]:
@@ -41,6 +47,7 @@ class Compiler:
         self.activity = load_activity(self.grader)
         self.trials = Trials(self.activity, course.settings.seed)
         self.source = read_source(course.source(name), self.activity)
+        self.supplied = {path.name: path.read_bytes() for path in course.supplied(name)}
 
     def sections(self) -> list[Compiled]:
         return [self.compile(section) for section in self.activity.sections]
@@ -54,11 +61,12 @@ class Compiler:
             for question in key.questions.values():
                 for code in (*question.accepted, *(m.code for m in question.mistakes)):
                     key.run(question, code, {}, "public" if question.is_code else "hidden")
-        data = dump_given(given).encode()
-        cells = fill_in(self.source, activity, variant, given, edition_of(data))
-        files = {
+        data, checks = dump_given(given), public_checks(key)
+        asked = asked_in(checks, [cell.blank for cell in self.source if cell.is_code])
+        edition = edition_of(data[DATA], asked)
+        cells = fill_in(self.source, activity, variant, given, edition)
+        files = data | {
             f"{activity.name}.ipynb": notebook_bytes([(c.is_code, c.blank) for c in cells]),
-            DATA: data,
-            CHECKS: dump_checks(Checks(activity.name, variant, public_checks(key))).encode(),
+            CHECKS: dump_checks(Checks(activity.name, variant, checks)).encode(),
         }
-        return Compiled(variant, key, cells, files)
+        return Compiled(variant, key, cells, files, asked, edition, self.supplied)

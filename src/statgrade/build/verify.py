@@ -18,6 +18,7 @@ def faults(compiled: Compiled, engine: Engine) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         handout = compiled.stage(Path(folder) / compiled.variant)
         grader = Grader(compiled.key.trials, {compiled.variant: handout}, engine, CELL_SECONDS)
+        grader.supplied = compiled.supplied
 
         def grade(cells: list[tuple[bool, str]]) -> Result:
             return grader.grade_notebook("", "", read_notebook(notebook_bytes(cells)))
@@ -27,7 +28,10 @@ def faults(compiled: Compiled, engine: Engine) -> list[str]:
         except UnreadableError as error:
             return [str(error)]
     found = [
-        f"the solved notebook loses points at {answer.name}: {answer.message}"
+        f"the solved notebook's {answer.name} {answer.hold.reason()}, so it would be held for "
+        f"every student. {answer.message}"
+        if answer.hold
+        else f"the solved notebook loses points at {answer.name}: {answer.message}"
         for answer in solved.answers
         if answer.verdict not in ("correct", "manual") or (answer.is_manual and not answer.text)
     ]

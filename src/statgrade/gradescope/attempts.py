@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from statgrade.gradescope.results import over_limit
+from statgrade.course import GradescopeSettings
+from statgrade.gradescope.results import in_place_of_tests, over_limit
 
 
 class User(msgspec.Struct):
@@ -21,6 +22,18 @@ class Earlier(msgspec.Struct):
     score: float | None = None
     autograder_error: bool | None = None
     results: dict[str, Any] | None = None  # given for the latest one only
+
+    @property
+    def count(self) -> int | None:
+        """The attempts used up to and including this run, if its results say."""
+        extra = (self.results or {}).get("extra_data")
+        count = extra.get("attempts_used") if isinstance(extra, dict) else None
+        return count if isinstance(count, int) else None
+
+    @property
+    def was_graded(self) -> bool:
+        """A run that was killed has no tests, and Gradescope gives it 0 or no score."""
+        return bool(self.score or (self.results or {}).get("tests"))
 
 
 class _Stored(msgspec.Struct):
@@ -41,14 +54,18 @@ class Metadata:
         return [str(known) for user in self.users for known in (user.sid, user.email) if known]
 
     def attempts_used(self) -> int:
-        """Each result carries the count on, so that an unreadable upload costs no attempt."""
-        latest = self.earlier[-1].results if self.earlier else None
-        counted = ((latest or {}).get("extra_data") or {}).get("attempts_used")
-        return counted if isinstance(counted, int) else len(self.earlier)
+        """Each result carries the count on. Where that is lost, only graded runs count."""
+        used = 0
+        for one in self.earlier:
+            used = used + one.was_graded if one.count is None else one.count
+        return used
 
-    def last_results(self, limit: int) -> dict[str, Any]:
-        last = self.earlier[-1]
-        return over_limit(last.results or {}, last.score or 0.0, limit)
+    def last_results(self, settings: GradescopeSettings) -> dict[str, Any]:
+        last = next((one for one in reversed(self.earlier) if one.was_graded), self.earlier[-1])
+        results = last.results or {}
+        if not results.get("tests"):
+            results = in_place_of_tests(last.score or 0.0, settings)
+        return over_limit(results, last.score or 0.0, settings.attempts)
 
 
 def read_metadata(path: Path) -> Metadata:

@@ -1,16 +1,16 @@
 """A result in the form of Gradescope's results.json."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from statgrade.answers.holds import Hold
 from statgrade.course import GradescopeSettings
 from statgrade.judge.markup import message_html
+from statgrade.results.ledger import hold_of
 from statgrade.results.model import Answer, Result
-
-if TYPE_CHECKING:
-    from statgrade.author import Activity
+from statgrade.results.withheld import Withheld, latest
 
 MAX_OUTPUT = 99_000  # Gradescope cuts the middle out of anything over 100,000 characters
 _WHEN = {
@@ -41,6 +41,11 @@ def no_grade(cause: str, used: int) -> dict[str, Any]:
     return _top(0, used, "Your upload could not be graded.", cause, advice)
 
 
+def stopped(used: int) -> dict[str, Any]:
+    """Written before grading starts, so that a run that is killed still carries the count on."""
+    return no_grade("The autograder stopped before it had finished.", used)
+
+
 def over_limit(last: dict[str, Any], score: float, limit: int) -> dict[str, Any]:
     message = (
         f"You have used all {limit} attempts, so this upload was not graded. "
@@ -49,29 +54,35 @@ def over_limit(last: dict[str, Any], score: float, limit: int) -> dict[str, Any]
     return _top(last.get("score", score), limit, message) | {"tests": last.get("tests", [])}
 
 
+def in_place_of_tests(score: float, settings: GradescopeSettings) -> dict[str, Any]:
+    """For an attempt of which only the score is known. A hidden test keeps the total hidden."""
+    visibility = latest(settings.choices, settings.hints)
+    test = {"number": "1", "name": "Your last graded attempt", "visibility": visibility}
+    output = _paragraphs("Its details are in your submission history.")
+    return {"tests": [test | {"status": "passed", "output": output}], "score": score}
+
+
 def results_of(result: Result, settings: GradescopeSettings, used: int) -> dict[str, Any]:
-    if result.score is None:
+    if not result.answers:
         return no_grade(result.cause, used)
     whose = f" for {result.student}" if result.student else ""
     opening = f"Graded `{result.file}`, variant {result.variant}{whose}."
     if settings.attempts:
         opening += f" This was attempt {used + 1} of {settings.attempts}."
-    if len(result.flags) > len(result.findings):
+    if set(result.flags) - set(result.findings):
         opening += " It is not the notebook that was made for you, and staff can see that."
-    guessable = [f"`{answer.name}`" for answer in result.answers if answer.guessable]
     tests = [
         test
         for number, answer in enumerate(result.answers, 1)
-        for test in _tests(str(number), answer, settings, guessable)
+        for test in _tests(str(number), answer, settings)
     ]
-    return _top(result.score, used + 1, opening, *result.notes) | {"tests": tests}
+    score = sum(answer.score or 0 for answer in result.answers if not answer.is_manual)
+    return _top(score, used + 1, opening, *result.notes) | {"tests": tests}
 
 
-def _tests(
-    number: str, answer: Answer, settings: GradescopeSettings, guessable: list[str]
-) -> Iterator[dict[str, Any]]:
+def _tests(number: str, answer: Answer, settings: GradescopeSettings) -> Iterator[dict[str, Any]]:
     test: dict[str, Any] = {"number": number, "name": answer.name, "visibility": "visible"}
-    if answer.score is None:
+    if answer.is_manual and answer.score is None:
         status = "passed" if answer.text else "failed"
         yield test | {
             "name": f"{answer.name} (marked by staff)",
@@ -79,30 +90,41 @@ def _tests(
             "output": _body(answer),
         }
         return
+    scores = {"score": answer.score or 0, "max_score": answer.max}
     if answer.waived:
-        scores = {"score": answer.score, "max_score": answer.max}
         yield test | scores | {"output": _paragraphs("Waived: everyone gets full marks.")}
         return
-    visibility = settings.choices if answer.guessable else settings.hints
-    if answer.guessable and visibility != "visible":
-        # What is wrong with its form gives nothing away, and the student needs to know it now.
-        shown = f"Whether it is right is shown {_WHEN[visibility]}."
-        message = (
-            f"Your answer, {answer.found}, is recorded. {shown}" if answer.found else answer.message
-        )
-        status = "passed" if answer.found else "failed"
-        yield test | {
-            "name": f"{answer.name} (form only)",
-            "status": status,
-            "output": _paragraphs(message),
-        }
-    output = _body(answer)
-    if not answer.guessable and answer.score == answer.max:
-        # "Follows from your `x`" would tell that a guessed x is wrong.
-        follows = any(name in answer.message for name in guessable)
-        output = _body(answer, "Full marks.") if follows or answer.verdict == "correct" else output
-    scores = {"score": answer.score, "max_score": answer.max}
+    visibility = settings.hints if answer.kind == "written" else "visible"
+    if isinstance(answer, Withheld):
+        visibility = answer.until
+        if answer.guessable or settings.hints == "visible":
+            yield test | _form_only(answer)
+    output = _body(answer, "Full marks." if answer.verdict == "correct" else "")
+    if answer.is_held:
+        output = _paragraphs(_held(answer)) + output
     yield test | scores | {"visibility": visibility, "output": output}
+
+
+def _form_only(answer: Withheld) -> dict[str, Any]:
+    """What is wrong with its form gives nothing away, and the student needs to know it now."""
+    messages = [answer.form]
+    if answer.recorded:
+        why = "" if answer.guessable else " So is that of an answer that it builds on."
+        messages[0] += f" Whether it is right is shown {_WHEN[answer.until]}.{why}"
+    elif answer.is_held and answer.form == answer.message:  # it has no value to be right or wrong
+        messages.insert(0, _held(answer))
+    return {
+        "name": f"{answer.name} (form only)",
+        "status": "passed" if answer.recorded else "failed",
+        "output": _paragraphs(*messages),
+    }
+
+
+def _held(answer: Answer) -> str:
+    return (
+        f"This answer {hold_of(answer).reason()}. The fault may be the grader's, so its 0 is only "
+        "for now. Please tell the course staff, who can see the cause and have it graded."
+    )
 
 
 def _body(answer: Answer, message: str = "") -> str:
@@ -118,11 +140,28 @@ def _body(answer: Answer, message: str = "") -> str:
     return output
 
 
-def for_staff(result: Result, activity: "Activity") -> str:
-    """The rubrics, for standard output. As hidden tests they would hide the total for good."""
-    lines = [f"Needs attention: {result.cause}"] if result.cause else []
+def _remedy(hold: Hold, activity: str) -> str:
+    again = "build, upload the new zip and regrade"
+    if hold.cause == "package":
+        return f"add it to `packages` in [tool.statgrade], {again}"
+    if hold.cause in ("file", "network"):
+        return f"put a copy in files/{activity}/, {again}"
+    if hold.cause == "time":
+        return f"raise `cell_seconds` in [tool.statgrade.gradescope], {again}"
+    return "look at the notebook, and adjust the score by hand"
+
+
+def for_staff(result: Result, guides: Mapping[str, tuple[str, str]]) -> str:
+    """Holds and rubrics, for standard output. As hidden tests they would hide the total."""
+    lines = [f"Needs attention: {result.cause}"] if not result.answers else []
+    lines += [
+        f"Held, with 0 for now: {answer.name} {hold_of(answer).reason()}. "
+        f"To settle it, {_remedy(hold_of(answer), result.activity)}."
+        for answer in result.answers
+        if answer.is_held
+    ]
     lines += [f"Worth a look: {flag}" for flag in result.flags]
     for answer in filter(lambda answer: answer.is_manual, result.answers):
-        rubric = getattr(activity.items[answer.name], "rubric", "")
+        rubric = guides[answer.name][1]
         lines.append(f"Rubric for {answer.name} ({answer.max:g} points):\n{rubric}\n")
     return "\n".join(lines)

@@ -17,7 +17,7 @@ from statgrade.course import Course, Policy
 from statgrade.errors import StatgradeError
 from statgrade.files import write_file
 from statgrade.gradescope.attempts import Metadata, read_metadata
-from statgrade.gradescope.results import for_staff, no_grade, results_of
+from statgrade.gradescope.results import for_staff, no_grade, results_of, stopped
 from statgrade.grading.opening import grade_safely, open_grader
 from statgrade.results.ledger import course_ledger
 from statgrade.run.engine import best_guard, required_guard
@@ -49,7 +49,7 @@ def _opened(root: Path, course: Course, *uploads: Submission) -> Iterator["Grade
     guard = _guard(root)
     with open_grader(course, name, settings.cell_seconds, guard, private, False, uploads) as grader:
         grader.deadline = started + 0.7 * settings.time_limit
-        grader.all_pictures = True
+        grader.all_pictures, grader.platform = True, settings
         yield grader
 
 
@@ -57,16 +57,16 @@ def grade_upload(root: Path, course: Course, metadata: Metadata) -> dict[str, An
     settings = course.settings.gradescope
     used = metadata.attempts_used()
     if settings.attempts and used >= settings.attempts:
-        return metadata.last_results(settings.attempts)
+        return metadata.last_results(settings)
     folder = root / "submission"
     submission = Submission(metadata.names(), list_uploads(folder) if folder.is_dir() else [])
     with _opened(root, course, submission) as grader:
-        result = grade_safely(grader, submission)[0]
+        result, notebook, _ = grade_safely(grader, submission)
         result.hand_in = HandIn(ids=metadata.ids())
         ledger = course_ledger(course, result.activity)
         ledger.policy = Policy(waive=ledger.policy.waive)  # Gradescope keeps its own deadlines
         ledger.settle(result)
-        print(for_staff(result, grader.trials.activity))
+        print(for_staff(result, grader.guides(notebook) if notebook else {}))
     return results_of(result, settings, used)
 
 
@@ -77,12 +77,16 @@ def prove(root: Path) -> None:
         for path in sorted(course.root.glob("solved/*.ipynb")):
             upload = Upload(PurePosixPath(path.name), path)
             result = grade_safely(grader, Submission(path.stem, [upload]))[0]
-            lost = [a.message for a in result.answers if a.score is not None and a.score < a.max]
+            lost = [a.message for a in result.answers if not a.is_manual and a.score != a.max]
             if result.cause or lost:
                 raise StatgradeError(
                     f"the solution for {path.stem} fails: {result.cause or lost[0]}"
                 )
             print(f"The solution for {path.stem} earns {result.score:g} of {result.max:g}.")
+
+
+def _write(root: Path, results: dict[str, Any]) -> None:
+    write_file(root / "results" / "results.json", json.dumps(results, allow_nan=False))
 
 
 def main() -> None:
@@ -96,13 +100,14 @@ def main() -> None:
         except StatgradeError as error:
             sys.exit(f"statgrade: {error}")
     started, metadata = time.monotonic(), read_metadata(root / "submission_metadata.json")
+    _write(root, stopped(metadata.attempts_used()))
     try:
         results = grade_upload(root, Course.unpacked(root / "source/course"), metadata)
     except Exception as error:
         traceback.print_exc()  # only staff see this
         results = no_grade(f"The grader failed: {error}", metadata.attempts_used())
     results["execution_time"] = round(time.monotonic() - started, 2)
-    write_file(root / "results" / "results.json", json.dumps(results, allow_nan=False))
+    _write(root, results)
     sys.stdout.flush()
     os._exit(0)  # unloading the libraries would only keep the student waiting
 

@@ -7,7 +7,8 @@ from statgrade.collect.notebook import Notebook, read_notebook
 from statgrade.collect.submissions import Submission, encodable
 from statgrade.collect.uploads import contents
 from statgrade.errors import UnreadableError
-from statgrade.results.model import Result
+from statgrade.results.model import Answer, Result
+from statgrade.results.withheld import Withheld
 
 _MAX_RIVALS = 4
 
@@ -43,18 +44,32 @@ def _rivals(files: list[str]) -> UnreadableError:
     return UnreadableError(f"Several notebooks give different answers ({listed}). Keep only one.")
 
 
+def _guess(answer: Answer) -> str:
+    if isinstance(answer, Withheld):
+        return answer.form if answer.recorded else ""
+    return answer.found
+
+
+def _promised(answer: Answer) -> float:
+    """A guess counts as if right, or the pick itself would tell whether it is."""
+    if isinstance(answer, Withheld):
+        return answer.max if answer.recorded else 0
+    if answer.hold or (answer.guessable and answer.found):
+        return answer.max
+    return answer.score or 0
+
+
 def choose(results: list[Result]) -> Result:
     """Of several notebooks the best counts, unless they would amount to several guesses."""
     guesses: dict[str, set[str]] = defaultdict(set)
-    for answer in (a for result in results for a in result.answers if a.guessable and a.found):
-        guesses[answer.name].add(answer.found)
+    for answer in (a for result in results for a in result.answers if a.guessable and _guess(a)):
+        guesses[answer.name].add(_guess(answer))
     if any(len(tried) > 1 for tried in guesses.values()):
         raise _rivals([result.file for result in results])
 
     def promise(result: Result) -> tuple[float, int]:
-        # A guess counts as if right, or the pick itself would tell whether it is.
-        points = (a.max if a.guessable and a.found else a.score or 0 for a in result.answers)
-        return sum(points), sum(len(answer.text) for answer in result.answers)
+        answers = result.answers
+        return sum(map(_promised, answers)), sum(len(answer.text) for answer in answers)
 
     best = max(results, key=promise)
     if others := ", ".join(f"`{result.file}`" for result in results if result is not best):

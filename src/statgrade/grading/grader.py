@@ -1,27 +1,33 @@
 """Grades submissions of one activity, in any of its variants."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
-from statgrade.author.key import Key, Trials
+from statgrade.author.activity import Activity
+from statgrade.author.key import Trials
 from statgrade.author.questions import Written
 from statgrade.collect.notebook import Notebook
 from statgrade.collect.submissions import Submission, encodable
-from statgrade.course import Personal
-from statgrade.errors import UnreadableError
+from statgrade.course import GradescopeSettings, Personal
+from statgrade.errors import StoppedError, UnreadableError
 from statgrade.grading.choosing import candidates, choose
 from statgrade.grading.copying import copied_from
+from statgrade.grading.editions import Match, match_edition, restoring
+from statgrade.grading.examiner import is_guessable
 from statgrade.grading.explain import notes
 from statgrade.grading.handout import Handout
+from statgrade.grading.keys import Keys
 from statgrade.grading.sitting import Sitting, Variant
+from statgrade.grading.withholding import withheld, withhold
 from statgrade.grading.written import prompt_of, written_answer
 from statgrade.judge.marks import Mark
-from statgrade.results.model import Answer, Result, tidy
+from statgrade.results.model import Answer, Result, show_points, tidy
+from statgrade.results.withheld import Withheld
 from statgrade.run.budget import Budget
 from statgrade.run.engine import Engine
 from statgrade.run.protocol import UNPACKER
-from statgrade.student.files import read_given, read_plain_given
-
-_KEPT_VARIANTS = 16
 
 
 @dataclass
@@ -34,18 +40,17 @@ class Grader:
     deadline: float | None = None
     supplied: dict[str, bytes] = field(default_factory=dict)  # see `Course.supplied`
     all_pictures: bool = False  # otherwise only plots that lost points are rendered
-    _variants: dict[str, Variant] = field(default_factory=dict)
+    platform: GradescopeSettings | None = None  # if students see some verdicts before others
 
-    def variant(self, name: str) -> Variant:
-        if (variant := self._variants.get(name)) is None:
-            folder = self.handouts[name].folder
-            key = Key(self.trials, read_given(folder))
-            key.prepare()
-            if len(self._variants) >= _KEPT_VARIANTS:
-                self._variants.popitem()
-            handout = Handout(self.trials.activity.name, folder)
-            variant = self._variants[name] = Variant(handout, key, read_plain_given(folder))
-        return variant
+    def __post_init__(self) -> None:
+        self._keys = Keys(self.trials, self.handouts)
+        self._numbers: dict[str, dict[str, float]] = {}
+
+    def variant(self, name: str) -> Variant | None:
+        """The variant's current edition, unless the grader has since changed its questions."""
+        with suppress(UnreadableError):
+            return self._keys.variant(self._keys.editions(name)[0])
+        return None
 
     def grade(self, submission: Submission) -> tuple[Result, Notebook]:
         notebooks, passed_over = candidates(submission, self._is_untouched)
@@ -67,10 +72,10 @@ class Grader:
         )
 
     def _is_untouched(self, notebook: Notebook) -> bool:
-        handout = self.variant(self._variant_of(notebook)).handout.notebook
+        handout = self._edition_of(notebook)[1].handout.notebook
         return all(cell in handout.cells or UNPACKER in cell.source for cell in notebook.cells)
 
-    def _variant_of(self, notebook: Notebook) -> str:
+    def _edition_of(self, notebook: Notebook) -> tuple[Variant, Match]:
         identity, activity = notebook.identity(), self.trials.activity.name
         if identity is None:
             raise UnreadableError(
@@ -81,38 +86,62 @@ class Grader:
             raise UnreadableError(f"is for the activity {identity.activity}, not {activity}")
         if identity.variant not in self.handouts:
             raise UnreadableError(f"is for the variant {identity.variant}, which is not built here")
-        return identity.variant
+        match = match_edition(notebook, identity.edition, self._keys.editions(identity.variant))
+        return self._keys.variant(match.handout), match
 
     def grade_notebook(self, student: str, file: str, notebook: Notebook) -> Result:
-        activity, name = self.trials.activity, self._variant_of(notebook)
+        (variant, match), identity = self._edition_of(notebook), notebook.identity()
+        assert identity
+        key, activity, name = variant.key, variant.key.activity, identity.variant
         result = Result(activity=activity.name, student=student, variant=name, status="graded")
         result.title, result.file = activity.title, file
-        with Sitting(self.variant(name), notebook, self.supplied) as sitting:
+        guessable = [n for n, question in key.questions.items() if is_guessable(key, question)]
+        later = withheld(key, guessable, self.platform) if self.platform else {}
+        # Marking a wrong answer may call the student's functions, which could tell later ones.
+        key.questions = dict(sorted(key.questions.items(), key=lambda pair: pair[0] in later))
+        with Sitting(variant, notebook, self.supplied) as sitting:
             sitting.run(self.engine, Budget(self.timeout, self.deadline))
-            marks = sitting.mark()
-            other, copied = self._copied(name, marks)
-            if copied:
-                marks = sitting.mark(no_carry=frozenset(copied))
-                owner = (
-                    f"the variant of {self.personal[other].ids[0]}"
-                    if other in self.personal
-                    else other
-                )
-                result.findings.append(f"{', '.join(copied)} are the answers for {owner}.")
-                for answer in copied:
-                    marks[answer].message += " It is the answer for other data than yours."
-            result.notes = notes(sitting.session.trace, marks)
-            result.answers = [
-                written_answer(item, notebook, sitting.handout.notebook)
-                if isinstance(item, Written)
-                else self._answer(sitting, item.name, marks[item.name])
-                for item in activity.items.values()
-            ]
-        _check_edition(result, notebook, sitting.handout)
+            marks = self._marks(sitting, result, later)
+            shown = {n: mark for n, mark in marks.items() if n not in later}
+            result.notes = notes(sitting.session.trace, shown)
+            for item in activity.items.values():
+                if isinstance(item, Written):
+                    answer = written_answer(item, notebook, sitting.handout.notebook)
+                else:
+                    answer = self._answer(sitting, item.name, marks[item.name])
+                if until := later.get(item.name):
+                    answer = withhold(answer, until, key, _values(sitting, item.name))
+                result.answers.append(answer)
+        if not match.same_data:
+            _check_numbers(result, self.handouts[name])
+        result.findings += filter(None, [match.doubt, self._other_total(activity)])
         automatic = [answer for answer in result.answers if not answer.is_manual]
         result.score = tidy(sum(answer.score or 0 for answer in automatic))
         result.max = tidy(sum(answer.max for answer in automatic))
         return result
+
+    def _other_total(self, asked: Activity) -> str:
+        then, now = (
+            show_points(sum(item.points for item in activity.items.values()))
+            for activity in (asked, self.trials.activity)
+        )
+        return "" if then == now else f"Its handout had other questions: {then} points, not {now}."
+
+    def _marks(self, sitting: Sitting, result: Result, later: Collection[str]) -> dict[str, Mark]:
+        """The marks, with nothing carried to or from numbers that are another variant's."""
+        marks, variant = sitting.mark(), result.variant or ""
+        other, copied = self._copied(variant, marks)
+        if not copied:
+            return marks
+        owner = f"the variant of {self.personal[other].ids[0]}" if other in self.personal else other
+        result.findings.append(f"{', '.join(copied)} are the answers for {owner}.")
+        if later:  # what is shown at once may rest only on other answers that are shown
+            shown = {name: mark for name, mark in marks.items() if name not in later}
+            copied = [*self._copied(variant, shown)[1], *(n for n in copied if n in later)]
+        marks = sitting.mark(no_carry=frozenset(copied))
+        for answer in copied:
+            marks[answer].message += " It is the answer for other data than yours."
+        return marks
 
     def _copied(self, variant: str, marks: dict[str, Mark]) -> tuple[str, list[str]]:
         suspect = {
@@ -123,7 +152,10 @@ class Grader:
         if len(suspect) < 2:
             return "", []
         sections = self.trials.activity.sections.keys() & self.handouts.keys() - {variant}
-        others = {section: self.variant(section).key.numbers() for section in sections}
+        for section in sections - self._numbers.keys():
+            current = self.variant(section)
+            self._numbers[section] = current.key.numbers() if current else {}
+        others = {section: self._numbers[section] for section in sections}
         others |= {name: one.values for name, one in self.personal.items() if name != variant}
         return copied_from(suspect, others)
 
@@ -147,28 +179,34 @@ class Grader:
 
     def pictures(self, notebook: Notebook) -> dict[str, bytes]:
         """The notebook's graded plots, for a person to look at."""
-        with Sitting(self.variant(self._variant_of(notebook)), notebook, self.supplied) as sitting:
+        with Sitting(self._edition_of(notebook)[0], notebook, self.supplied) as sitting:
             if sitting.job.plots:
                 sitting.run(self.engine, Budget(self.timeout))
             return {name: png for name in sitting.job.plots if (png := sitting.picture(name))}
 
     def guides(self, notebook: Notebook) -> dict[str, tuple[str, str]]:
         """Each written question's prompt and rubric."""
-        handout = self.variant(self._variant_of(notebook)).handout.notebook
-        written = (
-            item for item in self.trials.activity.items.values() if isinstance(item, Written)
-        )
+        variant = self._edition_of(notebook)[0]
+        handout, items = variant.handout.notebook, variant.key.activity.items.values()
+        written = (item for item in items if isinstance(item, Written))
         return {item.name: (prompt_of(item.name, handout), item.rubric) for item in written}
 
 
-def _check_edition(result: Result, notebook: Notebook, handout: Handout) -> None:
-    identity = notebook.identity()
-    if identity and identity.edition not in ("", handout.edition):
-        typed = (
-            a for a in result.answers if a.kind in ("value", "choice") and a.verdict != "missing"
+def _values(sitting: Sitting, name: str) -> list[Any]:
+    """The answer at each moment at which it could be read."""
+    values = []
+    for reading in sitting.readings[name]:
+        with suppress(StoppedError):
+            values.append(reading.read(name))
+    return values
+
+
+def _check_numbers(result: Result, current: Handout) -> None:
+    """Where the data may have been other, only answers that are right on ours can stand."""
+    typed = (a for a in result.answers if a.kind in ("value", "choice") and a.verdict != "missing")
+    if any(isinstance(answer, Withheld) or answer.score != answer.max for answer in typed):
+        raise UnreadableError(
+            f"The file `{result.file}` may be from a build of variant {result.variant} with other "
+            "data, so its numbers cannot be judged. If its set-up cell was changed, put that back. "
+            f"{restoring(current)}."
         )
-        if any(answer.score != answer.max for answer in typed):
-            raise UnreadableError(
-                f"The file `{result.file}` is from a build of variant {result.variant} with other "
-                "data, so its numbers cannot be judged. Restore that build's assignments/ folder."
-            )

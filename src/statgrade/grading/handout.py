@@ -14,9 +14,8 @@ _IMPORT = re.compile(r"^[ \t]*(?:import\s+([\w.]+)|from\s+([\w.]+)\s+import\s+\(
 SETUP_MARK = "from statgrade.student import start"
 
 
-def edition_of(data: bytes) -> str:
-    """A short name for a variant's data, which is public."""
-    return hashlib.sha256(data.strip()).hexdigest()[:6]
+def short_digest(content: bytes) -> str:
+    return hashlib.sha256(content.strip()).hexdigest()[:6]
 
 
 def imported_modules(cells: list[str], top_level: bool = False) -> set[str]:
@@ -34,18 +33,36 @@ def imported_modules(cells: list[str], top_level: bool = False) -> set[str]:
 class Handout:
     activity: str
     folder: Path
+    kept: Path | None = None  # holds a folder for each edition that this one has replaced
+
+    def editions(self) -> list["Handout"]:
+        """This one and the earlier ones, as new objects that have read nothing yet."""
+        earlier = sorted(self.kept.glob(f"*/{self.activity}.ipynb")) if self.kept else []
+        folders = [self.folder, *(path.parent for path in earlier)]
+        return [Handout(self.activity, folder) for folder in folders]
+
+    @property
+    def size(self) -> int:
+        return sum(path.stat().st_size for path in self.folder.glob("data.*"))
+
+    @property
+    def notebook_path(self) -> Path:
+        return self.folder / f"{self.activity}.ipynb"
 
     @cached_property
     def files(self) -> dict[str, bytes]:
-        return {name: (self.folder / name).read_bytes() for name in ("data.json", "checks.json")}
+        names = ["data.json", "checks.json", *(path.name for path in self.folder.glob("data.bin"))]
+        return {name: (self.folder / name).read_bytes() for name in names}
 
     @cached_property
     def edition(self) -> str:
-        return edition_of(self.files["data.json"])
+        identity = self.notebook.identity()
+        _, joint, questions = (identity.edition if identity else "").partition("_")
+        return short_digest((self.folder / "data.json").read_bytes()) + joint + questions
 
     @cached_property
     def notebook(self) -> Notebook:
-        path = self.folder / f"{self.activity}.ipynb"
+        path = self.notebook_path
         try:
             return read_notebook(path.read_bytes())
         except UnreadableError as error:
@@ -61,7 +78,10 @@ class Handout:
 
 def built_handouts(course: Course, activity: str) -> dict[str, Handout]:
     course.activities(activity)
-    handouts = {name: Handout(activity, path) for name, path in course.variants(activity).items()}
+    handouts = {
+        name: Handout(activity, path, course.editions(activity) / name)
+        for name, path in course.variants(activity).items()
+    }
     if not handouts:
         raise StatgradeError(f"{activity} has not been built. Run `statgrade build {activity}`.")
     return handouts

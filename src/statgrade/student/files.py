@@ -1,4 +1,4 @@
-"""The two files that lie beside a handout: its data and its public checks."""
+"""The public checks that lie beside a handout."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -10,9 +10,10 @@ from statgrade.answers.source import Arguments
 from statgrade.judge.distributions import Binned
 from statgrade.judge.marks import Form, Way
 from statgrade.judge.simulations import Expected, Sampling
+from statgrade.student.given import read_given as read_given
 
 FORMAT = 1
-DATA, CHECKS = "data.json", "checks.json"
+CHECKS = "checks.json"
 
 
 @dataclass
@@ -39,20 +40,6 @@ class Checks:
     activity: str
     variant: str
     items: list[Check]
-
-
-def dump_given(given: dict[str, Any]) -> str:
-    plain = {name: to_plain(value) for name, value in given.items()}
-    return json.dumps({"format": FORMAT, "given": plain}, separators=(",", ":")) + "\n"
-
-
-def read_plain_given(folder: Path) -> dict[str, Any]:
-    given: dict[str, Any] = json.loads((folder / DATA).read_bytes())["given"]
-    return given
-
-
-def read_given(folder: Path) -> dict[str, Any]:
-    return {name: from_plain(plain) for name, plain in read_plain_given(folder).items()}
 
 
 def dump_checks(checks: Checks) -> str:

@@ -1,0 +1,37 @@
+"""Keeps a handout that a build is about to replace, since students may still hand it in."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from statgrade.author.key import Trials
+from statgrade.build.variants import Compiled
+from statgrade.course import Course
+from statgrade.errors import StatgradeError, UnreadableError
+from statgrade.files import write_file
+from statgrade.grading.handout import Handout
+from statgrade.grading.keys import Keys
+
+
+def keep_replaced(course: Course, compiled: Compiled, folder: Path) -> Handout | None:
+    """Copy the handout in `folder` to editions/, if `compiled` is another edition."""
+    old = Handout(compiled.key.activity.name, folder)
+    try:
+        if old.edition == compiled.edition:
+            return None
+        names = [*old.files, old.notebook_path.name]
+    except (FileNotFoundError, StatgradeError):
+        return None  # nothing could be graded on it, and building again is how it is mended
+    kept = course.editions(old.activity) / compiled.variant / old.edition
+    for name in names:  # the notebook goes last, since it marks a copy as whole
+        write_file(kept / name, (folder / name).read_bytes())
+    return Handout(old.activity, kept)
+
+
+def ungradable(trials: Trials, current: Compiled, kept: list[Handout]) -> Iterator[str]:
+    """Why the grader can no longer judge these handouts, if it cannot."""
+    keys = Keys(trials, {}, current.asked)
+    for handout in kept:
+        try:
+            keys.key(handout)
+        except UnreadableError as error:
+            yield f"A notebook that was handed out earlier will need attention: it {error}."

@@ -1,0 +1,81 @@
+"""The answer key of each edition of each variant, made when it is first needed."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from statgrade.author.earlier import Asked, ChangedError, as_asked, counterparts
+from statgrade.author.key import Key, Trials
+from statgrade.errors import GraderError, UnreadableError
+from statgrade.grading.asking import asked_by
+from statgrade.grading.handout import Handout
+from statgrade.grading.sitting import Variant
+from statgrade.student.files import read_given
+
+K = TypeVar("K")
+V = TypeVar("V")
+_KEPT = 16
+_KEPT_BYTES = 256 * 2**20
+
+
+@dataclass
+class Keys:
+    trials: Trials
+    handouts: dict[str, Handout]
+    current: dict[str, Asked] | None = None  # what is asked now, if it is not in `handouts` yet
+    _editions: dict[str, list[Handout]] = field(default_factory=dict)
+    _variants: dict[Path, Variant] = field(default_factory=dict)
+    _earlier: dict[object, Trials] = field(default_factory=dict)
+
+    def editions(self, variant: str) -> list[Handout]:
+        """The variant's current handout, then those that it replaced."""
+        handout = self.handouts[variant]
+        found = self._editions.get(variant)
+        return found or _keep(self._editions, variant, handout.editions(), handout.size)
+
+    def variant(self, handout: Handout) -> Variant:
+        """Raises UnreadableError if the grader cannot judge what this handout asked."""
+        if variant := self._variants.get(handout.folder):
+            return variant
+        variant = Variant(handout, self.key(handout), {})
+        return _keep(self._variants, handout.folder, variant, handout.size)
+
+    def key(self, handout: Handout) -> Key:
+        activity, given = self.trials.activity, read_given(handout.folder)
+        sections = [self.handouts[name] for name in activity.sections if name in self.handouts]
+        is_current = any(handout.folder == section.folder for section in sections)
+        asked = asked_by(handout)
+        current = self.current or (asked if is_current or not sections else asked_by(sections[0]))
+        try:
+            if is_current and asked.keys() == activity.items.keys() and not activity.new_names:
+                Key(self.trials, given)  # a slip in the grader is for its author, at its line
+            names = counterparts(activity, list(asked.values()), current, given)
+            key = Key(self._trials(names, given), given)
+            key.prepare()
+            return key
+        except ChangedError as error:
+            raise UnreadableError(f"is from the edition {handout.edition}. That {error}") from error
+        except GraderError as error:
+            if is_current:
+                raise
+            raise UnreadableError(
+                f"is from the edition {handout.edition}, on whose data the grader fails: {error}"
+            ) from error
+
+    def _trials(self, names: dict[str, str], given: dict[str, Any]) -> Trials:
+        activity = self.trials.activity
+        same_names = names == {name: name for name in activity.items}
+        if same_names and activity.givens.keys() <= given.keys() and not activity.new_names:
+            return self.trials
+        label = (tuple(names.items()), tuple(given))
+        if label not in self._earlier:
+            self._earlier[label] = Trials(as_asked(activity, names, given), self.trials.seed)
+        return self._earlier[label]
+
+
+def _keep(kept: dict[K, V], label: K, value: V, size: int) -> V:
+    """Remember a value that holds `size` bytes of data, as the others roughly do."""
+    while len(kept) >= max(2, min(_KEPT, _KEPT_BYTES // size)):
+        kept.popitem()
+    kept[label] = value
+    return value
