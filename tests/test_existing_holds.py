@@ -132,17 +132,20 @@ def test_a_staff_cell_that_fails_for_everyone_stops_before_any_score_changes(tmp
 
 def test_a_cell_that_the_whole_otter_class_was_given_stops_it_too(tmp_path):
     otter_zip(tmp_path, {"q": ok("q", ">>> n\n1")})
-    for name, code in (("a", "n = len(t)"), ("b", "n = t.count('x')")):
-        otter_student(
-            tmp_path, name, cell("code", "t = open('../t.txt').read()"), cell("code", code)
-        )
+    load = cell("code", "import pathlib\nt = pathlib.Path('../t.txt').read_text()")
+    for name, code in (("0 blank", "..."), ("a", "n = len(t)"), ("b", "n = t.count('x')")):
+        otter_student(tmp_path, name, load, cell("code", code))
     line = refusal("grade-otter", "a.zip", "in", "--out", "out", cwd=tmp_path)
     assert "needs the file t.txt: put a copy in a folder given as --files" in line
     assert not (tmp_path / "out").exists()
     (tmp_path / "copies").mkdir()
     (tmp_path / "copies/t.txt").write_text("x")
     statgrade("grade-otter", "a.zip", "in", "--out", "out", "--files", "copies", cwd=tmp_path)
-    assert [result["score"] for result in read_results(tmp_path / "out").values()] == [1, 1]
+    assert sorted(result["score"] for result in read_results(tmp_path / "out").values()) == [
+        0,
+        1,
+        1,
+    ]
 
 
 HARMLESS = """'''

@@ -72,6 +72,7 @@ def test_students_get_only_the_files_that_nbgrader_gives(tmp_path):
     }.items():
         (course / name).parent.mkdir(parents=True, exist_ok=True)
         (course / name).write_text(text)
+    (course / "handed_in/omits/ps/lib").symlink_to(course / "source/ps/lib")
     results = ours(course)
     assert scores(results["has"]) == {"module": 1, "key": 1, "ignored": 1}
     assert scores(results["omits"]) == {"module": 0, "key": 1, "ignored": 1}

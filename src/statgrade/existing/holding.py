@@ -6,6 +6,7 @@ such a failure is held for a person.
 
 import re
 from collections.abc import Collection, Iterable
+from copy import copy
 from dataclasses import dataclass, field
 
 from statgrade.answers.holds import Hold
@@ -38,9 +39,10 @@ class Attempt:
     of_staff: dict[Hold, Fault] = field(default_factory=dict)  # those from the staff's own lines
     behind: dict[str, Hold] = field(default_factory=dict)  # by the test that lost points
     passed: set[str] = field(default_factory=set)
+    tried: set[str] = field(default_factory=set)
 
     def copy(self) -> "Attempt":
-        return Attempt([*self.lacks], {**self.of_staff}, {**self.behind}, {*self.passed})
+        return Attempt(*map(copy, vars(self).values()))
 
     def note(self, fault: Fault | None, is_staffs: bool) -> None:
         if fault and fault.hold:
@@ -50,6 +52,7 @@ class Attempt:
 
     def settle(self, test: str, lost: bool, hold: Hold | None) -> None:
         """A test that is run again counts as it ended last."""
+        self.tried.add(test)
         self.passed.discard(test)
         self.behind.pop(test, None)
         if not lost:
@@ -107,7 +110,9 @@ def try_out(attempts: Iterable[Attempt]) -> Trial:
         trial.passed = dict.fromkeys(attempt.passed, attempt.lacks) | trial.passed
         found = {t: attempt.of_staff[h] for t, h in attempt.behind.items() if h in attempt.of_staff}
         blocked = {t: fault for t, fault in (found | blocked).items() if t not in trial.passed}
-        if not blocked:
+        # A blank answer fails before the test can need what the staff's cell left undone.
+        is_unsure = attempt.of_staff and not attempt.tried <= trial.passed.keys()
+        if not blocked and not is_unsure:
             return trial
     for test, fault in blocked.items():
         raise cannot_run(test, fault)

@@ -106,8 +106,8 @@ def restore(cells: list[dict[str, Any]], source: list[SourceCell]) -> list[Place
             same = (
                 i for i, cell in enumerate(cells) if cell["source"].strip() == known.public.strip()
             )
-            if (place := next((i for i in same if i not in places.values()), None)) is not None:
-                places[known.id] = place
+            if (free := next((i for i in same if i not in places.values()), None)) is not None:
+                places[known.id] = free
     owners = {place: by_id[name] for name, place in places.items()}
     # A missing cell goes as late as it can, so that the answer which it tests has run.
     missing: dict[int, list[SourceCell]] = {}

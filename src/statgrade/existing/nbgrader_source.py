@@ -143,7 +143,9 @@ def submissions_of(source: Source) -> list[Submission]:
     for folder in sorted(glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")):
         student = folder[len(before) : len(folder) - len(after)]
         if Path(folder).is_dir() and student not in course.excluded_students():
-            uploads = [u for u in with_hidden(Path(folder)) if not u.path.is_symlink()]
+            # A link could lead to the source, or to someone else's work.
+            own = Path(folder).resolve()
+            uploads = [u for u in with_hidden(own) if u.path.resolve().is_relative_to(own)]
             stamps = [
                 read_stamp(upload) for upload in uploads if str(upload.name) == "timestamp.txt"
             ]

@@ -1,29 +1,23 @@
 """`statgrade grade-otter`: an Otter autograder's tests, by Otter's rules."""
 
 import json
-import os
 import re
-import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from statgrade.answers.faults import explain
 from statgrade.answers.holds import Hold
-from statgrade.answers.missing import hold_of
 from statgrade.collect.belongings import all_files, inside
 from statgrade.collect.submissions import Submission, encodable
 from statgrade.collect.uploads import is_notebook
-from statgrade.errors import GraderError, UnreadableError
+from statgrade.errors import UnreadableError
 from statgrade.existing import common
 from statgrade.existing.common import Cells, Options, section
-from statgrade.existing.holding import Attempt, Trial, cannot_run, hold_of_test, try_out
-from statgrade.existing.otter_autograder import Autograder, is_assigned, read_autograder
+from statgrade.existing.holding import Attempt, Trial, hold_of_test, try_out
+from statgrade.existing.otter_autograder import Autograder, is_assigned, load_tests, read_autograder
 from statgrade.existing.otter_manual import Essays, manual_questions
-from statgrade.files import write_file
 from statgrade.grading.batch import Assignment
 from statgrade.grading.handout import imported_modules
 from statgrade.results.ledger import Ledger
@@ -36,31 +30,6 @@ from statgrade.run.trace import Fault
 
 if TYPE_CHECKING:
     from statgrade.run.otter_tests import Test
-
-
-def _load_tests(autograder: Autograder) -> dict[str, "Test"]:
-    """A test file may import or read a support file as it loads, so those are laid out for it."""
-    from statgrade.run.otter_tests import load_test
-
-    tests, before = {}, Path.cwd()
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in autograder.files.items():
-            write_file(Path(folder, name), content)
-        os.chdir(folder)
-        sys.path.append(folder)
-        try:
-            for key, stored in autograder.tests.items():
-                tests[key] = load_test(stored, f"tests/{key}.py")
-        except Exception as error:
-            if (hold := hold_of(error)) and hold.cause in ("package", "version"):
-                raise cannot_run(key, Fault("", explain(error), hold=hold)) from error
-            raise GraderError(
-                f"{autograder.path}: the test {key} cannot be used: {error}"
-            ) from error
-        finally:
-            sys.path.remove(folder)
-            os.chdir(before)
-    return tests
 
 
 @dataclass
@@ -298,7 +267,7 @@ def otter_assignment(path: Path, options: Options) -> Assignment:
         with common.warm_engine(
             options, modules, [*autograder.files, *options.supplied, *handed_in]
         ) as engine:
-            tests = _load_tests(autograder)
+            tests = load_tests(autograder)
             engine.probe(
                 path if path.is_file() else next(p for p in path.rglob("*") if p.is_file())
             )

@@ -1,16 +1,27 @@
 """Reads what Otter's staff have: an autograder's zip, Otter Assign's folder, or one notebook."""
 
 import json
+import os
 import re
+import sys
+import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from statgrade.answers.faults import explain
+from statgrade.answers.missing import hold_of
 from statgrade.collect.belongings import inside, staff_files
-from statgrade.errors import StatgradeError, UnreadableError
+from statgrade.errors import GraderError, StatgradeError, UnreadableError
 from statgrade.existing.common import Cells, section, stored_notebook
+from statgrade.existing.holding import cannot_run
 from statgrade.existing.otter_manual import is_master, master_questions
+from statgrade.files import write_file
+from statgrade.run.trace import Fault
+
+if TYPE_CHECKING:
+    from statgrade.run.otter_tests import Test
 
 Files = dict[PurePosixPath, bytes]
 Documents = dict[PurePosixPath, dict[str, Any]]
@@ -50,7 +61,7 @@ def read_autograder(path: Path, private: list[Path]) -> Autograder:
         )
     if not autograder.tests:
         raise StatgradeError(f"{path} holds no Otter tests")
-    autograder.master = _master_of(autograder)
+    autograder.master = _master_of(autograder, private)
     return autograder
 
 
@@ -89,7 +100,7 @@ def _read(path: Path, private: list[Path]) -> Autograder:
         # Only the zip has the seed and the scaling. Its name ends in the time that it was made.
         newest = _read(path / max(packed), [])
         autograder.config = newest.config | {k: v for k, v in autograder.config.items() if v}
-        autograder.tests = tests or newest.tests
+        autograder.tests = autograder.tests or newest.tests
         autograder.files = newest.files | autograder.files
     if masters and not autograder.tests:
         raise StatgradeError(
@@ -134,13 +145,16 @@ def _root(stored: Files, notebooks: Documents) -> PurePosixPath:
     )
 
 
-def _master_of(autograder: Autograder) -> Cells:
+def _master_of(autograder: Autograder, private: list[Path]) -> Cells:
     """The nearest master with exactly these tests: Otter Assign writes two folders below it."""
     path = autograder.path.resolve()
+    students = {place.resolve() for place in private} - {path}
     start = path if path.is_dir() else path.parent
     for folder in [start, *start.parents][:3]:
-        found = []
+        found: list[tuple[str, Cells]] = []
         for file in sorted(folder.glob("*.ipynb")):
+            if any(file.is_relative_to(place) for place in students):
+                continue
             with suppress(OSError, UnreadableError):
                 cells = stored_notebook(PurePosixPath(file.name), file.read_bytes())["cells"]
                 tested = {q.name for q in master_questions(cells) if q.has_tests}
@@ -155,3 +169,28 @@ def _master_of(autograder: Autograder) -> Cells:
         if len(fitting) == 1:
             return fitting[0]
     return []
+
+
+def load_tests(autograder: Autograder) -> dict[str, "Test"]:
+    """A test file may import or read a support file as it loads, so those are laid out for it."""
+    from statgrade.run.otter_tests import load_test
+
+    tests, before = {}, Path.cwd()
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in autograder.files.items():
+            write_file(Path(folder, name), content)
+        os.chdir(folder)
+        sys.path.append(folder)
+        try:
+            for key, stored in autograder.tests.items():
+                tests[key] = load_test(stored, f"tests/{key}.py")
+        except Exception as error:
+            if (hold := hold_of(error)) and hold.cause in ("package", "version"):
+                raise cannot_run(key, Fault("", explain(error), hold=hold)) from error
+            raise GraderError(
+                f"{autograder.path}: the test {key} cannot be used: {error}"
+            ) from error
+        finally:
+            sys.path.remove(folder)
+            os.chdir(before)
+    return tests

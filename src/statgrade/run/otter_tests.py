@@ -180,12 +180,9 @@ def _run_case(request: wire.OtterCase, names: dict[str, Any]) -> wire.Ran:
         raised.append(exc_info[1])
         _report_exception(runner, out, test, example, exc_info)
 
-    def call(environment: dict[str, Any]) -> None:
-        try:
-            exception_test.test_case.call_func(case.body, environment)
-        except Exception as error:
-            raised.append(error)
-            raise
+    def describe(error: Exception) -> Any:
+        raised.append(error)
+        return exception_test.ExceptionTestFile._generate_error_message(file, error)
 
     doctest.DocTestRunner.report_unexpected_exception = report  # type: ignore[method-assign,assignment]
     try:
@@ -194,7 +191,7 @@ def _run_case(request: wire.OtterCase, names: dict[str, Any]) -> wire.Ran:
             exec(compile(request.body, "<string>", "exec"), defined)
             case = defined[request.function].to_dataclass()
             file = exception_test.ExceptionTestFile(request.test, "", [case])
-            file.source, case.body.call_func = request.body, call
+            file.source, file._generate_error_message = request.body, describe
         else:
             case = TestCase(request.test, request.body, False, 1, None, None)
             file = ok_test.OKTestFile(request.test, "", [case])
