@@ -160,6 +160,16 @@ def test_an_older_download_leaves_the_later_attempt_standing(course, earlier, la
     assert read_results(course / "graded")["101"]["score"] == 12
 
 
+def test_one_of_an_attempts_files_is_not_an_older_attempt(course):
+    first = {"amesann_101_9001_hw.ipynb": solved(course)}
+    grade(
+        course, first | {"amesann_101_9002_b.ipynb": solved(course).answer(larger="larger = 'a'")}
+    )
+    assert read_results(course / "graded")["101"]["score"] is None
+    grade(course, first)
+    assert read_results(course / "graded")["101"]["score"] == 12
+
+
 def test_the_timeout_is_remembered(course):
     download = {"ann.ipynb": solved(course)}
     grade(course, download, "--timeout", "120")

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from statgrade.cli.options import PATH, roster_option, unconfined_option
+from statgrade.cli.remembered import cell_timeout, existing_assignment, refreshed
 from statgrade.errors import StatgradeError
 
 if TYPE_CHECKING:
     from statgrade.collect.submissions import Submission
     from statgrade.grading.batch import Assignment
     from statgrade.report.publishing import Published
-    from statgrade.results.folder import ResultsFolder
-    from statgrade.run.settings import Guard
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -46,14 +45,6 @@ def batch_options(command: F) -> F:
     return command
 
 
-def _timeout(given: float | None, out: Path) -> float:
-    from statgrade.results.folder import ResultsFolder
-    from statgrade.run.settings import CELL_SECONDS
-
-    last = ResultsFolder(out).remembered()
-    return given or (last and last.timeout) or CELL_SECONDS
-
-
 @click.command()
 @click.argument("activity")
 @click.argument("path", type=PATH)
@@ -74,7 +65,7 @@ def grade(
 
     # On a cluster no student code runs here, and each worker looks to its own confinement.
     course, guard = Course.find(), required_guard(unconfined or bool(cluster))
-    timeout = _timeout(timeout, batch["out"])
+    timeout = cell_timeout(timeout, batch["out"])
     assignment = course_assignment(course, activity, timeout, guard, [path, batch["out"]])
     if cluster:
         if find_spec("distributed") is None:
@@ -94,41 +85,6 @@ files_option = click.option(
 )
 
 
-def _existing(
-    tool: str,
-    source: Path,
-    name: str,
-    files: Path | None,
-    timeout: float | None,
-    guard: "Guard",
-    out: Path,
-    *private: Path,
-) -> tuple["Assignment", list["Submission"]]:
-    """An Otter assignment, or an nbgrader one with its submissions."""
-    from statgrade.collect.belongings import staff_files
-    from statgrade.existing.common import Options
-    from statgrade.results.folder import ResultsFolder
-
-    last = ResultsFolder(out).remembered()
-    if not files and last and last.files and Path(last.files).exists():
-        files = Path(last.files)
-    supplied = {str(file): data for file, data in staff_files(files).items()} if files else {}
-    options = Options(_timeout(timeout, out), guard, [source, *private, out], supplied)
-    submissions: list[Submission] = []
-    if tool == "otter":
-        from statgrade.existing.otter import otter_assignment
-
-        assignment = otter_assignment(source, options)
-    else:
-        from statgrade.existing.nbgrader import nbgrader_assignment
-
-        assignment, submissions = nbgrader_assignment(source, name, options)
-    assignment.supplied, assignment.timeout = supplied, options.timeout
-    assignment.tool, assignment.source = tool, str(source.resolve())
-    assignment.files = str(files.resolve()) if files else ""
-    return assignment, submissions
-
-
 @click.command("grade-otter")
 @click.argument("autograder_zip", type=PATH)
 @click.argument("path", type=PATH)
@@ -146,7 +102,7 @@ def grade_otter(
     from statgrade.run.engine import required_guard
 
     guard = required_guard(unconfined)
-    assignment, _ = _existing(
+    assignment, _ = existing_assignment(
         "otter", autograder_zip, "", files, timeout, guard, batch["out"], path
     )
     run_batch(assignment, path, **batch)
@@ -169,7 +125,9 @@ def grade_nbgrader(
     from statgrade.run.engine import required_guard
 
     guard = required_guard(unconfined)
-    opened = _existing("nbgrader", course_dir, assignment, files, timeout, guard, batch["out"])
+    opened = existing_assignment(
+        "nbgrader", course_dir, assignment, files, timeout, guard, batch["out"]
+    )
     run_batch(*opened, **batch)
 
 
@@ -224,23 +182,6 @@ def _summarise(published: "Published") -> None:
     )
 
 
-def _refresh(folder: "ResultsFolder", unconfined: bool) -> "Published":
-    """Check the folder against its grader as it is now."""
-    from statgrade.course import Course
-    from statgrade.grading.batch import course_assignment, refresh
-    from statgrade.run.engine import best_guard
-
-    manifest, assignment, out = folder.manifest(), None, folder.root
-    name, source, guard = manifest.activity, Path(manifest.source), best_guard()
-    if unconfined:
-        guard = "none"
-    if manifest.own:
-        assignment = course_assignment(Course.find(), name, _timeout(None, out), guard, [out])
-    elif manifest.source and source.exists():
-        assignment, _ = _existing(manifest.tool, source, name, None, None, guard, out)
-    return refresh(folder, assignment, may_run=unconfined or guard != "none")
-
-
 @click.command()
 @click.argument("results", type=PATH)
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: any free one]")
@@ -262,7 +203,7 @@ def mark(results: Path, port: int, browser: bool, unconfined: bool) -> None:
         raise StatgradeError(f"{results} holds another tool's assignment. Mark it with that tool.")
     course = Course.find() if manifest.own else None
     guard = required_guard(unconfined or not course)  # marking an Otter assignment runs no code
-    _refresh(folder, unconfined)
+    refreshed(folder, unconfined)
     with folder.locked(folder.manifest()):
         count = prepare(course, folder, guard)
     serving = formgrader(folder.gradebook.parent, manifest.assignment, port)
@@ -272,7 +213,7 @@ def mark(results: Path, port: int, browser: bool, unconfined: bool) -> None:
         if browser:
             webbrowser.open(address)
         server.wait()
-    _summarise(_refresh(folder, unconfined))
+    _summarise(refreshed(folder, unconfined))
 
 
 @click.command()
@@ -292,7 +233,7 @@ def export(
     from statgrade.results.folder import ResultsFolder
 
     folder = ResultsFolder(results)
-    published = _refresh(folder, unconfined)
+    published = refreshed(folder, unconfined)
     if not published.analysis.results:
         raise StatgradeError(f"{results} holds no result to export. Run `statgrade grade` first.")
     _summarise(published)

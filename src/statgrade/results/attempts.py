@@ -11,15 +11,15 @@ from statgrade.results.basis import Present
 from statgrade.results.model import Basis, Result
 
 
-def canvas_number(student: str, hand_in: HandIn, files: Iterable[str]) -> int:
-    """Canvas numbers uploads in order, after the user's id. 0 for files from anywhere else."""
+def canvas_numbers(student: str, hand_in: HandIn, files: Iterable[str]) -> list[int]:
+    """Canvas numbers uploads in order, after the user's id. Other files have no number."""
     pattern = re.compile(rf"(?:^|_){re.escape(hand_in.lead or student)}_(\d{{1,18}})_")
-    return max((int(found[1]) for file in files if (found := pattern.search(file))), default=0)
+    return [int(found[1]) for file in files if (found := pattern.search(file))]
 
 
-def _number(submission: Submission) -> int:
+def _numbers(submission: Submission) -> list[int]:
     names = (upload.name.name for upload in submission.uploads)
-    return canvas_number(submission.student, submission.hand_in, names)
+    return canvas_numbers(submission.student, submission.hand_in, names)
 
 
 def _listed(hand_in: HandIn, present: Present) -> str:
@@ -39,8 +39,8 @@ def is_older(submission: Submission, work: str, old: Result, present: Present) -
         return not corrected and new.time.timestamp() < stored.time.timestamp()
     if work == old.submission:
         return False
-    if (number := _number(submission)) and old.basis.upload:
-        return number < old.basis.upload
+    if (numbers := _numbers(submission)) and old.basis.upload:
+        return max(numbers) < old.basis.upload
     return work in old.basis.replaced
 
 
@@ -50,7 +50,7 @@ def receive(
     """What to record of this hand-in. What the basis says about grading is left as it was."""
     hand_in, was = submission.hand_in, old.basis if old else Basis()
     basis = replace(was, members=present.members, row=present.row(hand_in), groups=present.groups)
-    basis.upload, basis.doubt = _number(submission), submission.doubt
+    basis.upload, basis.doubt = min(_numbers(submission), default=0), submission.doubt
     changed = old is not None and old.submission != work
     if old and old.hand_in.group != hand_in.group:
         basis.replaced = []

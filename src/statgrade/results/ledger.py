@@ -9,7 +9,7 @@ from statgrade.answers.holds import Hold
 from statgrade.collect.roster import id_key, section_among
 from statgrade.course import Course, Policy
 from statgrade.errors import StatgradeError
-from statgrade.results.attempts import canvas_number
+from statgrade.results.attempts import canvas_numbers
 from statgrade.results.marks import Marks
 from statgrade.results.model import Answer, Result, show_points, tidy
 from statgrade.results.staff_marks import StaffMark
@@ -96,7 +96,7 @@ class Ledger:
         hand_in = result.hand_in
         if not result.was_run or not self._due(result) or self._time(result):
             return False
-        return not hand_in.marked_late and not canvas_number(result.student, hand_in, [result.file])
+        return not (hand_in.marked_late or canvas_numbers(result.student, hand_in, [result.file]))
 
     def _settle_lateness(self, result: Result) -> None:
         policy, hand_in = self.policy, result.hand_in

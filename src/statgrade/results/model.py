@@ -57,7 +57,7 @@ class Basis(Struct, omit_defaults=True):
     kept: str = ""  # the text in notebooks/
     code: str = ""  # the notebook's code
     replaced: list[str] = []  # the student's earlier submissions
-    upload: int = 0  # Canvas's number for the file
+    upload: int = 0  # Canvas's number for the attempt's first file
     listed: str = ""  # the roster's time of submission
     listed_for: str = ""  # the submission that this time came with
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from statgrade.collect.layouts import parse_time
 from statgrade.collect.sheets import heading
 from statgrade.errors import UnreadableError
-from statgrade.results.attempts import canvas_number
+from statgrade.results.attempts import canvas_numbers
 from statgrade.results.basis import LEFT_GROUP, Present, digest_of
 from statgrade.results.folder import ResultsFolder
 from statgrade.results.kept import kept_notebook, stored_digest
@@ -58,7 +58,7 @@ def _add_basis(folder: ResultsFolder, result: Result, stored: Present) -> None:
     if basis.row:
         return
     basis.members, basis.row, basis.groups = stored.members, stored.row(hand_in), stored.groups
-    basis.upload = canvas_number(result.student, hand_in, [result.file])
+    basis.upload = min(canvas_numbers(result.student, hand_in, [result.file]), default=0)
     student = stored.student(hand_in)
     left = hand_in.group and (student is None or heading(student.group) != heading(hand_in.group))
     if left and stored.directory.group(hand_in.group):

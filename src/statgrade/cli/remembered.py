@@ -1,0 +1,71 @@
+"""Opens a folder's assignment with the options that the folder remembers."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from statgrade.collect.submissions import Submission
+    from statgrade.grading.batch import Assignment
+    from statgrade.report.publishing import Published
+    from statgrade.results.folder import ResultsFolder
+    from statgrade.run.settings import Guard
+
+
+def cell_timeout(given: float | None, out: Path) -> float:
+    from statgrade.results.folder import ResultsFolder
+    from statgrade.run.settings import CELL_SECONDS
+
+    last = ResultsFolder(out).remembered()
+    return given or (last and last.timeout) or CELL_SECONDS
+
+
+def existing_assignment(
+    tool: str,
+    source: Path,
+    name: str,
+    files: Path | None,
+    timeout: float | None,
+    guard: "Guard",
+    out: Path,
+    *private: Path,
+) -> tuple["Assignment", list["Submission"]]:
+    """An Otter assignment, or an nbgrader one with its submissions."""
+    from statgrade.collect.belongings import staff_files
+    from statgrade.existing.common import Options
+    from statgrade.results.folder import ResultsFolder
+
+    last = ResultsFolder(out).remembered()
+    if not files and last and last.files and Path(last.files).exists():
+        files = Path(last.files)
+    supplied = {str(file): data for file, data in staff_files(files).items()} if files else {}
+    options = Options(cell_timeout(timeout, out), guard, [source, *private, out], supplied)
+    submissions: list[Submission] = []
+    if tool == "otter":
+        from statgrade.existing.otter import otter_assignment
+
+        assignment = otter_assignment(source, options)
+    else:
+        from statgrade.existing.nbgrader import nbgrader_assignment
+
+        assignment, submissions = nbgrader_assignment(source, name, options)
+    assignment.supplied, assignment.timeout = supplied, options.timeout
+    assignment.tool, assignment.source = tool, str(source.resolve())
+    assignment.files = str(files.resolve()) if files else ""
+    return assignment, submissions
+
+
+def refreshed(folder: "ResultsFolder", unconfined: bool) -> "Published":
+    """Check the folder against its grader as it is now."""
+    from statgrade.course import Course
+    from statgrade.grading.batch import course_assignment, refresh
+    from statgrade.run.engine import best_guard
+
+    manifest, assignment, out = folder.manifest(), None, folder.root
+    name, source, guard = manifest.activity, Path(manifest.source), best_guard()
+    if unconfined:
+        guard = "none"
+    if manifest.own:
+        assignment = course_assignment(Course.find(), name, cell_timeout(None, out), guard, [out])
+    elif manifest.source and source.exists():
+        assignment, _ = existing_assignment(manifest.tool, source, name, None, None, guard, out)
+    return refresh(folder, assignment, may_run=unconfined or guard != "none")
