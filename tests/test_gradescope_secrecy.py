@@ -78,6 +78,9 @@ WORK = {
     "a failed line before what follows": lambda nb: nb.replace(
         "days = ", "t = []; t.append(1/0); days = len(t) + "
     ),
+    "a missing package before it": lambda nb: nb.replace(
+        "month = ", "t = []; import not_installed; t.append(not_installed.x); month = len(t) + "
+    ),
     "a typed consequence": lambda nb: nb.answer(days="days = 274.5"),
     "a slip in what follows": lambda nb: nb.answer(days="days = 3050.0 * month"),
     "two readings": lambda nb: nb.append("days = 'later'"),
