@@ -13,7 +13,7 @@ from statgrade.student.files import read_given
 pytestmark = pytest.mark.xdist_group("held")
 SHARE = "share_high = np.mean({} > centre + 2.005)"
 PLOT = "import plotnine_absent as p\npicture, ax = plt.subplots()\np.hist(sample, ax=ax)"
-# Each: the cells retyped, whether the saved notebook shows them running, and what is held.
+# Each: the cells retyped, how the saved notebook shows them ending, and what is held.
 HELD = {
     "package": ("import absent_pkg as ap\n" + SHARE.format("ap.Series(sample)"), None, "package"),
     "star": ("from absent_pkg import *\n" + SHARE.format("Series(sample)"), None, "package"),
@@ -29,7 +29,11 @@ HELD = {
         "version",
     ),
     "laptop": (SHARE.format(r"np.loadtxt('C:\\Users\\me\\mine.txt')"), None, "file"),
-    "drive": (SHARE.format("eval(open('/content/drive/mine.txt').read())"), True, "file"),
+    "drive": (
+        SHARE.format("np.array(open('/content/drive/mine.txt').readlines(), float)"),
+        "ok",
+        "file",
+    ),
     "url": (
         "import pandas as pd\n" + SHARE.format("pd.read_csv('http://127.0.0.1:9/mine.txt').values"),
         None,
@@ -42,22 +46,31 @@ HELD = {
         None,
         "package",
     ),
-    "ran there": ("share_high = float(input())", True, "differs"),
-    "slow here": ("import time\nshare_high = time.sleep(100)", True, "time"),
+    "failed there later": (
+        "import absent_pkg\nshare_high = absent_pkg.share(sample)\nprint(shrae_high)",
+        "NameError",
+        "package",
+    ),
+    "system": ("import os\nshare_high = os.system('Rscript share.R') + 2", None, "program"),
+    "ran there": ("share_high = float(input())", "ok", "differs"),
+    "slow here": ("import time\nshare_high = time.sleep(100)", "ok", "time"),
 }
 GRADED = {
     "misspelt package": ("import nunpy\n" + SHARE.format("nunpy.array(sample)"), None),
     "alias": ("import pd\n" + SHARE.format("pd.Series(sample)"), None),
     "misspelt part": ("from scipy import stat\nshare_high = stat.norm.sf(1)", None),
     "misspelt function": ("share_high = np.maen(sample)", None),
-    "edited after its run": ("share_high = np.maen(sample)", True),
-    "misspelt name": (SHARE.format("sampel"), True),
-    "syntax": ("share_high = np.mean(sample > ", True),
-    "failed there too": ("import absent_pkg\nshare_high = absent_pkg.share(sample)", False),
+    "edited after its run": ("share_high = np.maen(sample)", "ok"),
+    "misspelt name": (SHARE.format("sampel"), "ok"),
+    "syntax": ("share_high = np.mean(sample > ", "ok"),
+    "failed there too": (
+        "import absent_pkg\nshare_high = absent_pkg.share(sample)",
+        "ModuleNotFoundError",
+    ),
     "never run": ("share_high = 1 / 0", None),
     "blank": ("import absent_pkg\nshare_high = ...", None),
-    "wrong beside it": ("import absent_pkg\nshare_high = 0.9", True),
-    "endless": ("while True:\n    share_high = 2", False),
+    "wrong beside it": ("import absent_pkg\nshare_high = 0.9", "ok"),
+    "endless": ("while True:\n    share_high = 2", "KeyboardInterrupt"),
 }
 
 
@@ -65,9 +78,8 @@ def saved(course, source, ran):
     notebook = solved(course)
     edited = notebook.cells[notebook.place_of("share_high")]
     edited["source"], edited["execution_count"] = source, None if ran is None else 7
-    if ran is False:
-        name = "KeyboardInterrupt" if "while" in source else "ModuleNotFoundError"
-        edited["outputs"] = [{"output_type": "error", "ename": name, "evalue": "", "traceback": []}]
+    if ran not in (None, "ok"):
+        edited["outputs"] = [{"output_type": "error", "ename": ran, "evalue": "", "traceback": []}]
     return notebook
 
 
@@ -128,13 +140,13 @@ def test_nothing_is_held_or_lost_without_need(results, case):
 
 def test_a_supplied_copy_settles_the_answers_that_need_it(tiny, tmp_path):
     course = shutil.copytree(tiny, tmp_path / "course")
-    notebooks = {name: saved(tiny, *HELD[name][:2]) for name in ("laptop", "url")}
+    notebooks = {name: saved(tiny, *HELD[name][:2]) for name in ("laptop", "url", "drive")}
     notebooks["url"].replace("mine.txt')", "mine.txt', header=None)")
     assert all(map(held, grade(course, tmp_path, notebooks).values()))
     (course / "files/tiny").mkdir(parents=True)
     sample = read_given(course / "assignments/tiny/A1")["sample"]
     (course / "files/tiny/mine.txt").write_text("\n".join(map(str, sample)))
-    assert [lost(result) for result in grade(course, tmp_path, {}).values()] == [{}, {}]
+    assert [lost(result) for result in grade(course, tmp_path, {}).values()] == [{}] * 3
 
 
 def test_a_full_scratch_disk_is_no_grade_and_is_tried_again(tiny, tmp_path):

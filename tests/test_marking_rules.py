@@ -56,6 +56,12 @@ RIGHT = {
     "step histogram": plot(
         FIGURE, "ax.hist(sample, density=True, histtype='step')", "ax.plot(t, bell)", LABELS
     ),
+    "seaborn steps": plot(
+        FIGURE,
+        "import seaborn as sns\nsns.histplot(sample, stat='density', element='step', ax=ax)",
+        "ax.plot(t, bell)",
+        LABELS,
+    ),
     "narrow bars": plot(
         FIGURE, "ax.hist(sample, 15, density=True, rwidth=0.8)", "ax.plot(t, bell)", LABELS
     ),

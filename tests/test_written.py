@@ -102,5 +102,5 @@ def test_the_output_folder_keeps_pictures_and_which_cells_ran(tiny, tmp_path):
     result = grade(tiny, tmp_path, {"ann": notebook})["ann"]
     assert result["by_name"]["why"]["pasted"] == [address()]
     kept = read_notebook((tmp_path / "out/notebooks/ann.ipynb").read_bytes())
-    assert [cell.ran for cell in kept.cells[1:4]] == [True, False, None]
+    assert [cell.ran for cell in kept.cells[1:4]] == ["ok", "NameError", None]
     assert kept == read_notebook(notebook.bytes())

@@ -7,6 +7,7 @@ import numpy as np
 
 MAX_FIGURES = 30
 MAX_PICTURE = 70_000
+_OUTLINES = ("Polygon", "StepPatch")
 MAX_NAMED = 400  # more marks than this are not read by their names
 # Jupyter closes a figure when its cell ends, so the recent ones are kept here for later checks.
 recent: list[Any] = []
@@ -59,7 +60,11 @@ def describe(figure: Any) -> dict[str, Any]:
             ticks = down if container.orientation == "horizontal" else across
             keys = [legend.get(patch.get_facecolor(), "") for patch in container]
             bars.append((run, _names(run[:, :2].mean(axis=1), ticks, keys)))
-        steps = [_steps(p) for p in axes.patches if type(p).__name__ in ("Polygon", "StepPatch")]
+        outlines = [p.get_path() for p in axes.patches if type(p).__name__ in _OUTLINES]
+        outlines += [line.get_path() for line in axes.lines if line.get_drawstyle() != "default"]
+        filled = (c for c in axes.collections if "Poly" in type(c).__name__)
+        outlines += [path for collection in filled for path in collection.get_paths()[:5]]
+        steps = [_steps(path) for path in outlines]
         bars += [(run, []) for run in steps if len(run)]
     labels = {
         "x": [figure.get_supxlabel(), *(axes.get_xlabel() for axes in figure.axes)],
@@ -142,7 +147,11 @@ def _rectangles(container: Any) -> Any:
     return np.column_stack([boxes[:, 0], boxes[:, 0] + boxes[:, 2], boxes[:, 3]])
 
 
-def _steps(patch: Any) -> Any:
-    x, y = patch.get_path().vertices.T
-    tops = (np.diff(x) > 0) & (np.diff(y) == 0)
-    return np.column_stack([x[:-1][tops], x[1:][tops], y[:-1][tops]])
+def _steps(path: Any) -> Any:
+    """The level stretches of an outline, less the baseline under them."""
+    x, y = path.vertices.T
+    level = (np.diff(x) != 0) & (np.diff(y) == 0)
+    left, right = np.sort([x[:-1][level], x[1:][level]], axis=0)
+    rows = np.column_stack([left, right, y[:-1][level]])
+    rows = rows[np.lexsort((-np.abs(rows[:, 2]), rows[:, 0]))]
+    return rows[np.unique(rows[:, 0], return_index=True)[1]]

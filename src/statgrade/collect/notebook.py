@@ -32,17 +32,17 @@ _TITLE = re.compile(r"Activity\W{1,5}(\w+)\W{1,9}Variant\W{1,5}(\w+(?:-\w+)?)")
 class Cell:
     is_code: bool
     source: str
-    ran: bool | None = field(default=None, compare=False)  # see `saved_run`
+    ran: str | None = field(default=None, compare=False)  # see `saved_run`
 
     def document(self) -> dict[str, Any]:
-        """As a notebook file's JSON. Of the outputs it keeps only whether there was an error."""
+        """As a notebook file's JSON. Of the outputs it keeps only an error's name."""
         if not self.is_code:
             return {"cell_type": "markdown", "metadata": {}, "source": self.source}
-        error = {"output_type": "error", "ename": "Error", "evalue": "", "traceback": []}
+        error = {"output_type": "error", "ename": self.ran, "evalue": "", "traceback": []}
         return {
             "cell_type": "code",
             "execution_count": None if self.ran is None else 1,
-            "outputs": [error] if self.ran is False else [],
+            "outputs": [] if self.ran in (None, "ok") else [error],
             "metadata": {},
             "source": self.source,
         }
@@ -125,12 +125,13 @@ def source_of(cell: dict[str, Any]) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def saved_run(cell: dict[str, Any]) -> bool | None:
-    """Whether the cell ran to its end for the student. None if the file shows no run of it."""
+def saved_run(cell: dict[str, Any]) -> str | None:
+    """How the cell ended for the student: "ok", or the name of its error. None if it never ran."""
     outputs = cell["outputs"] if isinstance(cell.get("outputs"), list) else []
-    if any(isinstance(one, dict) and one.get("output_type") == "error" for one in outputs):
-        return False
-    return True if outputs or cell.get("execution_count") else None
+    for output in outputs:
+        if isinstance(output, dict) and output.get("output_type") == "error":
+            return ascii(str(output.get("ename"))[:100])[1:-1]
+    return "ok" if outputs or cell.get("execution_count") else None
 
 
 def _read_cell(stored: dict[str, Any]) -> Cell:

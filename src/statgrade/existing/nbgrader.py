@@ -61,7 +61,7 @@ class NbgraderMarker:
         source = self.source
         sitting = self._sitting(source.solved, source.files | source.withheld)
         for one in chain.from_iterable(sitting.notebooks.values()):
-            one.ran = None if one.known and (one.known.is_test or one.known.solution) else True
+            one.ran = None if one.known and (one.known.is_test or one.known.solution) else "ok"
         sitting.prelude += _LOUD_SYSTEM
         solved = sitting.run(hidden=True)
         for name, placed in sitting.notebooks.items():

@@ -77,7 +77,7 @@ class Placed:
     known: SourceCell | None = None
     restored: bool = False
     tags: list[str] = field(default_factory=list)
-    ran: bool | None = None  # whether this very text ran to its end for the student
+    ran: str | None = None  # whether this very text ran to its end for the student
     copy_of: str = ""  # of a cell that counts for nothing: the id that its metadata gives
 
     @property

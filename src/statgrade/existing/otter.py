@@ -112,7 +112,7 @@ class OtterMarker:
     def _attempts(self, sample: list[Submission]) -> Iterator[Attempt]:
         solution = self.autograder.solution
         if solution:
-            cells = [c | {"ran": True if c["source"] in self.given else None} for c in solution]
+            cells = [c | {"ran": "ok" if c["source"] in self.given else None} for c in solution]
             files = {**self.options.supplied, **self.autograder.files}
             yield self._run(cells, files, Budget(self.options.timeout), hidden=True).attempt
         for submission in sample:

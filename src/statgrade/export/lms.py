@@ -143,8 +143,7 @@ def for_moodle(sheet: Sheet, results: list[Result]) -> Export:
     grade, comments = sheet.column("grade"), sheet.column("feedback comments")
     if grade is None or sheet.column("identifier") is None:
         raise StatgradeError(
-            f"{sheet.path} is not Moodle's grading worksheet in English: it lacks Identifier or "
-            "Grade"
+            f"{sheet.path} is not Moodle's grading worksheet: it lacks Identifier or Grade"
         )
     export = Export()
     finals, rows = _Finals(sheet, results, export), [sheet.header]

@@ -79,12 +79,13 @@ _COMMANDS: dict[str, Callable[[list[str], str], Iterator[str]]] = {
 
 
 class Commands:
-    """Serves `!command`, `x = !command`, aliases such as `%mkdir`, and `%%bash`."""
+    """Serves `!command`, `x = !command`, aliases such as `%mkdir`, `%%bash` and `os.system`."""
 
     def __init__(self, shell: Any) -> None:
         self.shell = shell
         self.skipped = ""  # a program that was wanted, and could not run
         shell.system = self.system
+        os.system = lambda command: self.system(os.fsdecode(command)) or int(bool(self.skipped))  # type: ignore[func-returns-value]
         shell.getoutput = lambda command, *args, **options: SList(self.output(command))
         for name in ("bash", "sh", "script"):
             shell.magics_manager.magics["cell"][name] = self.script

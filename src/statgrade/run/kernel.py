@@ -38,6 +38,7 @@ def describe_failure(error: BaseException, names: dict[str, Any]) -> wire.Ran:
         clean_text(line.strip(), 100),
         missing=clean_text(error.name or "", 200) if type(error) is NameError else "",
         hold=hold_of(error),
+        kind=clean_text(type(error).__name__, 100),
         typo=is_typo(error, names),
         inside=functions_on_stack(error, names),
         disk_full=isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT),

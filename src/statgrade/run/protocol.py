@@ -114,6 +114,7 @@ class Ran(Struct, array_like=True):
     line: Text = ""
     missing: Text = ""  # the name that was not defined
     hold: Hold | None = None  # what grading lacks, if that is why it failed
+    kind: Text = ""  # the name of the exception
     typo: bool = False
     inside: Names = []  # the notebook's functions that were running
     disk_full: bool = False

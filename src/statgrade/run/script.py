@@ -92,11 +92,11 @@ class Script:
     def run_cell(
         self,
         source: str,
-        ran: bool | None = None,
+        ran: str | None = None,
         counted: bool = True,
         statements: list[wire.Statement] | None = None,
     ) -> CellRun:
-        """`ran` says whether the saved notebook shows it running to its end for the student.
+        """`ran` is how the saved notebook shows it ending: "ok", an error's name, or None.
 
         A cell that is not `counted` is the grader's own, and gets no number in `In` and `Out`.
         """
@@ -131,14 +131,16 @@ class Script:
         return run
 
     def _run_statement(
-        self, request: wire.Run, statement: wire.Statement, doing: Hashable, ran: bool | None
+        self, request: wire.Run, statement: wire.Statement, doing: Hashable, ran: str | None
     ) -> tuple[wire.Ran, Fault | None]:
         first_line = statement.source.split("\n", 1)[0].strip()[:100]
         if fatal := self.budget.fatal.get(doing):
             request.stopped, doing = f"this cell {fatal.reason}", (doing, "stopped")
             # Even the cell's text may be too much for a child.
             reply = wire.Ran() if doing in self.budget.fatal else self._send(request, doing, [])
-            return reply, replace(fatal, line=first_line, hold=Hold("time") if ran else None)
+            return reply, replace(
+                fatal, line=first_line, hold=Hold("time") if ran == "ok" else None
+            )
         while True:
             functions = self.trace.functions(statement.loads)
             request.calls_functions = bool(functions)
@@ -154,7 +156,7 @@ class Script:
             return reply, None
         self.check_disk(reply.disk_full)
         if statement.broken:
-            hold = _newer_syntax(statement) if ran is not False else None
+            hold = _newer_syntax(statement) if ran != "SyntaxError" else None
             return reply, Fault(first_line, f"cannot run: {statement.broken}", hold=hold)
         return reply, _fault(reply, reply.line or first_line, f"failed: {reply.error}", ran)
 
@@ -187,9 +189,9 @@ class Script:
         return files_in(self.child.scratch)
 
 
-def _fault(reply: wire.Ran, line: str, reason: str, ran: bool | None) -> Fault:
-    hold = reply.hold if ran is not False else None  # then it failed for the student too
-    if ran and not hold and not reply.typo:
+def _fault(reply: wire.Ran, line: str, reason: str, ran: str | None) -> Fault:
+    hold = None if ran == reply.kind else reply.hold  # it failed just so for the student too
+    if ran == "ok" and not hold and not reply.typo:
         hold = Hold("differs")
     return Fault(line, reason, missing=reply.missing, hold=hold, inside=tuple(reply.inside))
 

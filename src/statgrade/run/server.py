@@ -66,6 +66,7 @@ class Server:
         self.kernel = Kernel(self.shell, request)
         if request.supplied:
             redirect_paths(os.getcwd(), request.supplied)
+            self.shell.user_ns["open"] = open  # IPython has a copy of its own
         if request.otter:  # slow to load, so the warm parent has it only when it is needed
             from statgrade.run.otter_tests import run_case, stand_in_for_notebook
 

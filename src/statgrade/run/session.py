@@ -19,7 +19,7 @@ _HISTORY = {"In", "Out", "_", "__", "___", "_i", "_ii", "_iii", "_ih", "_oh"}
 class Job:
     """A notebook's code, and what its handout supplies."""
 
-    cells: list[tuple[str, bool | None]]  # each with whether it ran for the student
+    cells: list[tuple[str, str | None]]  # each with how it ended for the student
     setup: str
     provided: list[str]
     files: Mapping[str, bytes]
@@ -33,7 +33,7 @@ class Job:
 class CodeCell:
     source: str
     statements: list[wire.Statement]
-    ran: bool | None = None
+    ran: str | None = None
     counted: bool = True
     provided: bool = False  # stands in the handout just so
     skipped: bool = False
