@@ -5,6 +5,7 @@ from collections.abc import Callable
 from statgrade.build.writing import Outputs, write_outputs
 from statgrade.collect.notebook import read_notebook
 from statgrade.course import Course
+from statgrade.environment import require_packages
 from statgrade.errors import UnreadableError
 from statgrade.grading.handout import imported_modules
 from statgrade.grading.pool import usable_jobs, working
@@ -13,6 +14,7 @@ from statgrade.run.engine import Engine, best_guard
 
 def course_engine(course: Course, names: list[str]) -> Engine:
     """An engine for the course's own code, which runs with or without confinement."""
+    require_packages(course.settings)
     modules: set[str] = set()
     for name in names:
         try:

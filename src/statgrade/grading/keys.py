@@ -37,7 +37,7 @@ class Keys:
         """Raises UnreadableError if the grader cannot judge what this handout asked."""
         if variant := self._variants.get(handout.folder):
             return variant
-        variant = Variant(handout, self.key(handout), {})
+        variant = Variant(handout, self.key(handout))
         return _keep(self._variants, handout.folder, variant, handout.size)
 
     def key(self, handout: Handout) -> Key:

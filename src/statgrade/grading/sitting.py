@@ -3,7 +3,6 @@
 from collections import defaultdict
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from typing import Any
 
 from statgrade.answers.drawings import MAX_PICTURE
 from statgrade.answers.holds import Hold
@@ -27,7 +26,6 @@ from statgrade.run.trace import Step, Trace
 class Variant:
     handout: Handout
     key: Key
-    given: dict[str, Any]  # as plain data, for the child
 
 
 class Sitting(ExitStack):
