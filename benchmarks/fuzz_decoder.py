@@ -14,12 +14,12 @@ import pandas as pd
 from scipy import stats
 
 with atheris.instrument_imports(include=["statgrade"]):
-    from statgrade.answers.plain import from_plain, normalise, to_plain
-    from statgrade.judge.choices import judge_choice
-    from statgrade.judge.marks import Form, Way
-    from statgrade.judge.plots import Bars, Curve, Histogram, Plot, Points, judge_plot
-    from statgrade.judge.values import judge_value
-    from statgrade.run import protocol as wire
+    from statgrade import Bars, Curve, Histogram, Plot, Points, kinds
+    from statgrade.compare.marks import Cases, Form
+    from statgrade.inspection.namespace import LocalAnswers
+    from statgrade.inspection.plain import from_plain, normalise, to_plain
+    from statgrade.kinds.plot import Described
+    from statgrade.sandbox import protocol as wire
 
 TABLE = pd.DataFrame([[1.5, 2.5], [3.5, 4.5]], ["a", "b"], ["c", "d"])
 VALUES = [0.25, 7, True, "red", (1.5, 2.5), TABLE, TABLE["c"], TABLE.to_numpy(), {"a": 1.5}]
@@ -40,10 +40,12 @@ def attempt(data):
     except ValueError:
         return
     for reference in REFERENCES:
-        judge_value("x", value, [Way(reference)], Form()).message.encode()
-    judge_choice("x", value, [Way("a")], "abc", False)
+        kinds.Value(Form()).judge(
+            "x", LocalAnswers({"x": value}), Cases(reference)
+        ).message.encode()
+    kinds.Choice(options="abc").judge("x", LocalAnswers({"x": value}), Cases("a"))
     for layer in PLOT.layers:
-        judge_plot("x", [value], [Way(Plot(layer))])
+        kinds.Figure().judge("x", Described([value]), Cases(Plot(layer)))
 
 
 if __name__ == "__main__":

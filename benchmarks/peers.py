@@ -69,12 +69,12 @@ def write_support(key, folder):
     stored = {}
     for name, question in key.questions.items():
         inputs = key.inputs(question, "hidden") if question.is_code else None
-        expected, calls = None if question.kind == "plot" else key.expected(name), 0
-        if question.kind == "simulation":
-            calls, rng = key.sampling(question).calls, np.random.default_rng(1)
+        expected, calls = None if question.kind.name == "plot" else key.expected(name), 0
+        if question.kind.name == "simulation":
+            calls, rng = question.kind.calls_for(expected[0].pooled), np.random.default_rng(1)
             samples = ([question(*x, rng) for _ in range(4 * calls)] for x in inputs)
             expected = [np.ravel(np.array(sample, float)).round(9) for sample in samples]
-        stored[name] = question.kind, inputs, expected, calls
+        stored[name] = question.kind.name, inputs, expected, calls
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "key.pickle").write_bytes(pickle.dumps(stored))
     (folder / "given.pickle").write_bytes(pickle.dumps(dict(key.given)))

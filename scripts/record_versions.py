@@ -1,4 +1,4 @@
-"""Writes src/statgrade/answers/versions.json: names that only other releases of a library have.
+"""Writes src/statgrade/inspection/versions.json: names that only other releases of a library have.
 
 Run it in statgrade's own environment whenever pyproject.toml moves a library to another series:
 
@@ -15,7 +15,7 @@ from pathlib import Path
 from list_names import library_of
 
 HERE = Path(__file__).parent
-TABLE = HERE.parent / "src/statgrade/answers/versions.json"
+TABLE = HERE.parent / "src/statgrade/inspection/versions.json"
 UV = [sys.executable, "-m", "uv", "--system-certs", "--quiet"]
 OLDER = [
     "numpy==1.21.6 pandas==1.3.5 scipy==1.7.3 matplotlib==3.5.0 seaborn==0.11.2 "

@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from bundles import set_up
 from filelock import FileLock
@@ -7,6 +9,8 @@ from support import statgrade, tiny_course
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+# A shell starts background jobs with Ctrl-C ignored, which the tested commands would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

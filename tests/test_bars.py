@@ -7,12 +7,12 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from support import refusal, tiny_course
 
-from statgrade import Bars, Curve, Histogram, Plot, Points
-from statgrade.answers.drawings import describe
-from statgrade.answers.plain import normalise
-from statgrade.judge.forms import FormError
-from statgrade.judge.marks import Way
-from statgrade.judge.plots import judge_plot
+from statgrade import Bars, Curve, Histogram, Plot, Points, kinds
+from statgrade.compare.forms import FormError
+from statgrade.compare.marks import Cases
+from statgrade.inspection.drawings import describe
+from statgrade.inspection.plain import normalise
+from statgrade.kinds.plot import Described
 
 GROUPS = pd.Series({"control": 3, "treated": 5})
 ROWS = pd.DataFrame({"group": ["treated"] * 5 + ["control"] * 3})
@@ -22,7 +22,11 @@ ROLLS = pd.Series([4, 4, 4, 2, 5, 5])
 def credit(layer, draw):
     figure = Figure()
     draw(figure.subplots())
-    return judge_plot("p", [normalise(describe(figure))], [Way(Plot(layer, labels=False))]).credit
+    return (
+        kinds.Figure()
+        .judge("p", Described([normalise(describe(figure))]), Cases(Plot(layer, labels=False)))
+        .credit
+    )
 
 
 def with_legend(ax, names):

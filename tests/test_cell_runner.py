@@ -4,10 +4,10 @@ import pytest
 from kernels import execute
 from support import Notebook, cell, grade, lost, solved
 
-from statgrade.run import protocol as wire
-from statgrade.run.budget import Budget
-from statgrade.run.engine import Engine, best_guard
-from statgrade.run.script import run_script
+from statgrade.sandbox import protocol as wire
+from statgrade.sandbox.budget import Budget
+from statgrade.sandbox.engine import Engine, best_guard
+from statgrade.sandbox.runner import run_notebook
 
 pytestmark = pytest.mark.xdist_group("runner")
 EXTENSION = """%%writefile shout.py
@@ -112,8 +112,8 @@ def test_cells_give_the_outputs_that_they_give_in_a_kernel(tmp_path):
     (tmp_path / "work").mkdir()
     real = execute(Notebook(cell("code", c) for c in CELLS), tmp_path / "work", tmp_path)
     with Engine(best_guard(), [], []) as engine:
-        start = wire.StartCells(keep_outputs=True, otter=False)
-        runs = run_script(engine, {}, Budget(20), start, lambda s: list(map(s.run_cell, CELLS)))
+        start = wire.Start(keep_outputs=True)
+        runs = run_notebook(engine, {}, Budget(20), start, lambda s: list(map(s.run_cell, CELLS)))
     ours = [[essence(o.kind, o.data) for o in run.outputs] for run in runs]
     theirs = [list(map(from_kernel, one.outputs)) for one in real]
     assert {c: (a, b) for c, a, b in zip(CELLS, ours, theirs, strict=True) if a != b} == {}

@@ -7,13 +7,15 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from statgrade.answers.plain import from_plain, normalise
-from statgrade.answers.source import Outcome
-from statgrade.judge.compare import matches, round_to
-from statgrade.judge.marks import Form, Trial, Way
-from statgrade.judge.simulations import _best_way, summarise
-from statgrade.judge.slips import find_slip, pattern
-from statgrade.judge.values import judge_value
+from statgrade import kinds
+from statgrade.compare.equality import matches, round_to
+from statgrade.compare.generic_mistakes import find_generic_mistake, pattern
+from statgrade.compare.marks import Cases, Form
+from statgrade.compare.samples import summarise
+from statgrade.inspection.answers import Outcome
+from statgrade.inspection.namespace import LocalAnswers
+from statgrade.inspection.plain import from_plain, normalise
+from statgrade.key.noise import rounding_noise
 
 sizes = st.builds(lambda m, e: float(f"{m}e{e}"), st.floats(1, 9.99), st.integers(-300, 300))
 # An undeclared number within reach of float noise may be taken for zero.
@@ -36,7 +38,9 @@ def same(found, expected, meaning="number"):
 
 
 def mark(found, expected, meaning="number"):
-    return judge_value("x", normalise(found), [Way(normalise(expected))], Form(meaning))
+    return kinds.Value(Form(meaning)).judge(
+        "x", LocalAnswers({"x": normalise(found)}), Cases(normalise(expected))
+    )
 
 
 @given(sizes, errors, st.integers(3, 15), st.sampled_from(["positive", "probability"]))
@@ -197,7 +201,7 @@ def test_a_hint_changes_the_value_and_explains_the_answer(reference, figures):
         guesses = [change(right) for change in CHANGES.values()]
         for guess in [*guesses, right * 0, right * 0 + 1, right * 1.003]:
             found = np.vectorize(lambda x: float(f"{x:.{figures}g}"))(guess)
-            slip = find_slip([found], [expected], Form(meaning))
+            slip = find_generic_mistake([found], [expected], Form(meaning))
             if slip is None:
                 continue
             assert found.any()
@@ -244,7 +248,29 @@ def test_a_constant_is_not_off_by_the_same_amount():
 )
 def test_slips_in_simulations(p, student, name):
     rng = np.random.default_rng(0)
-    right = Way([summarise(rng.binomial(20, p, 1000) / 20, False)])
+    right = [summarise(rng.binomial(20, p, 1000) / 20, False)]
     outcomes = [Outcome(float(x)) for x in student(rng.binomial(20, p, 100) / 20)]
-    way = _best_way([outcomes], Trial([()], [right]), Form("probability"), 1e-6)
+    way = kinds.Simulation(Form("probability")).match([outcomes], Cases(right))
     assert (way and way.mistake) == name
+
+
+def test_an_intercept_does_not_lend_its_scale_to_a_slope():
+    right = np.array([52341.567, 0.012345])
+    assert mark((52341.567, 0), right).credit == 0
+    assert mark((52300, 0.0123), right).credit == 1
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e5])
+def test_a_result_that_is_only_rounding_error_is_told_from_a_small_one(scale):
+    def residual_sum(x, y):
+        return np.sum(y - np.polyval(np.polyfit(x, y, 1), x))
+
+    for seed in range(20):
+        x, y = np.random.default_rng(seed).normal(3, 1, (2, 300)) * scale
+        slope = np.cov(x, y)[0, 1] / x.var(ddof=1)
+        other = sum(y - y.mean() - slope * (x - x.mean()))
+        right = float(residual_sum(x, y))
+        cases = Cases(right, noise=rounding_noise(residual_sum, [x, y], right))
+        assert kinds.Value().accepts(float(other), right, cases)
+        assert not kinds.Value().accepts(scale / 1000, right, cases)
+        assert rounding_noise(lambda x: x.mean() * 1e-12, [x], x.mean() * 1e-12) == 0

@@ -18,7 +18,7 @@ from bundles import container, upload
 from support import COMMAND, ROOT, grade, lost, read_results, solved, tiny_course
 
 from statgrade.grading.pool import usable_jobs
-from statgrade.run.engine import Engine
+from statgrade.sandbox.engine import Engine
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux confines")
 needs_root = pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="needs root")

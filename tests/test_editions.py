@@ -43,7 +43,7 @@ def typed(notebook, **values):
 
 
 def mean_of(folder):
-    from statgrade.student.files import read_given
+    from statgrade.student.given import read_given
 
     return read_given(folder)["sample"].mean()
 

@@ -11,16 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import Notebook, solved, statgrade
 
-from statgrade.answers.holds import Hold
 from statgrade.collect.submissions import Submission
 from statgrade.collect.uploads import Upload
 from statgrade.course import Course, GradescopeSettings
 from statgrade.gradescope.attempts import read_metadata
 from statgrade.gradescope.results import for_staff, no_grade, results_of, stopped
-from statgrade.grading.opening import grade_safely, open_grader
+from statgrade.grading.startup import grade_safely, open_grader
+from statgrade.inspection.holds import Hold
 from statgrade.results.ledger import Ledger
 from statgrade.results.model import Answer, Result
-from statgrade.run.engine import best_guard
+from statgrade.sandbox.engine import best_guard
 
 MORE = """
 @activity.value(points=1)

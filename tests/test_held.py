@@ -8,7 +8,7 @@ import pytest
 from machines import lacking
 from support import COMMAND, grade, lost, read_results, solved, statgrade
 
-from statgrade.student.files import read_given
+from statgrade.student.given import read_given
 
 pytestmark = pytest.mark.xdist_group("held")
 SHARE = "share_high = np.mean({} > centre + 2.005)"
@@ -19,6 +19,14 @@ HELD = {
     "star": ("from absent_pkg import *\n" + SHARE.format("Series(sample)"), None, "package"),
     "optional package": (
         "import pandas as pd\ntext = pd.Series(sample).to_markdown()\nshare_high = len(text)",
+        None,
+        "package",
+    ),
+    "engine": ("import pandas as pd\nshare_high = pd.read_parquet('a.parquet')", None, "package"),
+    "arrow": ("import pandas as pd\nshare_high = pd.array([1], 'int8[pyarrow]')", None, "package"),
+    "installs it": (
+        "import subprocess\ntry:\n    import absent_pkg\nexcept ImportError:\n"
+        "    subprocess.run(['pip', 'install', 'absent_pkg'])\nshare_high = absent_pkg.share",
         None,
         "package",
     ),
@@ -57,6 +65,7 @@ HELD = {
 }
 GRADED = {
     "misspelt package": ("import nunpy\n" + SHARE.format("nunpy.array(sample)"), None),
+    "misspelt file": ("share_high = len(open('dta.json').read())", None),
     "alias": ("import pd\n" + SHARE.format("pd.Series(sample)"), None),
     "misspelt part": ("from scipy import stat\nshare_high = stat.norm.sf(1)", None),
     "misspelt function": ("share_high = np.maen(sample)", None),

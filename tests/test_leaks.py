@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from support import ROOT, Notebook, grade
 
-from statgrade.answers.plain import to_plain
 from statgrade.build.variants import Compiler
+from statgrade.compare.equality import matches
+from statgrade.compare.forms import is_text, numbers
 from statgrade.course import Course
-from statgrade.judge.compare import matches
-from statgrade.judge.forms import is_text, numbers
+from statgrade.inspection.plain import to_plain
 from statgrade.student.files import read_checks
 
 ACTIVITIES = sorted(path.stem for path in (ROOT / "graders").glob("[!_]*.py"))
@@ -45,7 +45,7 @@ def secrets_of(compiled):
     code = (line.strip() for cell in compiled.cells for line in cell.solved.split("\n"))
     # Short lines, such as `return total`, turn up anywhere.
     yield from (line for line in code if len(line) > 30 and line not in handed_out)
-    yield key.trials.seed
+    yield key.shared.seed
     for item in key.activity.items.values():
         if hasattr(item, "rubric"):
             yield item.rubric
@@ -53,7 +53,7 @@ def secrets_of(compiled):
             yield from (
                 json.dumps(to_plain(x), separators=",:") for x in key.inputs(item, "hidden")
             )
-        elif item.kind == "choice":
+        elif item.kind.name == "choice":
             yield from (mistake.hint for mistake in item.mistakes)
 
 
@@ -69,9 +69,9 @@ def test_no_student_file_holds_a_secret(built, activity):
         assert [secret for secret in secrets_of(compiled) if secret in everything] == []
         assert re.findall(r"\b(?=\d*[a-f])[0-9a-f]{16,}\b", everything) == [], "a digest"
 
-        values = [q for q in key.questions.values() if q.kind in ("value", "choice")]
+        values = [q for q in key.questions.values() if q.kind.reads == "value"]
         checks = {check.name: check for check in read_checks(folder).items}
-        assert [q.name for q in values if checks[q.name].ways and not q.practice] == []
+        assert [q.name for q in values if checks[q.name].examples and not q.practice] == []
         public = " ".join(text for text, name in files.items() if name != "data.json")
         # Among thousands of numbers, one with few digits would match by chance.
         long = {
@@ -82,7 +82,9 @@ def test_no_student_file_holds_a_secret(built, activity):
             if isinstance(expected, float | np.ndarray) and not is_text(expected):
                 for value in numbers(expected).ravel()[:20].tolist():
                     near = [n for n in long if abs(n - value) < 1e-6 * abs(value)]
-                    assert not any(matches(n, value, question.form) for n in near), question.name
+                    assert not any(matches(n, value, question.kind.form) for n in near), (
+                        question.name
+                    )
 
 
 def test_feedback_holds_no_expected_value_or_rubric(tiny, tmp_path):

@@ -3,9 +3,9 @@
 import pytest
 from support import ROOT, Notebook, cell
 
-from statgrade.author.loading import load_activity
 from statgrade.build.source import read_source
 from statgrade.errors import StatgradeError
+from statgrade.key.loading import load_activity
 
 MODEL = "Errors in opposite directions cancel in an average."
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from statgrade.judge.distributions import bin_reference, p_value
+from statgrade.compare.two_sample import bin_reference, p_value
 
 LAWS = {
     "continuous": lambda rng, size: rng.normal(size=size),

@@ -13,18 +13,18 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from statgrade.answers.laws import LEVELS, Law
-from statgrade.answers.plain import from_plain, normalise, to_plain
+from statgrade import Bars, Curve, Histogram, Plot, Points, kinds
 from statgrade.collect.notebook import Cell, read_notebook
+from statgrade.compare.equality import matches
+from statgrade.compare.marks import Cases, Form, Meaning
 from statgrade.errors import UnreadableError
 from statgrade.files import file_stem
-from statgrade.judge.choices import judge_choice
-from statgrade.judge.compare import matches
-from statgrade.judge.marks import Form, Meaning, Way
-from statgrade.judge.plots import Bars, Curve, Histogram, Plot, Points, judge_plot
-from statgrade.judge.values import judge_value
-from statgrade.run import protocol as wire
-from statgrade.run.statements import split_cell
+from statgrade.inspection.distributions import LEVELS, FrozenDistribution
+from statgrade.inspection.namespace import LocalAnswers
+from statgrade.inspection.plain import from_plain, normalise, to_plain
+from statgrade.kinds.plot import Described
+from statgrade.sandbox import protocol as wire
+from statgrade.sandbox.statements import split_cell
 
 sizes = st.floats(1e-9, 1e9)
 reals = st.builds(lambda size, sign: size * sign, sizes, st.sampled_from([1, -1]))
@@ -62,7 +62,7 @@ REFERENCES = [
     {"a": 1.5, "b": 2.5},
     pd.Series([1.5, 2.5], ["a", "b"]),
     pd.DataFrame([[1.5, 2.5], [3.5, 4.5]], ["a", "b"], ["c", "d"]),
-    Law(tuple(np.arange(len(LEVELS) + 2) + 0.5)),
+    FrozenDistribution(tuple(np.arange(len(LEVELS) + 2) + 0.5)),
 ]
 
 
@@ -134,13 +134,17 @@ def test_any_answer_gets_a_mark(found, meaning):
     for reference in REFERENCES:
         paired = np.shape(reference)[-1:] == (2,) if isinstance(reference, np.ndarray) else False
         form = Form(meaning if meaning != "interval" or paired else "number")
-        mark = judge_value("x", found, [Way(reference)], form)
+        mark = kinds.Value(form).judge("x", LocalAnswers({"x": found}), Cases(reference))
         assert mark.message
         assert len(mark.message) < 5000
-    assert judge_choice("x", found, [Way("yes")], ["yes", "no"], False).message
+    assert (
+        kinds.Choice(options=["yes", "no"])
+        .judge("x", LocalAnswers({"x": found}), Cases("yes"))
+        .message
+    )
     plot = Plot(Histogram([1, 2, 3]), Curve(np.sqrt, (0, 1)), Points([1, 2], [3, 4]), Bars([1, 2]))
     described = {"series": [found], "bars": found, "unlabelled": found}
-    assert judge_plot("x", [found, described], [Way(plot)]).credit == 0
+    assert kinds.Figure().judge("x", Described([found, described]), Cases(plot)).credit == 0
 
 
 @given(anything)
@@ -159,7 +163,11 @@ def test_forged_data_is_rebuilt_or_refused(plain):
         value = from_plain(plain)
     except ValueError:
         return
-    assert judge_value("x", value, [Way(np.array([1.5, 2.5]))], Form()).message
+    assert (
+        kinds.Value(Form())
+        .judge("x", LocalAnswers({"x": value}), Cases(np.array([1.5, 2.5])))
+        .message
+    )
 
 
 @given(anything, st.data())

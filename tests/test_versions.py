@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from statgrade.answers.versions import needed_version
+from statgrade.inspection.versions import needed_version
 
 SET_UP = """
 import math, statistics

@@ -28,12 +28,12 @@ from statgrade.collect.joining import collect
 from statgrade.collect.roster import Student
 from statgrade.collect.sheets import read_sheet
 from statgrade.course import Course
+from statgrade.desk import preparing
 from statgrade.export.lms import for_canvas
 from statgrade.grading import batch
-from statgrade.marking import preparing
 from statgrade.results.folder import ResultsFolder
 from statgrade.results.kept import notebooks_in
-from statgrade.run.engine import best_guard
+from statgrade.sandbox.engine import best_guard
 
 WORK = st.tuples(st.booleans(), st.sampled_from(["Errors", "Noises"]))  # the code, the essay
 AUTHORS = ("ann", "cy")  # Bob hands in nothing, and has a grade only while he is in Ann's group

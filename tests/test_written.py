@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from support import grade, solved
 
-from statgrade.author.questions import Written
+from statgrade.author.questions import WrittenQuestion
 from statgrade.collect.notebook import read_notebook
 from statgrade.grading.written import MAX_PICTURES, written_answer
 
@@ -39,7 +39,7 @@ def answering(tiny, source, kind="markdown", **stored):
 def marked(tiny, notebook):
     """What the marker sees, which is the same when read back from the output folder."""
     handout = read_notebook((tiny / "assignments/tiny/A1/tiny.ipynb").read_bytes())
-    item = Written("why", 2, "", False, 0, "")
+    item = WrittenQuestion("why", 2, "", False, 0, "")
     read = read_notebook(notebook.bytes())
     nbformat.validate(read.document())
     again = read_notebook(json.dumps(read.document()).encode())
@@ -98,7 +98,7 @@ def test_the_output_folder_keeps_pictures_and_which_cells_ran(tiny, tmp_path):
     stored = {"a.png": {"image/png": picture()}}
     notebook = answering(tiny, LABEL + "![](attachment:a.png)", attachments=stored)
     notebook.cells[1]["execution_count"] = 4
-    notebook.cells[2]["outputs"] = [{"output_type": "error"}]
+    notebook.cells[2]["outputs"] = [{"output_type": "error", "ename": "NameError"}]
     result = grade(tiny, tmp_path, {"ann": notebook})["ann"]
     assert result["by_name"]["why"]["pasted"] == [address()]
     kept = read_notebook((tmp_path / "out/notebooks/ann.ipynb").read_bytes())

@@ -17,13 +17,13 @@ from statgrade.build.variants import Compiled, Compiler
 from statgrade.build.verify import faults
 from statgrade.build.writing import write_outputs
 from statgrade.collect.roster import Student, section_among
+from statgrade.compare.equality import NOISE
 from statgrade.course import Course, Personal
 from statgrade.errors import GraderError, StatgradeError
 from statgrade.files import file_stem, write_file
 from statgrade.grading.pool import usable_jobs, working
-from statgrade.judge.compare import NOISE
 from statgrade.report.console import progress
-from statgrade.run.engine import Engine
+from statgrade.sandbox.engine import Engine
 
 _DRAWS = 25
 

@@ -3,11 +3,11 @@
 from copy import deepcopy
 from types import SimpleNamespace
 
-from statgrade.answers.drawings import watch_figures
-from statgrade.author.key import Key, Trials
-from statgrade.author.loading import compute_given, load_activity
 from statgrade.build.checks import public_checks
 from statgrade.course import Course
+from statgrade.inspection.drawings import watch_figures
+from statgrade.key.answer_key import AnswerKey, SharedKey
+from statgrade.key.loading import compute_given, load_activity
 from statgrade.student.checker import Checker
 
 
@@ -17,6 +17,6 @@ def start(activity: str) -> tuple[Checker, SimpleNamespace]:
     grader = course.grader(course.activities(activity)[0])
     loaded = load_activity(grader)
     given = compute_given(loaded, next(iter(loaded.sections)), grader)
-    checks = public_checks(Key(Trials(loaded, course.settings.seed), given), open_all=True)
+    checks = public_checks(AnswerKey(SharedKey(loaded, course.settings.seed), given), open_all=True)
     watch_figures()
     return Checker(checks), SimpleNamespace(**deepcopy(given))

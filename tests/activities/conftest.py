@@ -3,8 +3,8 @@ from functools import cache
 import pytest
 from support import ROOT
 
-from statgrade.author.key import Key, Trials
-from statgrade.author.loading import compute_given, load_activity
+from statgrade.key.answer_key import AnswerKey, SharedKey
+from statgrade.key.loading import compute_given, load_activity
 
 
 @pytest.fixture(scope="session")
@@ -15,6 +15,6 @@ def key():
     def load(name, section="A1"):
         grader = ROOT / "graders" / f"{name}.py"
         activity = load_activity(grader)
-        return Key(Trials(activity, "tests"), compute_given(activity, section, grader))
+        return AnswerKey(SharedKey(activity, "tests"), compute_given(activity, section, grader))
 
     return load

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from statgrade.author.inputs import draw
+from statgrade.key.inputs import draw
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from statgrade.judge.compare import matches
+from statgrade.compare.equality import matches
 
 NAME = "classification"
 SECTIONS = pytest.mark.parametrize("section", ["A1", "B1"])
@@ -19,7 +19,7 @@ def test_the_fit_to_all_games(key):
 
 def test_the_sections_have_different_slopes(key):
     slopes = [key(NAME, section).expected("slope_hat") for section in ("A1", "B1")]
-    assert not matches(*slopes, key(NAME).questions["slope_hat"].form)
+    assert not matches(*slopes, key(NAME).questions["slope_hat"].kind.form)
 
 
 @pytest.mark.parametrize(("section", "base_rate"), [("A1", 0.763), ("B1", 0.680)])
@@ -43,7 +43,9 @@ def test_any_reasonable_search_finds_the_slope(key, section):
     found = [optimize.minimize(loss, 0.1, method=m, bounds=[(0, 0.5)]).x[0] for m in methods]
     found += [min(np.arange(0, 0.5, step), key=loss) for step in (0.001, 0.002, 0.004)]
     for slope in found:
-        assert matches(float(slope), games.expected("slope_hat"), games.questions["slope_hat"].form)
+        assert matches(
+            float(slope), games.expected("slope_hat"), games.questions["slope_hat"].kind.form
+        )
 
 
 @SECTIONS

@@ -58,6 +58,6 @@ def test_ads_come_with_low_prices_and_sell_more_at_any_price(key, section):
 
 
 def test_the_sections_have_different_values(key):
-    values = [name for name, q in key(NAME).questions.items() if q.kind == "value"]
+    values = [name for name, q in key(NAME).questions.items() if q.kind.name == "value"]
     same = [name for name in values if key(NAME).expected(name) == key(NAME, "B1").expected(name)]
     assert same == []

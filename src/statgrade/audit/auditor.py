@@ -5,26 +5,26 @@ from itertools import combinations
 
 from statgrade.audit.findings import MIN_MUTANTS, Findings
 from statgrade.audit.questions import audit_question
-from statgrade.author.key import Key
-from statgrade.author.loading import blaming
 from statgrade.build.variants import Compiler
 from statgrade.build.verify import faults
+from statgrade.compare.equality import matches, round_to
+from statgrade.compare.marks import Form
+from statgrade.compare.scales import is_noise
+from statgrade.compare.show import count
 from statgrade.course import Course
 from statgrade.grading.pool import usable_jobs, working
-from statgrade.judge.compare import matches, round_to
-from statgrade.judge.marks import Form
-from statgrade.judge.scales import is_noise
-from statgrade.judge.show import count
-from statgrade.run.engine import Engine
+from statgrade.key.answer_key import AnswerKey
+from statgrade.key.loading import blaming
+from statgrade.sandbox.engine import Engine
 
 
-def coincidences(key: Key, variant: str) -> Iterator[str]:
+def coincidences(key: AnswerKey, variant: str) -> Iterator[str]:
     """Where giving one number in place of another would go unnoticed."""
     floats = key.numbers()
     for name, value in floats.items():
-        if key.questions[name].form.meaning == "probability" and round_to(value, 3) == 0.5:
+        if key.questions[name].kind.form.meaning == "probability" and round_to(value, 3) == 0.5:
             yield f"in {variant}, {name} equals its own complement"
-        if key.questions[name].form.meaning == "number" and value and is_noise(value):
+        if key.questions[name].kind.form.meaning == "number" and value and is_noise(value):
             yield (
                 f"in {variant}, {name} is {value:.3g}, which is taken for zero. If it is not "
                 "noise, declare it a Probability or Positive"
@@ -58,7 +58,7 @@ def audit_activity(
 
     questions = compiler.activity.questions
     slowest_first = sorted(
-        questions, key=lambda n: (questions[n].kind != "simulation", not questions[n].is_code)
+        questions, key=lambda n: (not questions[n].kind.is_random, not questions[n].is_code)
     )
     with working(examine, slowest_first, usable_jobs(None)) as done:
         findings = sorted(done, key=lambda found: list(questions).index(found.question))

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from statgrade.answers.definitions import globals_used
 from statgrade.author.questions import Code, bare_definition
+from statgrade.inspection.functions import globals_used
 
 _OPERATORS: dict[type, type] = {
     ast.Add: ast.Sub,

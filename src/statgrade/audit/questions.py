@@ -8,19 +8,20 @@ from warnings import catch_warnings, simplefilter
 import numpy as np
 
 from statgrade.audit.findings import MIN_CAUGHT, MIN_HINTED, Findings, Rate
+from statgrade.audit.imitation import mark_of
 from statgrade.audit.mutants import mutants_of, watched
-from statgrade.audit.posing import mark_of
 from statgrade.audit.rates import function_passes, simulation_passes, trial_seed
-from statgrade.author.key import Key
 from statgrade.author.questions import AnyQuestion, Code, Mistake, where
-from statgrade.judge.compare import matches, round_to
-from statgrade.judge.forms import FormError
+from statgrade.compare.equality import round_to
+from statgrade.compare.forms import FormError
+from statgrade.inspection.namespace import LocalAnswers
+from statgrade.key.answer_key import AnswerKey
 
 _SLOW_SECONDS = 2.0
 _SECONDS_PER_STEP = 5e-6  # a beginner's loop, per random number or per entry of an input
 
 
-def audit_question(keys: dict[str, Key], name: str, trials: int) -> Findings:
+def audit_question(keys: dict[str, AnswerKey], name: str, trials: int) -> Findings:
     key = next(iter(keys.values()))
     question = key.questions[name]
     found = Findings(name, len(question.alternatives) + len(question.accepted))
@@ -32,7 +33,7 @@ def audit_question(keys: dict[str, Key], name: str, trials: int) -> Findings:
         else:
             for variant, each in keys.items():
                 audit_answer(each, question, variant, found)
-        if question.kind not in ("choice", "plot"):
+        if question.is_code or question.is_calculated:
             _audit_mutants(keys, question, found)
     return found
 
@@ -45,7 +46,7 @@ def _unfair(found: Findings, code: Code, when: str, advice: str) -> None:
         )
 
 
-def audit_answer(key: Key, question: AnyQuestion, variant: str, found: Findings) -> None:
+def audit_answer(key: AnswerKey, question: AnyQuestion, variant: str, found: Findings) -> None:
     """A value, choice or plot. There is no chance in it, so one trial per variant settles it."""
     for code in (question.reference, *question.alternatives, *question.accepted):
         if (mark := mark_of(key, question, code)).credit < 1:
@@ -53,7 +54,7 @@ def audit_answer(key: Key, question: AnyQuestion, variant: str, found: Findings)
             _unfair(found, code, f"in {variant}", advice)
     for mistake in question.mistakes:
         mark = mark_of(key, question, mistake.code)
-        if question.kind == "choice" and mark.credit == 1:
+        if not question.kind.is_computed and mark.credit == 1:
             continue  # every option may have a hint, and in each variant one of them is right
         hinted = mistake.hint in mark.message
         found.rates.append(Rate(f"{mistake.name} in {variant}", mark.credit < 1, 1, hinted, 1))
@@ -65,20 +66,20 @@ def audit_answer(key: Key, question: AnyQuestion, variant: str, found: Findings)
         elif not hinted:
             other = mark.mistake or "an unnamed mistake"
             found.warnings.append(f"in {variant}, {mistake.name} cannot be told from {other}")
-        elif question.kind == "value" and _rounds_to_right(key, question, mistake):
+        elif question.is_calculated and _rounds_to_right(key, question, mistake):
             found.warnings.append(f"in {variant}, {mistake.name} rounds to the right value")
 
 
-def _rounds_to_right(key: Key, question: AnyQuestion, mistake: Mistake) -> bool:
+def _rounds_to_right(key: AnswerKey, question: AnyQuestion, mistake: Mistake) -> bool:
     try:
         rounded = round_to(key.run(question, mistake.code, {}), 3)
     except (FormError, ValueError):
         return False
-    return matches(rounded, key.expected(question.name), question.form)
+    return question.kind.accepts(rounded, key.expected(question.name), key.cases(question, {}))
 
 
-def _audit_code(key: Key, question: AnyQuestion, trials: int, found: Findings) -> None:
-    is_function = question.kind == "function"
+def _audit_code(key: AnswerKey, question: AnyQuestion, trials: int, found: Findings) -> None:
+    is_function = not question.kind.is_random
     # Whole gradings, diagnosis included, are far dearer than a bare pass or fail.
     rounds = max(1, trials // (50 if is_function else 200))
     keys = [key.reseeded(trial_seed(key, number)) for number in range(rounds)]
@@ -127,7 +128,7 @@ def _audit_code(key: Key, question: AnyQuestion, trials: int, found: Findings) -
 
 
 def _try_correct(
-    keys: list[Key], question: AnyQuestion, codes: list[Code], found: Findings
+    keys: list[AnswerKey], question: AnyQuestion, codes: list[Code], found: Findings
 ) -> None:
     advice = "Mend it, or make it an `also_accept`."
     for code in codes:
@@ -147,25 +148,27 @@ def _try_correct(
             found.warnings.append(f"{code.__name__} takes {fastest:.0f} s on the hidden inputs")
 
 
-def _loop_seconds(key: Key, question: AnyQuestion) -> float:
+def _loop_seconds(key: AnswerKey, question: AnyQuestion) -> float:
     inputs = key.inputs(question, "hidden")
-    if question.kind == "function":
+    if not question.kind.is_random:
         return sum(np.size(a) for arguments in inputs for a in arguments) * _SECONDS_PER_STEP * 10
     bits = np.random.SFC64(0)  # the last word of its state counts what it has handed out
     before = int(bits.state["state"]["state"][3])
     for arguments in inputs:
         question.reference(*arguments, np.random.Generator(bits))
     drawn = int(bits.state["state"]["state"][3]) - before
-    return drawn * key.sampling(question).calls * _SECONDS_PER_STEP
+    answers = LocalAnswers({question.name: question.reference})
+    calls = len(question.kind.observe(question.name, answers, key.cases(question, {}))[0])
+    return drawn * calls * _SECONDS_PER_STEP
 
 
 def conventional_boundaries(
-    key: Key, question: AnyQuestion, variant: str, found: Findings
+    key: AnswerKey, question: AnyQuestion, variant: str, found: Findings
 ) -> set[str]:
     """The comparisons between fractions, where < and <= are both fair. Warns of any tie there."""
     code, boundaries = watched(question.reference)
     with suppress(Exception):
-        if question.kind == "simulation":
+        if question.kind.is_random:
             for arguments in key.inputs(question, "hidden"):
                 code(*arguments, np.random.default_rng(0))
         else:
@@ -176,7 +179,7 @@ def conventional_boundaries(
     return {text for text, boundary in boundaries.items() if boundary.fractional}
 
 
-def _audit_mutants(keys: dict[str, Key], question: AnyQuestion, found: Findings) -> None:
+def _audit_mutants(keys: dict[str, AnswerKey], question: AnyQuestion, found: Findings) -> None:
     fair = set().union(*(conventional_boundaries(k, question, v, found) for v, k in keys.items()))
     tried_ddof = set()
     for mutant in mutants_of(question.reference):

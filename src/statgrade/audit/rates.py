@@ -1,82 +1,78 @@
-"""How often each known mistake in a function or simulation is caught, over many trials."""
+"""How often a function or simulation gets full marks, over many trials of the judge's pass rule."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from functools import cache
-from typing import Any
 
 import numpy as np
 
-from statgrade.answers.plain import normalise
-from statgrade.answers.source import Arguments
-from statgrade.author.inputs import derive_seed, hidden_inputs
-from statgrade.author.key import Key
 from statgrade.author.questions import AnyQuestion, Code
-from statgrade.judge.compare import matches
-from statgrade.judge.forms import Floats
-from statgrade.judge.simulations import Expected, p_values
+from statgrade.compare.marks import Cases
+from statgrade.inspection.answers import Arguments, Outcome
+from statgrade.inspection.namespace import LocalAnswers
+from statgrade.inspection.plain import normalise
+from statgrade.key.answer_key import AnswerKey
+from statgrade.key.inputs import derive_seed, hidden_inputs
 
 _POOL = 4  # a mistake is sampled this many times as often as a student's code is called
 
 
-def trial_seed(key: Key, number: int) -> str:
+def trial_seed(key: AnswerKey, number: int) -> str:
     """The first trial is on the course's own hidden inputs."""
-    return f"{key.trials.seed}/{number}" if number else key.trials.seed
+    return f"{key.shared.seed}/{number}" if number else key.shared.seed
 
 
 def function_passes(
-    key: Key, question: AnyQuestion, codes: list[Code], trials: int
+    key: AnswerKey, question: AnyQuestion, codes: list[Code], trials: int
 ) -> Counter[Code]:
     """In how many trials each code would get full marks. Each trial has new hidden inputs."""
     passes: Counter[Code] = Counter()
     for number in range(trials):
         inputs = hidden_inputs(question, trial_seed(key, number))
-        result = _results_on(inputs)
+        outcomes, cases = _outcomes_on(inputs), Cases(None, inputs)
         for code in codes:
             passes[code] += any(
-                all(
-                    result(code, i) is not None
-                    and result(right, i) is not None
-                    and matches(result(code, i), result(right, i), question.form)
-                    for i in range(len(inputs))
-                )
+                question.kind.accepts(outcomes(code), (o.value for o in outcomes(right)), cases)
                 for right in (question.reference, *question.accepted)
             )
     return passes
 
 
-def _results_on(inputs: list[Arguments]) -> Callable[[Code, int], Any]:
+def _outcomes_on(inputs: list[Arguments]) -> Callable[[Code], Iterator[Outcome]]:
+    """Each is computed only if it is reached, since most mistakes fail on their first input."""
+
     @cache
-    def result(code: Code, place: int) -> Any:
+    def outcome(code: Code, place: int) -> Outcome:
         try:
-            return normalise(code(*deepcopy(inputs[place])))
-        except Exception:
-            return None
+            return Outcome(normalise(code(*deepcopy(inputs[place]))))
+        except Exception as error:
+            return Outcome(np.nan, repr(error))
 
-    return result
+    return lambda code: (outcome(code, place) for place in range(len(inputs)))
 
 
-def simulation_passes(key: Key, question: AnyQuestion, code: Code, trials: int) -> int:
-    """The same on this key's inputs. Each trial is resampled from one larger run of the code."""
-    sampling = key.sampling(question)
-    rng = np.random.default_rng(derive_seed(key.trials.seed, code.__name__))
-    inputs = key.inputs(question, "hidden")
+class _Resampled(LocalAnswers):
+    """A simulation whose results are drawn from one larger run of it."""
 
-    @cache
-    def pool(place: int) -> Floats:
-        outputs = [code(*deepcopy(inputs[place]), rng) for _ in range(_POOL * sampling.calls)]
-        return np.array(outputs, float)
+    def __init__(self, name: str, code: Code, rng: np.random.Generator) -> None:
+        super().__init__({name: code})
+        self.rng = rng
+        self.pool: list[Outcome] = []
 
-    def fits(way: list[Expected]) -> bool:
-        level = sampling.alpha / sum(len(expected.columns) for expected in way)
-        for place, expected in enumerate(way):
-            outputs = pool(place)
-            if list(outputs.shape[1:]) != expected.shape or not np.isfinite(outputs).all():
-                return False
-            if min(p_values(rng.choice(outputs, sampling.calls), expected)) <= level:
-                return False
-        return True
+    def call(
+        self, name: str, inputs: Sequence[Arguments], seed: int, repeat: int, secret: bool
+    ) -> list[Outcome]:
+        size = _POOL * repeat
+        self.pool = self.pool or super().call(name, inputs, seed, size, secret)
+        if self.pool[-1].error:
+            return self.pool[-1:]
+        places = self.rng.integers(size, size=(len(inputs), repeat))
+        return [self.pool[size * i + j] for i, row in enumerate(places.tolist()) for j in row]
 
-    ways = [key.run(question, right, {}) for right in (question.reference, *question.accepted)]
-    return sum(any(map(fits, ways)) for _ in range(trials))
+
+def simulation_passes(key: AnswerKey, question: AnyQuestion, code: Code, trials: int) -> int:
+    """The same for a simulation, on this key's inputs."""
+    rng = np.random.default_rng(derive_seed(key.shared.seed, code.__name__))
+    answers, cases = _Resampled(question.name, code, rng), key.cases(question, {})
+    return sum(question.kind.passes(question.name, answers, cases) for _ in range(trials))

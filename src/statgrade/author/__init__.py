@@ -14,7 +14,8 @@ from statgrade.author.types import (
     Probability,
 )
 from statgrade.author.variations import nearby, some_rows
-from statgrade.judge.plots import Bars, Curve, Histogram, Plot, Points
+from statgrade.kinds.layers import Bars, Curve, Histogram, Points
+from statgrade.kinds.plot import Plot
 
 __all__ = [
     "Activity",

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, get_args, get_type_hints
 
@@ -13,16 +14,16 @@ from statgrade.author.questions import (
     AnyQuestion,
     Code,
     InputSource,
-    Kind,
     Mistake,
     P,
     Question,
     R,
-    Written,
+    WrittenQuestion,
     where,
 )
+from statgrade.compare.marks import Form, Meaning
 from statgrade.errors import GraderError
-from statgrade.judge.marks import Form, Meaning
+from statgrade.kinds import Choice, Figure, Function, Kind, Simulation, Value, Written
 
 
 class Decorator(Protocol):
@@ -44,8 +45,10 @@ class Activity:
         self.sections = dict(sections or {"A1": {}})
         self.givens: dict[str, Code] = {}
         self.variations: dict[str, Callable[[Any, Generator], Any]] = {}
-        self.items: dict[str, AnyQuestion | Written] = {}
-        self.unasked: dict[str, AnyQuestion | Written] = {}  # not in the handout; see `retired`
+        self.items: dict[str, AnyQuestion | WrittenQuestion] = {}
+        self.unasked: dict[
+            str, AnyQuestion | WrittenQuestion
+        ] = {}  # not in the handout; see `retired`
         self.new_names: dict[str, list[str]] = {}  # see `renamed`
         self.order: list[str] = []  # of all questions, asked or not
         for section in self.sections:
@@ -94,7 +97,9 @@ class Activity:
         or Monte Carlo. `few` marks a value that could be guessed, which is then treated like a
         choice. `practice` puts the answer in the handout, so that the check can judge it.
         """
-        return self._adder("value", points, tolerance, within, few=few, practice=practice)
+        return self.question(
+            Value(Form("number", tolerance, within), few), points=points, practice=practice
+        )
 
     def function(
         self, *, points: float, inputs: InputSource, tolerance: float = 0.0, within: float = 0.0
@@ -104,7 +109,9 @@ class Activity:
         `inputs(rng)` yields tuples of arguments, or returns one tuple and is called 12 times.
         To let an earlier function's mistake be carried, call that function in the reference.
         """
-        return self._adder("function", points, tolerance, within, inputs=inputs)
+        return self.question(
+            Function(Form("number", tolerance, within)), points=points, inputs=inputs
+        )
 
     def simulation(
         self, *, points: float, inputs: InputSource, calls: int = 0, independent: bool = True
@@ -116,9 +123,8 @@ class Activity:
         anything else whose rows are related. A number, tuple or Series is one draw. `calls` is
         the number of calls per input: 16 by default for independent rows, otherwise 100.
         """
-        return self._adder(
-            "simulation", points, inputs=inputs, calls=calls, independent=independent
-        )
+        kind = Simulation(calls=calls, independent=independent)
+        return self.question(kind, points=points, inputs=inputs)
 
     def choice(
         self,
@@ -132,9 +138,8 @@ class Activity:
 
         As a mapping, `options` gives each option the hint for those who pick it wrongly.
         """
-        add: Decorator = self._adder(
-            "choice", points, options=list(options), several=several, few=True, practice=practice
-        )
+        kind = Choice(options=list(options), several=several)
+        add = self.question(kind, points=points, practice=practice)
 
         def with_hints(reference: Callable[P, R]) -> Question[P, R]:
             question = add(reference)
@@ -147,7 +152,7 @@ class Activity:
 
     def plot(self, *, points: float) -> Decorator:
         """A figure. The reference returns a `Plot` that lists what the figure must show."""
-        return self._adder("plot", points)
+        return self.question(Figure(), points=points)
 
     def written(
         self, name: str, *, points: float, rubric: str, completion: bool = False, min_words: int = 8
@@ -158,8 +163,8 @@ class Activity:
         caller = inspect.stack(0)[1]
         place = f"{caller.filename}:{caller.lineno}"
         self._claim(name, place, points)
-        rubric = inspect.cleandoc(rubric)
-        self.items[name] = Written(name, points, rubric, completion, min_words, place)
+        rubric, kind = inspect.cleandoc(rubric), Written(completion=completion, min_words=min_words)
+        self.items[name] = WrittenQuestion(name, points, rubric, kind, place)
 
     def renamed(self, /, **names: str) -> None:
         """Say what a question, given or parameter of earlier handouts is now called: old="new"."""
@@ -174,13 +179,20 @@ class Activity:
                 raise GraderError(f"{caller.filename}:{caller.lineno}: {name!r} is no question")
             self.unasked[name] = self.items.pop(name)
 
-    def _adder(
-        self, kind: Kind, points: float, tolerance: float = 0, within: float = 0, **settings: Any
+    def question(
+        self,
+        kind: Kind,
+        *,
+        points: float,
+        inputs: InputSource | None = None,
+        practice: bool = False,
     ) -> Decorator:
+        """A question of any kind. The decorators above are short for this one."""
+
         def add(reference: Callable[P, R]) -> Question[P, R]:
             self._claim(reference.__name__, where(reference), points)
-            form = Form(_meaning(reference), tolerance, within)
-            question = Question(kind, reference, points, form, **settings)
+            meant = replace(kind, form=replace(kind.form, meaning=_meaning(reference)))
+            question = Question(meant, reference, points, practice, inputs)
             self.items[question.name] = question
             self.order.append(question.name)
             return question

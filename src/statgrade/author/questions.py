@@ -3,23 +3,22 @@
 import ast
 import inspect
 import textwrap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, ParamSpec, TypeVar, cast
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
 from numpy.random import Generator
 
 from statgrade.errors import GraderError
-from statgrade.judge.marks import Form
+from statgrade.kinds import Kind, Written
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Code = Callable[..., Any]
 AnyCode = TypeVar("AnyCode", bound=Code)
-Kind = Literal["value", "function", "simulation", "choice", "plot"]
 InputSource = Callable[[Generator], Any]
 
 _stand_ins: ContextVar[Mapping[str, Any]] = ContextVar("stand_ins")
@@ -75,14 +74,8 @@ class Question(Generic[P, R]):
     kind: Kind
     reference: Callable[P, R]
     points: float
-    form: Form = field(default_factory=Form)
     practice: bool = False
     inputs: InputSource | None = None
-    calls: int = 0
-    independent: bool = True
-    options: Sequence[str] = ()
-    several: bool = False
-    few: bool = False
     mistakes: list[Mistake] = field(default_factory=list)
     alternatives: list[Code] = field(default_factory=list)
     accepted: list[Code] = field(default_factory=list)
@@ -94,7 +87,12 @@ class Question(Generic[P, R]):
 
     @property
     def is_code(self) -> bool:
-        return self.kind in ("function", "simulation")
+        return self.kind.reads == "function"
+
+    @property
+    def is_calculated(self) -> bool:
+        """Whether it is a value that the student works out, and may round or copy."""
+        return self.kind.reads == "value" and self.kind.is_computed
 
     @property
     def all_code(self) -> list[Code]:
@@ -150,12 +148,11 @@ class Question(Generic[P, R]):
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenQuestion:
     name: str
     points: float
     rubric: str
-    completion: bool
-    min_words: int
+    kind: Written
     where: str
 
 

@@ -9,7 +9,7 @@ from statgrade.environment import require_packages
 from statgrade.errors import UnreadableError
 from statgrade.grading.handout import imported_modules
 from statgrade.grading.pool import usable_jobs, working
-from statgrade.run.engine import Engine, best_guard
+from statgrade.sandbox.engine import Engine, best_guard
 
 
 def course_engine(course: Course, names: list[str]) -> Engine:

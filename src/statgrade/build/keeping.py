@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from statgrade.author.key import Trials
 from statgrade.build.variants import Compiled
 from statgrade.course import Course
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.files import write_file
 from statgrade.grading.handout import Handout
 from statgrade.grading.keys import Keys
+from statgrade.key.answer_key import SharedKey
 
 
 def keep_replaced(course: Course, compiled: Compiled, folder: Path) -> Handout | None:
@@ -27,9 +27,9 @@ def keep_replaced(course: Course, compiled: Compiled, folder: Path) -> Handout |
     return Handout(old.activity, kept)
 
 
-def ungradable(trials: Trials, current: Compiled, kept: list[Handout]) -> Iterator[str]:
+def ungradable(shared: SharedKey, current: Compiled, kept: list[Handout]) -> Iterator[str]:
     """Why the grader can no longer judge these handouts, if it cannot."""
-    keys = Keys(trials, {}, current.asked)
+    keys = Keys(shared, {}, current.asked)
     for handout in kept:
         try:
             keys.key(handout)

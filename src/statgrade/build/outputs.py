@@ -13,7 +13,7 @@ from statgrade.build.writing import Outputs
 from statgrade.course import Course
 from statgrade.errors import StatgradeError
 from statgrade.results.model import show_points
-from statgrade.run.engine import Engine
+from statgrade.sandbox.engine import Engine
 from statgrade.student.given import ARRAYS
 
 
@@ -45,7 +45,7 @@ def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outp
     sections = ", ".join(compiler.activity.sections)
     if kept:
         remarks.append(f"The handouts that this replaces are kept in editions/{name}/.")
-        remarks += islice(ungradable(compiler.trials, variants[0], kept), 1)
+        remarks += islice(ungradable(compiler.shared, variants[0], kept), 1)
     line = f"{name}: {len(items)} answers, {points} points, built for {sections}"
     return "\n  ".join([line, *remarks]), files
 

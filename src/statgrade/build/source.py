@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from statgrade.author.activity import Activity
-from statgrade.author.questions import Written, where
+from statgrade.author.questions import WrittenQuestion, where
 from statgrade.build.markings import staff_metadata
 from statgrade.build.stripping import (
     MarkerError,
@@ -22,7 +22,7 @@ from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.grading.handout import SETUP_MARK
 from statgrade.grading.written import label, labelled
 from statgrade.results.model import show_points
-from statgrade.run.statements import split_cell
+from statgrade.sandbox.statements import split_cell
 
 _PREVIEW = "from statgrade.preview import start"
 _FIELD = re.compile(r"\{\{ +(points(?: +\w+)*|\w+)(?::(\S+))? +\}\}")
@@ -123,7 +123,7 @@ def _check_answers(path: Path, cells: list[SourceCell], activity: Activity) -> N
             if name not in activity.items:
                 raise StatgradeError(f"{cell.place}: the grader has no question called {name!r}")
     for name, item in activity.items.items():
-        if isinstance(item, Written):
+        if isinstance(item, WrittenQuestion):
             if name not in asked:
                 raise StatgradeError(
                     f"{item.where}: {path.name} has no Markdown cell with `{label(name)}` "

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from statgrade.author.earlier import Asked
-from statgrade.author.key import Key, Trials
-from statgrade.author.loading import blaming, compute_given, load_activity
 from statgrade.build.checks import public_checks
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.source import SourceCell, fill_in, read_source
 from statgrade.course import Course
-from statgrade.grading.asking import asked_in, edition_of
+from statgrade.grading.asked import asked_in, edition_of
 from statgrade.grading.handout import Handout
+from statgrade.key.answer_key import AnswerKey, SharedKey
+from statgrade.key.earlier_editions import Asked
+from statgrade.key.loading import blaming, compute_given, load_activity
 from statgrade.student.files import CHECKS, Checks, dump_checks
 from statgrade.student.given import DATA, dump_given
 
@@ -19,7 +19,7 @@ from statgrade.student.given import DATA, dump_given
 @dataclass
 class Compiled:
     variant: str
-    key: Key
+    key: AnswerKey
     cells: list[SourceCell]
     files: dict[str, bytes]  # the handout's folder
     asked: dict[str, Asked]
@@ -45,7 +45,7 @@ class Compiler:
     def __init__(self, course: Course, name: str) -> None:
         self.course, self.grader = course, course.grader(name)
         self.activity = load_activity(self.grader)
-        self.trials = Trials(self.activity, course.settings.seed)
+        self.shared = SharedKey(self.activity, course.settings.seed)
         self.source = read_source(course.source(name), self.activity)
         self.supplied = {path.name: path.read_bytes() for path in course.supplied(name)}
 
@@ -55,7 +55,7 @@ class Compiler:
     def compile(self, variant: str) -> Compiled:
         activity = self.activity
         given = compute_given(activity, variant, self.grader)
-        key = Key(self.trials, given)
+        key = AnswerKey(self.shared, given)
         key.prepare()
         with blaming(self.grader):  # a slip in these would otherwise only mean a missing hint
             for question in key.questions.values():

@@ -9,15 +9,15 @@ from statgrade.collect.notebook import read_notebook
 from statgrade.errors import UnreadableError
 from statgrade.grading.grader import Grader
 from statgrade.results.model import Result
-from statgrade.run.engine import Engine
-from statgrade.run.settings import CELL_SECONDS
+from statgrade.sandbox.engine import Engine
+from statgrade.sandbox.settings import CELL_SECONDS
 
 
 def faults(compiled: Compiled, engine: Engine) -> list[str]:
     """Why this variant must not be handed out. Empty if it may."""
     with tempfile.TemporaryDirectory() as folder:
         handout = compiled.stage(Path(folder) / compiled.variant)
-        grader = Grader(compiled.key.trials, {compiled.variant: handout}, engine, CELL_SECONDS)
+        grader = Grader(compiled.key.shared, {compiled.variant: handout}, engine, CELL_SECONDS)
         grader.supplied = compiled.supplied
 
         def grade(cells: list[tuple[bool, str]]) -> Result:

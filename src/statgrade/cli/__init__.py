@@ -8,7 +8,7 @@ import click
 
 from statgrade.cli import authoring, grading
 from statgrade.errors import StatgradeError
-from statgrade.run.settings import skip_slow_imports
+from statgrade.sandbox.settings import skip_slow_imports
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})

@@ -61,7 +61,7 @@ def grade(
     """Grade the submissions in PATH: a notebook, a folder, a zip or an LMS's download."""
     from statgrade.course import Course
     from statgrade.grading.batch import course_assignment
-    from statgrade.run.engine import required_guard
+    from statgrade.sandbox.engine import required_guard
 
     # On a cluster no student code runs here, and each worker looks to its own confinement.
     course, guard = Course.find(), required_guard(unconfined or bool(cluster))
@@ -72,7 +72,7 @@ def grade(
             raise StatgradeError(
                 "--cluster needs Dask. Install statgrade with its extra [cluster]."
             )
-        from statgrade.cluster import on_cluster
+        from statgrade.grading.cluster import on_cluster
 
         assignment = on_cluster(assignment, course, cluster, timeout, unconfined)
     run_batch(assignment, path, **batch)
@@ -99,7 +99,7 @@ def grade_otter(
     **batch: Any,
 ) -> None:
     """Grade the submissions in PATH with the tests of an existing Otter assignment."""
-    from statgrade.run.engine import required_guard
+    from statgrade.sandbox.engine import required_guard
 
     guard = required_guard(unconfined)
     assignment, _ = existing_assignment(
@@ -122,7 +122,7 @@ def grade_nbgrader(
     **batch: Any,
 ) -> None:
     """Autograde ASSIGNMENT into an existing nbgrader course's own gradebook and folders."""
-    from statgrade.run.engine import required_guard
+    from statgrade.sandbox.engine import required_guard
 
     guard = required_guard(unconfined)
     opened = existing_assignment(
@@ -192,10 +192,10 @@ def mark(results: Path, port: int, browser: bool, unconfined: bool) -> None:
     import webbrowser
 
     from statgrade.course import Course
-    from statgrade.marking.preparing import being_marked, prepare
-    from statgrade.marking.server import formgrader
+    from statgrade.desk.preparing import being_marked, prepare
+    from statgrade.desk.server import formgrader
     from statgrade.results.folder import ResultsFolder
-    from statgrade.run.engine import required_guard
+    from statgrade.sandbox.engine import required_guard
 
     folder = ResultsFolder(results)
     manifest = folder.manifest()

@@ -8,12 +8,12 @@ if TYPE_CHECKING:
     from statgrade.grading.batch import Assignment
     from statgrade.report.publishing import Published
     from statgrade.results.folder import ResultsFolder
-    from statgrade.run.settings import Guard
+    from statgrade.sandbox.settings import Guard
 
 
 def cell_timeout(given: float | None, out: Path) -> float:
     from statgrade.results.folder import ResultsFolder
-    from statgrade.run.settings import CELL_SECONDS
+    from statgrade.sandbox.settings import CELL_SECONDS
 
     last = ResultsFolder(out).remembered()
     return given or (last and last.timeout) or CELL_SECONDS
@@ -31,7 +31,7 @@ def existing_assignment(
 ) -> tuple["Assignment", list["Submission"]]:
     """An Otter assignment, or an nbgrader one with its submissions."""
     from statgrade.collect.belongings import staff_files
-    from statgrade.existing.common import Options
+    from statgrade.compat.common import Options
     from statgrade.results.folder import ResultsFolder
 
     last = ResultsFolder(out).remembered()
@@ -41,11 +41,11 @@ def existing_assignment(
     options = Options(cell_timeout(timeout, out), guard, [source, *private, out], supplied)
     submissions: list[Submission] = []
     if tool == "otter":
-        from statgrade.existing.otter import otter_assignment
+        from statgrade.compat.otter import otter_assignment
 
         assignment = otter_assignment(source, options)
     else:
-        from statgrade.existing.nbgrader import nbgrader_assignment
+        from statgrade.compat.nbgrader import nbgrader_assignment
 
         assignment, submissions = nbgrader_assignment(source, name, options)
     assignment.supplied, assignment.timeout = supplied, options.timeout
@@ -58,7 +58,7 @@ def refreshed(folder: "ResultsFolder", unconfined: bool) -> "Published":
     """Check the folder against its grader as it is now."""
     from statgrade.course import Course
     from statgrade.grading.batch import course_assignment, refresh
-    from statgrade.run.engine import best_guard
+    from statgrade.sandbox.engine import best_guard
 
     manifest, assignment, out = folder.manifest(), None, folder.root
     name, source, guard = manifest.activity, Path(manifest.source), best_guard()

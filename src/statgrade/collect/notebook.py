@@ -38,7 +38,12 @@ class Cell:
         """As a notebook file's JSON. Of the outputs it keeps only an error's name."""
         if not self.is_code:
             return {"cell_type": "markdown", "metadata": {}, "source": self.source}
-        error = {"output_type": "error", "ename": self.ran, "evalue": "", "traceback": []}
+        error: dict[str, Any] = {
+            "output_type": "error",
+            "ename": self.ran,
+            "evalue": "",
+            "traceback": [],
+        }
         return {
             "cell_type": "code",
             "execution_count": None if self.ran is None else 1,

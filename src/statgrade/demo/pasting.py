@@ -4,14 +4,14 @@ import ast
 from types import FunctionType, ModuleType
 from typing import Any, get_origin, get_type_hints
 
-from statgrade.answers.definitions import globals_used
-from statgrade.author.key import Key
 from statgrade.author.questions import AnyQuestion, Code, Question, bare_definition, parameters
+from statgrade.inspection.functions import globals_used
+from statgrade.key.answer_key import AnswerKey
 
 
-def as_answer(key: Key, question: AnyQuestion, code: Code) -> str:
+def as_answer(key: AnswerKey, question: AnyQuestion, code: Code) -> str:
     """Statements that answer `question` the way that `code` does."""
-    if question.kind == "choice":
+    if not question.kind.is_computed:
         return f"{question.name} = {_literal(key.run(question, code, {}))}"
     # A list is a right answer, but the solution's later cells compute with it as with an array.
     needed = any(question.name in key.graph.needs(other) for other in key.questions)

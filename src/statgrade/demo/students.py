@@ -7,7 +7,7 @@ from statgrade.author.questions import AnyQuestion, Code
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.variants import Compiled
 from statgrade.demo.pasting import as_answer
-from statgrade.run.statements import split_cell
+from statgrade.sandbox.statements import split_cell
 
 Cells = list[tuple[bool, str]]
 _MESS = (
@@ -32,13 +32,13 @@ def _retype(cells: Cells, compiled: Compiled, question: AnyQuestion, code: Code)
 def solve(compiled: Compiled, rng: random.Random, mistakes: int = 0) -> Cells:
     """The solved notebook, with other correct solutions and so many known mistakes put in."""
     key, cells = compiled.key, compiled.solved
-    typed = [q for q in key.questions.values() if q.kind != "plot"]
+    typed = [q for q in key.questions.values() if q.kind.reads != "figure"]
     # As in a real class, a question's first-listed mistakes are its commonest.
     slips = [(q, m.code, q.points / rank**2) for q in typed for rank, m in enumerate(q.mistakes, 1)]
     slips = [
         s
         for s in slips
-        if s[0].kind != "choice" or key.run(s[0], s[1], {}) != key.expected(s[0].name)
+        if s[0].kind.is_computed or key.run(s[0], s[1], {}) != key.expected(s[0].name)
     ]
     chosen = {q: rng.choice(q.alternatives) for q in typed if q.alternatives and rng.random() < 0.6}
     if mistakes and slips:

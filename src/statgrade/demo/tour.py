@@ -11,8 +11,8 @@ from statgrade.files import write_file
 from statgrade.grading.batch import course_assignment, grade_class
 from statgrade.report.console import summary
 from statgrade.results.folder import ResultsFolder
-from statgrade.run.engine import best_guard
-from statgrade.run.settings import CELL_SECONDS
+from statgrade.sandbox.engine import best_guard
+from statgrade.sandbox.settings import CELL_SECONDS
 
 CLASS_SIZE = 24
 _NOTICE = "Made by `statgrade demo`. Every submission here is simulated.\n"

@@ -19,7 +19,7 @@ from filelock import FileLock
 
 from statgrade.errors import StatgradeError
 from statgrade.gradescope.run import UNCONFINED
-from statgrade.run.scratch import remove_folder
+from statgrade.sandbox.scratch import remove_folder
 
 
 def try_bundle(bundle: Path, upload: Path, unconfined: bool, say: Callable[[str], None]) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any
 
-from statgrade.answers.holds import Hold
+from statgrade.compare.markup import message_html
 from statgrade.course import GradescopeSettings
-from statgrade.judge.markup import message_html
+from statgrade.inspection.holds import Hold
 from statgrade.results.ledger import hold_of
 from statgrade.results.model import Answer, Result
 from statgrade.results.withheld import Withheld, latest

@@ -18,10 +18,10 @@ from statgrade.errors import StatgradeError
 from statgrade.files import write_file
 from statgrade.gradescope.attempts import Metadata, read_metadata
 from statgrade.gradescope.results import for_staff, no_grade, results_of, stopped
-from statgrade.grading.opening import grade_safely, open_grader
+from statgrade.grading.startup import grade_safely, open_grader
 from statgrade.results.ledger import course_ledger
-from statgrade.run.engine import best_guard, required_guard
-from statgrade.run.settings import Guard
+from statgrade.sandbox.engine import best_guard, required_guard
+from statgrade.sandbox.settings import Guard
 
 if TYPE_CHECKING:
     from statgrade.grading.grader import Grader

@@ -12,8 +12,8 @@ from statgrade.collect.submissions import Submission
 from statgrade.course import Course
 from statgrade.errors import StatgradeError
 from statgrade.grading.handout import built_handouts, imported_modules
-from statgrade.grading.opening import Marker, grade_safely, open_grader
 from statgrade.grading.pool import usable_jobs, working
+from statgrade.grading.startup import SubmissionGrader, grade_safely, open_grader
 from statgrade.report.console import progress
 from statgrade.report.publishing import Published, movement, publish, store
 from statgrade.results.basis import Present, digest_of, software
@@ -25,7 +25,7 @@ from statgrade.results.marks import Marks, read_marks, sights_of
 from statgrade.results.model import FORMAT, Result
 from statgrade.results.superseded import retire_superseded
 from statgrade.results.upgrade import upgrade
-from statgrade.run.settings import CELL_SECONDS, Guard
+from statgrade.sandbox.settings import CELL_SECONDS, Guard
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Assignment:
     name: str
     inputs: Callable[[], Iterable[bytes]]  # grades may change when any of these does
     ledger: Ledger
-    open: Callable[[list[Submission]], AbstractContextManager[Marker]]
+    open: Callable[[list[Submission]], AbstractContextManager[SubmissionGrader]]
     own: bool = True  # an activity of a statgrade course, not another tool's assignment
     remote_jobs: Callable[[], int] | None = None  # if set, grading happens on other machines
     # For a tool that keeps results of its own:
@@ -149,7 +149,7 @@ def _latest_marks(folder: ResultsFolder) -> Marks:
 
 def _grade(
     assignment: Assignment,
-    open_marker: Callable[[], Marker],
+    open_marker: Callable[[], SubmissionGrader],
     pending: list[Job],
     folder: ResultsFolder,
     present: Present,

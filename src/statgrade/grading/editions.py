@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from statgrade.collect.notebook import Cell, Notebook
 from statgrade.errors import UnreadableError
-from statgrade.grading.asking import asked_by, signature
+from statgrade.grading.asked import asked_by, signature
 from statgrade.grading.handout import Handout
 from statgrade.grading.written import labelled
 

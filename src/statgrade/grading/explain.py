@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from statgrade.answers.holds import Hold
 from statgrade.collect.notebook import Notebook
-from statgrade.judge.marks import Mark
-from statgrade.run.trace import Trace
+from statgrade.compare.marks import Mark
+from statgrade.inspection.holds import Hold
+from statgrade.sandbox.trace import Trace
 
 _MAX_NOTES = 8
 

@@ -6,33 +6,33 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from statgrade.author.activity import Activity
-from statgrade.author.key import Trials
-from statgrade.author.questions import Written
+from statgrade.author.questions import WrittenQuestion
 from statgrade.collect.notebook import Notebook
 from statgrade.collect.submissions import Submission, encodable
+from statgrade.compare.marks import Mark
 from statgrade.course import GradescopeSettings, Personal
 from statgrade.errors import StoppedError, UnreadableError
-from statgrade.grading.choosing import candidates, choose
-from statgrade.grading.copying import copied_from
+from statgrade.grading.best_notebook import candidates, choose
+from statgrade.grading.copied_numbers import copied_from
 from statgrade.grading.editions import Match, match_edition, restoring
-from statgrade.grading.examiner import is_guessable
 from statgrade.grading.explain import notes
 from statgrade.grading.handout import Handout
 from statgrade.grading.keys import Keys
-from statgrade.grading.sitting import Sitting, Variant
+from statgrade.grading.notebook_run import NotebookRun, Variant
 from statgrade.grading.withholding import withheld, withhold
 from statgrade.grading.written import prompt_of, written_answer
-from statgrade.judge.marks import Mark
+from statgrade.key.answer_key import SharedKey
+from statgrade.kinds import KINDS
 from statgrade.results.model import Answer, Result, show_points, tidy
 from statgrade.results.withheld import Withheld
-from statgrade.run.budget import Budget
-from statgrade.run.engine import Engine
-from statgrade.run.protocol import UNPACKER
+from statgrade.sandbox.budget import Budget
+from statgrade.sandbox.engine import Engine
+from statgrade.sandbox.protocol import UNPACKER
 
 
 @dataclass
 class Grader:
-    trials: Trials
+    shared: SharedKey
     handouts: dict[str, Handout]
     engine: Engine
     timeout: float
@@ -43,7 +43,7 @@ class Grader:
     platform: GradescopeSettings | None = None  # if students see some verdicts before others
 
     def __post_init__(self) -> None:
-        self._keys = Keys(self.trials, self.handouts)
+        self._keys = Keys(self.shared, self.handouts)
         self._numbers: dict[str, dict[str, float]] = {}
 
     def variant(self, name: str) -> Variant | None:
@@ -60,8 +60,8 @@ class Grader:
         return best, next(n for n, result in zip(notebooks, results, strict=True) if result is best)
 
     def attention(self, student: str, cause: str) -> Result:
-        activity = self.trials.activity
-        automatic = [i for i in activity.items.values() if getattr(i, "completion", True)]
+        activity = self.shared.activity
+        automatic = [i for i in activity.items.values() if getattr(i.kind, "completion", True)]
         return Result(
             activity=activity.name,
             student=student,
@@ -76,7 +76,7 @@ class Grader:
         return all(cell in handout.cells or UNPACKER in cell.source for cell in notebook.cells)
 
     def _edition_of(self, notebook: Notebook) -> tuple[Variant, Match]:
-        identity, activity = notebook.identity(), self.trials.activity.name
+        identity, activity = notebook.identity(), self.shared.activity.name
         if identity is None:
             raise UnreadableError(
                 "has neither the handout's title nor its set-up cell, so nothing says which "
@@ -95,22 +95,22 @@ class Grader:
         key, activity, name = variant.key, variant.key.activity, identity.variant
         result = Result(activity=activity.name, student=student, variant=name, status="graded")
         result.title, result.file = activity.title, file
-        guessable = [n for n, question in key.questions.items() if is_guessable(key, question)]
+        guessable = list(filter(key.is_guessable, key.questions))
         later = withheld(key, guessable, self.platform) if self.platform else {}
         # Marking a wrong answer may call the student's functions, which could tell later ones.
         key.questions = dict(sorted(key.questions.items(), key=lambda pair: pair[0] in later))
-        with Sitting(variant, notebook, self.supplied) as sitting:
-            sitting.run(self.engine, Budget(self.timeout, self.deadline))
-            marks = self._marks(sitting, result, later)
+        with NotebookRun(variant, notebook, self.supplied) as run:
+            run.run(self.engine, Budget(self.timeout, self.deadline))
+            marks = self._marks(run, result, later)
             shown = {n: mark for n, mark in marks.items() if n not in later}
-            result.notes = notes(sitting.session.trace, shown)
+            result.notes = notes(run.session.trace, shown)
             for item in activity.items.values():
-                if isinstance(item, Written):
-                    answer = written_answer(item, notebook, sitting.handout.notebook)
+                if isinstance(item, WrittenQuestion):
+                    answer = written_answer(item, notebook, run.handout.notebook)
                 else:
-                    answer = self._answer(sitting, item.name, marks[item.name])
+                    answer = self._answer(run, item.name, marks[item.name])
                 if until := later.get(item.name):
-                    answer = withhold(answer, until, key, _values(sitting, item.name))
+                    answer = withhold(answer, until, key, _values(run, item.name))
                 result.answers.append(answer)
         if not match.same_data:
             _check_numbers(result, self.handouts[name])
@@ -123,13 +123,13 @@ class Grader:
     def _other_total(self, asked: Activity) -> str:
         then, now = (
             show_points(sum(item.points for item in activity.items.values()))
-            for activity in (asked, self.trials.activity)
+            for activity in (asked, self.shared.activity)
         )
         return "" if then == now else f"Its handout had other questions: {then} points, not {now}."
 
-    def _marks(self, sitting: Sitting, result: Result, later: Collection[str]) -> dict[str, Mark]:
+    def _marks(self, run: NotebookRun, result: Result, later: Collection[str]) -> dict[str, Mark]:
         """The marks, with nothing carried to or from numbers that are another variant's."""
-        marks, variant = sitting.mark(), result.variant or ""
+        marks, variant = run.mark(), result.variant or ""
         other, copied = self._copied(variant, marks)
         if not copied:
             return marks
@@ -138,20 +138,20 @@ class Grader:
         if later:  # what is shown at once may rest only on other answers that are shown
             shown = {name: mark for name, mark in marks.items() if name not in later}
             copied = [*self._copied(variant, shown)[1], *(n for n in copied if n in later)]
-        marks = sitting.mark(no_carry=frozenset(copied))
+        marks = run.mark(no_carry=frozenset(copied))
         for answer in copied:
             marks[answer].message += " It is the answer for other data than yours."
         return marks
 
     def _copied(self, variant: str, marks: dict[str, Mark]) -> tuple[str, list[str]]:
         suspect = {
-            n: m.own
+            n: m.carry
             for n, m in marks.items()
-            if m.verdict != "correct" and isinstance(m.own, float)
+            if m.verdict != "correct" and isinstance(m.carry, float)
         }
         if len(suspect) < 2:
             return "", []
-        sections = self.trials.activity.sections.keys() & self.handouts.keys() - {variant}
+        sections = self.shared.activity.sections.keys() & self.handouts.keys() - {variant}
         for section in sections - self._numbers.keys():
             current = self.variant(section)
             self._numbers[section] = current.key.numbers() if current else {}
@@ -159,43 +159,43 @@ class Grader:
         others |= {name: one.values for name, one in self.personal.items() if name != variant}
         return copied_from(suspect, others)
 
-    def _answer(self, sitting: Sitting, name: str, mark: Mark) -> Answer:
-        question = sitting.key.questions[name]
+    def _answer(self, run: NotebookRun, name: str, mark: Mark) -> Answer:
+        question = run.key.questions[name]
         score = tidy(question.points * mark.credit)
         answer = Answer(
-            name, score, question.points, mark.verdict, mark.message, score, question.kind
+            name, score, question.points, mark.verdict, mark.message, score, question.kind.name
         )
         answer.mistake, answer.hint, answer.found = mark.mistake, mark.hint, mark.found
         if mark.hold:
             answer.hold, answer.score, answer.auto_score = mark.hold, None, None
-        answer.guessable, answer.chart = name in sitting.job.few, mark.chart
+        answer.guessable, answer.chart = name in run.job.few, mark.chart
         if (
-            question.kind == "plot"
+            name in run.job.plots
             and mark.verdict != "missing"
             and (self.all_pictures or mark.credit < 1)
         ):
-            answer.picture = sitting.picture(name)
+            answer.picture = run.picture(name)
         return answer
 
     def pictures(self, notebook: Notebook) -> dict[str, bytes]:
         """The notebook's graded plots, for a person to look at."""
-        with Sitting(self._edition_of(notebook)[0], notebook, self.supplied) as sitting:
-            if sitting.job.plots:
-                sitting.run(self.engine, Budget(self.timeout))
-            return {name: png for name in sitting.job.plots if (png := sitting.picture(name))}
+        with NotebookRun(self._edition_of(notebook)[0], notebook, self.supplied) as run:
+            if run.job.plots:
+                run.run(self.engine, Budget(self.timeout))
+            return {name: png for name in run.job.plots if (png := run.picture(name))}
 
     def guides(self, notebook: Notebook) -> dict[str, tuple[str, str]]:
         """Each written question's prompt and rubric."""
         variant = self._edition_of(notebook)[0]
         handout, items = variant.handout.notebook, variant.key.activity.items.values()
-        written = (item for item in items if isinstance(item, Written))
+        written = (item for item in items if isinstance(item, WrittenQuestion))
         return {item.name: (prompt_of(item.name, handout), item.rubric) for item in written}
 
 
-def _values(sitting: Sitting, name: str) -> list[Any]:
+def _values(run: NotebookRun, name: str) -> list[Any]:
     """The answer at each moment at which it could be read."""
     values = []
-    for reading in sitting.readings[name]:
+    for reading in run.readings[name]:
         with suppress(StoppedError):
             values.append(reading.read(name))
     return values
@@ -203,7 +203,8 @@ def _values(sitting: Sitting, name: str) -> list[Any]:
 
 def _check_numbers(result: Result, current: Handout) -> None:
     """Where the data may have been other, only answers that are right on ours can stand."""
-    typed = (a for a in result.answers if a.kind in ("value", "choice") and a.verdict != "missing")
+    given = (answer for answer in result.answers if answer.verdict != "missing")
+    typed = (answer for answer in given if KINDS[answer.kind].reads == "value")
     if any(isinstance(answer, Withheld) or answer.score != answer.max for answer in typed):
         raise UnreadableError(
             f"The file `{result.file}` may be from a build of variant {result.variant} with other "

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from statgrade.author.earlier import Asked, ChangedError, as_asked, counterparts
-from statgrade.author.key import Key, Trials
 from statgrade.errors import GraderError, UnreadableError
-from statgrade.grading.asking import asked_by
+from statgrade.grading.asked import asked_by
 from statgrade.grading.handout import Handout
-from statgrade.grading.sitting import Variant
-from statgrade.student.files import read_given
+from statgrade.grading.notebook_run import Variant
+from statgrade.key.answer_key import AnswerKey, SharedKey
+from statgrade.key.earlier_editions import Asked, ChangedError, as_asked, counterparts
+from statgrade.student.given import read_given
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -20,12 +20,12 @@ _KEPT_BYTES = 256 * 2**20
 
 @dataclass
 class Keys:
-    trials: Trials
+    shared: SharedKey
     handouts: dict[str, Handout]
     current: dict[str, Asked] | None = None  # what is asked now, if it is not in `handouts` yet
     _editions: dict[str, list[Handout]] = field(default_factory=dict)
     _variants: dict[Path, Variant] = field(default_factory=dict)
-    _earlier: dict[object, Trials] = field(default_factory=dict)
+    _earlier: dict[object, SharedKey] = field(default_factory=dict)
 
     def editions(self, variant: str) -> list[Handout]:
         """The variant's current handout, then those that it replaced."""
@@ -40,17 +40,17 @@ class Keys:
         variant = Variant(handout, self.key(handout))
         return _keep(self._variants, handout.folder, variant, handout.size)
 
-    def key(self, handout: Handout) -> Key:
-        activity, given = self.trials.activity, read_given(handout.folder)
+    def key(self, handout: Handout) -> AnswerKey:
+        activity, given = self.shared.activity, read_given(handout.folder)
         sections = [self.handouts[name] for name in activity.sections if name in self.handouts]
         is_current = any(handout.folder == section.folder for section in sections)
         asked = asked_by(handout)
         current = self.current or (asked if is_current or not sections else asked_by(sections[0]))
         try:
             if is_current and asked.keys() == activity.items.keys() and not activity.new_names:
-                Key(self.trials, given)  # a slip in the grader is for its author, at its line
+                AnswerKey(self.shared, given)  # a slip in the grader is for its author, at its line
             names = counterparts(activity, list(asked.values()), current, given)
-            key = Key(self._trials(names, given), given)
+            key = AnswerKey(self._trials(names, given), given)
             key.prepare()
             return key
         except ChangedError as error:
@@ -62,14 +62,14 @@ class Keys:
                 f"is from the edition {handout.edition}, on whose data the grader fails: {error}"
             ) from error
 
-    def _trials(self, names: dict[str, str], given: dict[str, Any]) -> Trials:
-        activity = self.trials.activity
+    def _trials(self, names: dict[str, str], given: dict[str, Any]) -> SharedKey:
+        activity = self.shared.activity
         same_names = names == {name: name for name in activity.items}
         if same_names and activity.givens.keys() <= given.keys() and not activity.new_names:
-            return self.trials
+            return self.shared
         label = (tuple(names.items()), tuple(given))
         if label not in self._earlier:
-            self._earlier[label] = Trials(as_asked(activity, names, given), self.trials.seed)
+            self._earlier[label] = SharedKey(as_asked(activity, names, given), self.shared.seed)
         return self._earlier[label]
 
 

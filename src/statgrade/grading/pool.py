@@ -21,8 +21,8 @@ from typing import Any, TypeVar
 import psutil
 
 from statgrade.errors import StatgradeError
-from statgrade.run.engine import can_fork
-from statgrade.run.settings import children_that_fit
+from statgrade.sandbox.engine import can_fork
+from statgrade.sandbox.settings import children_that_fit
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -36,7 +36,7 @@ def usable_jobs(wanted: int | None) -> int:
 
 
 def _enter_worker(work: Callable[[Any], Any]) -> None:
-    from statgrade.run.confine import die_with_parent
+    from statgrade.sandbox.confine import die_with_parent
 
     global _work
     _work = work

@@ -7,17 +7,18 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from statgrade.author.key import Key
 from statgrade.author.questions import AnyQuestion
 from statgrade.course import GradescopeSettings, Visibility
-from statgrade.judge.choices import check_choice, selection
-from statgrade.judge.show import show
-from statgrade.judge.values import check_form, unanswered
+from statgrade.inspection.namespace import LocalAnswers
+from statgrade.key.answer_key import AnswerKey
+from statgrade.kinds.base import unanswered
 from statgrade.results.model import Answer
 from statgrade.results.withheld import Withheld, latest
 
 
-def withheld(key: Key, guessable: list[str], settings: GradescopeSettings) -> dict[str, Visibility]:
+def withheld(
+    key: AnswerKey, guessable: list[str], settings: GradescopeSettings
+) -> dict[str, Visibility]:
     """When each verdict is shown, if not at once. One that builds on another would betray it."""
     own = {n: settings.choices if n in guessable else settings.hints for n in key.questions}
     times: dict[str, Visibility] = {}
@@ -27,10 +28,10 @@ def withheld(key: Key, guessable: list[str], settings: GradescopeSettings) -> di
     return {name: time for name, time in times.items() if time != "visible"}
 
 
-def withhold(answer: Answer, until: Visibility, key: Key, values: list[Any]) -> Withheld:
+def withhold(answer: Answer, until: Visibility, key: AnswerKey, values: list[Any]) -> Withheld:
     """`values` are the readings of a value or choice. Which of them counted is not to be told."""
     name, question = answer.name, key.questions[answer.name]
-    if question.kind in ("value", "choice"):
+    if question.kind.reads == "value":
         answered = [value for value in values if not unanswered(name, value)]
         forms = [_form(key, question, value) for value in answered]
         # A blank has no verdict to betray, and its message says why it is blank.
@@ -41,11 +42,11 @@ def withhold(answer: Answer, until: Visibility, key: Key, values: list[Any]) -> 
     return Withheld(**asdict(answer), until=until, recorded=recorded, form=form)
 
 
-def _form(key: Key, question: AnyQuestion, value: Any) -> tuple[bool, str]:
-    name = question.name
-    if question.kind == "value":
-        fault, echo = check_form(name, value, key.expected(name), question.form), show(value, 4)
-    else:
-        fault = check_choice(name, value, question.options, question.several)
-        echo = ", ".join(f'"{pick}"' for pick in sorted(selection(value, question.options) or ()))
-    return (False, fault.message) if fault else (True, f"Your answer, {echo}, is recorded.")
+def _form(key: AnswerKey, question: AnyQuestion, value: Any) -> tuple[bool, str]:
+    name, kind = question.name, question.kind
+    fault = kind.check_form(name, LocalAnswers({name: value}), kind.outline(key.expected(name)))
+    return (
+        (False, fault.message)
+        if fault
+        else (True, f"Your answer, {kind.echo(value)}, is recorded.")
+    )

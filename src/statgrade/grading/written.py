@@ -5,9 +5,11 @@ import re
 import warnings
 from difflib import SequenceMatcher
 
-from statgrade.author.questions import Written
+from statgrade.author.questions import WrittenQuestion
 from statgrade.collect.notebook import Cell, Notebook
 from statgrade.collect.pictures import ADDRESS, checked_address
+from statgrade.compare.marks import Cases
+from statgrade.inspection.namespace import LocalAnswers
 from statgrade.results.model import Answer
 
 PLACEHOLDER = "*Type your answer here.*"
@@ -167,16 +169,13 @@ def find_written(name: str, notebook: Notebook, handout: Notebook) -> str:
     return _cut(take_pictures(_all_written(name, notebook, handout))[0])
 
 
-def written_answer(item: Written, notebook: Notebook, handout: Notebook) -> Answer:
+def written_answer(item: WrittenQuestion, notebook: Notebook, handout: Notebook) -> Answer:
     text, pictures = take_pictures(_all_written(item.name, notebook, handout))
-    message = "" if text else "No answer was found under this question."
-    answer = Answer(item.name, None, item.points, "manual", message, None, "written")
-    answer.text, answer.pasted = _cut(text), pictures
-    if item.completion:
-        # The words in a photograph of handwriting cannot be counted.
-        done = bool(pictures) or len(answer.text.split()) >= item.min_words
-        answer.score = answer.auto_score = item.points * done
-        answer.verdict = "correct" if done else "missing"
-        if text and not done:
-            answer.message = f"This earns its points once it has {item.min_words} words or more."
+    text = _cut(text)
+    mark = item.kind.judge(item.name, LocalAnswers({item.name: (text, len(pictures))}), Cases(None))
+    score = None if mark.verdict == "manual" else item.points * mark.credit
+    answer = Answer(
+        item.name, score, item.points, mark.verdict, mark.message, score, item.kind.name
+    )
+    answer.text, answer.pasted = text, pictures
     return answer

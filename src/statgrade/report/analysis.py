@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from statgrade.answers.holds import Hold
 from statgrade.collect.roster import Student
+from statgrade.inspection.holds import Hold
 from statgrade.results.ledger import hold_of
 from statgrade.results.model import Result
 

@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from statgrade.judge.markup import chart_html, message_html
+from statgrade.compare.markup import chart_html, message_html
 from statgrade.report.analysis import Analysis
 from statgrade.results.model import Result, show_points
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
-from statgrade.answers.holds import Hold
 from statgrade.collect.roster import id_key, section_among
 from statgrade.course import Course, Policy
 from statgrade.errors import StatgradeError
+from statgrade.inspection.holds import Hold
 from statgrade.results.attempts import canvas_numbers
 from statgrade.results.marks import Marks
 from statgrade.results.model import Answer, Result, show_points, tidy

@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from statgrade.answers.holds import Hold
 from statgrade.collect.submissions import HandIn
-from statgrade.judge.marks import Chart, Verdict
+from statgrade.compare.marks import Chart, Verdict
+from statgrade.inspection.holds import Hold
 
 FORMAT = 1
 

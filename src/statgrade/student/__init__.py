@@ -3,9 +3,10 @@
 from pathlib import Path
 from types import SimpleNamespace
 
-from statgrade.answers.drawings import watch_figures
+from statgrade.inspection.drawings import watch_figures
 from statgrade.student.checker import Checker
-from statgrade.student.files import CHECKS, read_checks, read_given
+from statgrade.student.files import CHECKS, read_checks
+from statgrade.student.given import read_given
 
 
 def start(activity: str, variant: str, edition: str = "") -> tuple[Checker, SimpleNamespace]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal
 
-from statgrade.judge.marks import Chart
-from statgrade.judge.markup import chart_html, message_html
+from statgrade.compare.marks import Chart
+from statgrade.compare.markup import chart_html, message_html
 
 State = Literal["passed", "form", "failed", "missing", "written"]
 _LOOKS: dict[State, tuple[str, str, str]] = {

@@ -1,16 +1,14 @@
-"""The public checks that lie beside a handout."""
+"""The public checks that lie beside a handout, in checks.json."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from statgrade.answers.plain import from_plain, to_plain
-from statgrade.answers.source import Arguments
-from statgrade.judge.distributions import Binned
-from statgrade.judge.marks import Form, Way
-from statgrade.judge.simulations import Expected, Sampling
-from statgrade.student.given import read_given as read_given
+from statgrade.compare.marks import FALSE_FAILURE, Cases, Expectation, Form
+from statgrade.inspection.plain import from_plain, to_plain
+from statgrade.kinds import KINDS, Kind
+from statgrade.kinds.base import Outline
 
 FORMAT = 1
 CHECKS = "checks.json"
@@ -21,18 +19,11 @@ class Check:
     """What a student may know about one question."""
 
     name: str
-    kind: str
+    kind: Kind
     points: float
-    form: Form = field(default_factory=Form)
+    outline: Outline = field(default_factory=dict)
+    examples: Cases | None = None  # absent where only the form is checked
     uses: list[str] = field(default_factory=list)  # earlier functions that it may build on
-    shape: Any = None  # a value of the right form, all zeros
-    options: list[str] = field(default_factory=list)
-    several: bool = False
-    layers: list[str] = field(default_factory=list)
-    labels: bool = True
-    inputs: list[Arguments] = field(default_factory=list)
-    ways: list[Way] = field(default_factory=list)  # empty where only the form is checked
-    sampling: Sampling | None = None
 
 
 @dataclass
@@ -54,40 +45,33 @@ def read_checks(folder: Path) -> Checks:
 
 
 def _write_check(check: Check) -> dict[str, Any]:
-    def expected(way: Way) -> Any:
-        if check.kind == "simulation":
-            return [asdict(one) for one in way.expected]
-        return _steady(to_plain(way.expected))
-
-    return vars(check) | {
-        "form": asdict(check.form),
-        "shape": to_plain(check.shape),
-        "inputs": to_plain(check.inputs),
-        "sampling": check.sampling and asdict(check.sampling),
-        "ways": [[expected(way), way.credit, way.hint, way.mistake] for way in check.ways],
-    }
-
-
-def _steady(plain: Any) -> Any:
-    """Drop the last digits, which differ between machines, so that builds are reproducible."""
-    if isinstance(plain, list):
-        return [_steady(item) for item in plain]
-    return float(f"{plain:.10g}") if isinstance(plain, float) else plain
+    """One flat record: the question, its kind's options, its outline, and any examples."""
+    kind, examples = check.kind, check.examples
+    stored = {"name": check.name, "kind": kind.name, "points": check.points, "uses": check.uses}
+    stored |= asdict(kind) | check.outline
+    if examples:
+        stored["inputs"] = to_plain(examples.inputs)
+        stored["ways"] = [
+            [kind.dump(one.expected), one.credit, one.hint, one.mistake]
+            for one in examples.expectations()
+        ]
+        if kind.is_random:
+            stored["sampling"] = {"alpha": examples.false_failure}
+    return stored
 
 
 def _read_check(stored: dict[str, Any]) -> Check:
-    def expected(plain: Any) -> Any:
-        if stored["kind"] != "simulation":
-            return from_plain(plain)
-        return [
-            Expected(**one | {"columns": [Binned(**c) for c in one["columns"]]}) for one in plain
-        ]
-
-    rebuilt = {
-        "form": Form(**stored["form"]),
-        "shape": from_plain(stored["shape"]),
-        "inputs": from_plain(stored["inputs"]),
-        "sampling": stored["sampling"] and Sampling(**stored["sampling"]),
-        "ways": [Way(expected(plain), *rest) for plain, *rest in stored["ways"]],
-    }
-    return Check(**stored | rebuilt)
+    sampling = stored.get("sampling") or {}
+    options = stored | sampling | {"form": Form(**stored["form"])}
+    kind_class = KINDS[stored["kind"]]
+    kind = kind_class(**{f.name: options[f.name] for f in fields(kind_class) if f.name in options})
+    check = Check(stored["name"], kind, stored["points"], stored, uses=stored["uses"])
+    if known := [Expectation(kind.load(one), *rest) for one, *rest in stored.get("ways", [])]:
+        check.examples = Cases(
+            known[0].expected,
+            from_plain(stored["inputs"]),
+            accepted=lambda: (one for one in known[1:] if not one.mistake),
+            others=lambda: (one for one in known if one.mistake),
+            false_failure=sampling.get("alpha", FALSE_FAILURE),
+        )
+    return check

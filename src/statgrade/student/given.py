@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pandas import factorize
 from pandas.api.types import infer_dtype
 
-from statgrade.answers.plain import MAX_ITEMS, TooLargeError, Writer, clean_text, from_plain
+from statgrade.inspection.plain import MAX_ITEMS, TooLargeError, Writer, clean_text, from_plain
 
 DATA, ARRAYS = "data.json", "data.bin"
 MAX_BYTES = 256 * 2**20

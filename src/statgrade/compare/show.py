@@ -1,0 +1,69 @@
+"""Short, readable text for values and calls."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statgrade.inspection.distributions import FrozenDistribution
+from statgrade.inspection.plain import Other
+
+_SHOWN = 8
+_BRACKETS: dict[type, str] = {tuple: "()", dict: "{}", frozenset: "{}"}
+
+
+def show(value: Any, digits: int = 6, depth: int = 0) -> str:
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if value is ...:
+        return "..."
+    if isinstance(value, Other):
+        return value.what
+    if isinstance(value, FrozenDistribution):
+        *_, mean, sd = value.summary
+        family = f" ({value.family})" * bool(value.family)
+        return f"a distribution{family} with mean {mean:.4g} and sd {sd:.4g}"
+    if isinstance(value, float):
+        text = f"{value:.{digits}g}"
+        return f"{value:.0f}" if "e+" in text and abs(value) < 1e15 else text
+    if isinstance(value, str):
+        return repr(value if len(value) <= 60 else value[:57] + "...")
+    if isinstance(value, pd.DataFrame):
+        if depth == 0 and 0 < value.size <= 24 and value.shape[1] <= _SHOWN:
+            columns = (f"{show(name)}: {show(column, digits, 1)}" for name, column in value.items())
+            return f"DataFrame({{{', '.join(columns)}}})"
+        return f"a table of {value.shape[0]} rows and {value.shape[1]} columns"
+    if not isinstance(value, list | tuple | frozenset | dict | np.ndarray | pd.Series):
+        return str(value)[:60]
+    if depth > 1:
+        return "[...]"
+    return _show_items(value, digits, depth + 1)
+
+
+def _show_items(value: Any, digits: int, depth: int) -> str:
+    items = sorted(value, key=repr) if isinstance(value, frozenset) else value
+    limit = _SHOWN if len(items) <= _SHOWN else 4
+    if isinstance(items, dict):
+        pairs = zip(range(limit), items.items(), strict=False)
+        parts = [f"{show(k, digits, depth)}: {show(v, digits, depth)}" for _, (k, v) in pairs]
+    else:
+        parts = [show(item, digits, depth) for _, item in zip(range(limit), items, strict=False)]
+    if len(items) > limit:
+        parts.append(f"... {len(items):,} in all")
+    return ", ".join(parts).join(_BRACKETS.get(type(value), "[]"))
+
+
+def show_call(name: str, arguments: Sequence[Any], simulation: bool = False) -> str:
+    parts = [show(argument, 10) for argument in arguments] + ["rng"] * simulation
+    return f"`{name}({', '.join(parts)})`"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def signature(values: Sequence[Any]) -> str:
+    """A short tag that is equal for equal outputs, to group students who made one mistake."""
+    return hashlib.sha256("|".join(show(v, 4) for v in values).encode()).hexdigest()[:12]

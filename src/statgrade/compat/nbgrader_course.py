@@ -1,0 +1,283 @@
+"""An existing nbgrader course, through nbgrader's own classes."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from nbformat import from_dict
+from nbgrader import api, utils
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import (
+    AssignLatePenalties,
+    ClearHiddenTests,
+    ClearMarkScheme,
+    ClearSolutions,
+    Execute,
+    IgnorePattern,
+    IncludeHeaderFooter,
+)
+from sqlalchemy.exc import SQLAlchemyError
+from traitlets import Dict
+from traitlets.config import Configurable
+from traitlets.config.loader import Config, PyFileConfigLoader
+
+from statgrade.desk.gradebook import Entry, open_gradebook, record, sqlite_url
+from statgrade.errors import StatgradeError
+
+REMOVED_MARKS = "removed_marks.jsonl"
+
+
+class Autograde(Configurable):
+    """Reads one setting of nbgrader's class of this name, whether it was assigned or updated."""
+
+    exclude_overwriting = Dict().tag(config=True)
+
+
+class NbgraderCourse:
+    """An existing course, as its nbgrader_config.py lays it out."""
+
+    def __init__(self, root: Path) -> None:
+        if not root.is_dir():
+            raise StatgradeError(f"{root} is not a folder")
+        self.root, before = root.resolve(), Path.cwd()
+        os.chdir(self.root)  # the configuration is Python, written to be run from there
+        try:
+            file = self.root / "nbgrader_config.py"
+            self.config = PyFileConfigLoader(str(file)).load_config() if file.exists() else Config()
+            self.layout = CourseDirectory(config=self.config)
+            self.layout.root = str(Path(self.layout.root).resolve())
+            self.skip_tag = str(Execute(config=self._config_of("Autograde")).skip_cells_with_tag)
+            self._ignored = CourseDirectory(config=self._config_of("Autograde")).ignore
+            self._hidden = self._hidden_regions()
+            self.url = re.sub(
+                r"^sqlite:///(.+)", lambda m: sqlite_url(Path(m[1])), self.layout.db_url
+            )
+        except Exception as error:
+            raise StatgradeError(f"{file}: {error}") from error
+        finally:
+            os.chdir(before)
+
+    def _config_of(self, command: str) -> Config:
+        """Settings may also be given for one command, as `c.Autograde.Execute.timeout`."""
+        config = Config()
+        config.merge(deepcopy(self.config))
+        config.merge(deepcopy(self.config.get(command, Config())))
+        return config
+
+    def _hidden_regions(self) -> re.Pattern[str]:
+        pairs = []
+        for config in (self._config_of("GenerateAssignment"), Config()):
+            tests, scheme = ClearHiddenTests(config=config), ClearMarkScheme(config=config)
+            pairs += [
+                (tests.begin_test_delimeter, tests.end_test_delimeter),
+                (scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter),
+            ]
+        regions = (
+            rf"^[^\n]*{re.escape(begin)}[^\n]*.*?(?:{re.escape(end)}[^\n]*\n?|\Z)"
+            for begin, end in pairs
+        )
+        return re.compile("|".join(regions), re.M | re.S)
+
+    def without_hidden(self, source: str) -> str:
+        """A cell's text less its hidden tests and mark schemes."""
+        return self._hidden.sub("", source).rstrip("\n")
+
+    def folder(self, step: str, student: str, assignment: str) -> Path:
+        return Path(
+            self.layout.format_path(getattr(self.layout, f"{step}_directory"), student, assignment)
+        )
+
+    def settings(self) -> str:
+        return repr(
+            [self.config.get(name) for name in ("Autograde", "IgnorePattern")]
+            + [self.skip_tag, self._ignored]
+        )
+
+    def sqlite_file(self) -> Path | None:
+        return (
+            Path(self.url.removeprefix("sqlite:///")) if self.url.startswith("sqlite:///") else None
+        )
+
+    def excluded_students(self) -> list[str]:
+        return list(self.layout.student_id_exclude.split(","))
+
+    def not_overwritten(self, assignment: str) -> set[str]:
+        """The files that students hand in themselves. The source's copies hold the solutions."""
+        setting = self.config.get("Autograde", {}).get("exclude_overwriting", {})
+        config = Config(Autograde={"exclude_overwriting": setting})
+        listed = Autograde(config=config).exclude_overwriting.get(assignment, [])
+        return {str(PurePosixPath(name)) for name in listed}
+
+    def is_copied(self, name: str) -> bool:
+        """Whether `autograde` puts this file, the staff's or a student's, beside the notebooks."""
+        globs = [*self._ignored, "*.ipynb"]
+        return not any(fnmatch(part, glob) for part in PurePosixPath(name).parts for glob in globs)
+
+    def headers(self) -> list[Path]:
+        """Notebooks whose cells `generate_assignment` may have added to an assignment's own."""
+        included = IncludeHeaderFooter(config=self._config_of("GenerateAssignment"))
+        paths = [self.root / name for name in (included.header, included.footer) if name]
+        # They can also be named on the command line, which leaves no record.
+        for folder in (self.root, self.root / self.layout.source_directory):
+            paths += sorted(folder.glob("*.ipynb"))
+        return [path for path in paths if path.is_file()]
+
+    @contextmanager
+    def _book(self) -> Iterator[Any]:
+        try:
+            with open_gradebook(self.url, self.layout.course_id or "default_course") as book:
+                yield book
+        except SQLAlchemyError as error:
+            reason = getattr(error, "orig", error)
+            raise StatgradeError(
+                f"the gradebook cannot be used ({reason}). If it is old, run `nbgrader db upgrade`."
+            ) from error
+
+    def generated_cells(self, assignment: str, notebook: str) -> list[dict[str, Any]]:
+        """What `generate_assignment` stored of a notebook, if it has been run."""
+        if (file := self.sqlite_file()) and not file.exists():
+            return []
+        with self._book() as book, suppress(api.MissingEntry):
+            stored = book.find_notebook(notebook, assignment)
+            grades, tasks = (
+                {cell.name: cell.max_score for cell in cells}
+                for cells in (stored.grade_cells, stored.task_cells)
+            )
+            answers = {cell.name for cell in stored.solution_cells}
+            return [
+                {
+                    "id": c.name,
+                    "cell_type": c.cell_type,
+                    "source": c.source or "",
+                    "locked": c.locked,
+                }
+                | {
+                    "grade": c.name in grades,
+                    "solution": c.name in answers,
+                    "task": c.name in tasks,
+                }
+                | {"points": (grades | tasks).get(c.name, 0.0)}
+                for c in stored.source_cells
+            ]
+        return []
+
+    def blank(self, cell_type: str, source: str) -> str:
+        """An answer cell as students get it."""
+        metadata = {"nbgrader": {"solution": True}}
+        cell = from_dict({"cell_type": cell_type, "source": source, "metadata": metadata})
+        try:
+            return str(
+                ClearSolutions(config=self.config)
+                .preprocess_cell(cell, {"language": "python"}, 0)[0]
+                .source
+            )
+        except RuntimeError as error:
+            raise StatgradeError(
+                f"an answer cell of the source cannot be cleared: {error}"
+            ) from error
+
+    def checksum(self, cell: dict[str, Any]) -> str:
+        return str(utils.compute_checksum(from_dict(cell)))
+
+    def score(self, cell: dict[str, Any]) -> float:
+        """A test cell's points, from its outputs, by nbgrader's own rule."""
+        node = from_dict(cell)
+        ignore = IgnorePattern(config=self.config)
+        if ignore.enabled:
+            ignore.preprocess_cell(node, {}, 0)
+        for output in (output for output in node.outputs if output.output_type == "execute_result"):
+            # nbgrader cannot read numpy 2's np.float64(0.5), and would give full marks for it.
+            text = output.data["text/plain"] or "nothing"
+            number = re.fullmatch(r"np\.\w+\((\d+(\.\d*)?(e[-+]\d+)?)\)", text)
+            # A larger number is no partial credit, only the last value that the test looked at.
+            is_credit = number and float(number[1]) <= node.metadata.nbgrader.points
+            output.data["text/plain"] = number[1] if number and is_credit else text
+        return float(utils.determine_grade(node)[0])
+
+    def record(
+        self, assignment: str, notebooks: Mapping[str, list[dict[str, Any]]], entries: list[Entry]
+    ) -> None:
+        with self._book() as book:
+            self._retire(book, book.update_or_create_assignment(assignment), notebooks)
+            for notebook, cells in notebooks.items():
+                book.update_or_create_notebook(notebook, assignment)
+                for cell in cells:
+                    self._declare(book, (cell["id"], notebook, assignment), cell)
+            record(book, assignment, entries)
+            self._penalise(book, assignment, {entry.student for entry in entries})
+
+    def _retire(
+        self, book: Any, assignment: Any, notebooks: Mapping[str, list[dict[str, Any]]]
+    ) -> None:
+        """Remove what the source no longer has. Marks that people gave there go to a file."""
+        for notebook in list(assignment.notebooks):
+            cells = notebooks.get(notebook.name, [])
+            for stored, role in (
+                (notebook.grade_cells, "grade"),
+                (notebook.task_cells, "task"),
+                (notebook.solution_cells, "solution"),
+                (notebook.source_cells, "id"),
+            ):
+                wanted = {cell["id"] for cell in cells if cell[role]}
+                for cell in [cell for cell in stored if cell.name not in wanted]:
+                    for table in (api.Grade, api.Comment):
+                        for row in book.db.query(table).filter_by(cell_id=cell.id).all():
+                            self._keep_mark(row.to_dict())
+                            book.db.delete(row)
+                    book.db.delete(cell)
+            book.db.commit()
+            if notebook.name not in notebooks:
+                book.remove_notebook(notebook.name, assignment.name)
+
+    def _keep_mark(self, row: dict[str, Any]) -> None:
+        if any(
+            row.get(key) is not None for key in ("manual_score", "extra_credit", "manual_comment")
+        ):
+            with (self.root / REMOVED_MARKS).open("a", encoding="utf-8") as file:
+                file.write(json.dumps(row) + "\n")
+
+    def _declare(self, book: Any, place: tuple[str, str, str], cell: dict[str, Any]) -> None:
+        scored = {"max_score": cell["points"], "cell_type": cell["cell_type"]}
+        if cell["grade"]:
+            book.update_or_create_grade_cell(*place, **scored)
+        if cell["task"]:
+            book.update_or_create_task_cell(*place, **scored)
+        if cell["solution"]:
+            book.update_or_create_solution_cell(*place)
+        source = cell["released"] if cell["solution"] else cell["source"]
+        flags = {name: cell[name] for name in ("grade", "solution", "locked", "points")} | {
+            "grade_id": cell["id"]
+        }
+        checksum = self.checksum(
+            {"cell_type": cell["cell_type"], "source": source, "metadata": {"nbgrader": flags}}
+        )
+        book.update_or_create_source_cell(
+            *place,
+            cell_type=cell["cell_type"],
+            locked=cell["locked"],
+            source=source,
+            checksum=checksum,
+        )
+
+    def _penalise(self, book: Any, assignment: str, students: set[str]) -> None:
+        """The course's own late policy, through its own plugin."""
+        assigner = AssignLatePenalties(config=self.config)
+        assigner.init_plugin()
+        for submission in book.assignment_submissions(assignment):
+            late = submission.total_seconds_late
+            for notebook in submission.notebooks if submission.student_id in students else ():
+                penalty = (
+                    assigner.plugin_inst.late_submission_penalty(
+                        submission.student_id, notebook.score, late
+                    )
+                    if late > 0
+                    else None
+                )
+                notebook.late_submission_penalty = min(max(penalty or 0, 0), notebook.score) or None
+        book.db.commit()

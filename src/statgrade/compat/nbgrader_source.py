@@ -1,0 +1,157 @@
+"""Reads an nbgrader assignment's source notebooks, and finds its submissions."""
+
+import glob
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from statgrade.collect.belongings import staff_files, with_hidden
+from statgrade.collect.layouts import read_stamp
+from statgrade.collect.submissions import HandIn, Submission
+from statgrade.compat import common
+from statgrade.compat.common import Cells, section
+from statgrade.compat.nbgrader_cells import SourceCell, grade_ids, source_cells, tags_of
+from statgrade.compat.nbgrader_course import NbgraderCourse
+from statgrade.errors import GraderError, StatgradeError, UnreadableError
+
+
+@dataclass
+class Source:
+    """An assignment's source notebooks and the files beside them."""
+
+    course: NbgraderCourse
+    name: str
+    notebooks: dict[str, list[SourceCell]]
+    metadata: dict[str, dict[str, Any]]
+    files: dict[str, bytes]  # those that each student's folder gets
+    code: list[str]
+    solved: dict[str, Cells] = field(default_factory=dict)  # the notebooks, as staff wrote them
+    withheld: dict[str, bytes] = field(default_factory=dict)  # staff's copies of students' files
+    given: set[str] = field(default_factory=set)  # the text of each cell that staff wrote
+
+    @property
+    def own_files(self) -> set[str]:
+        """Each name by which code may ask for a file that students hand in themselves."""
+        paths = map(PurePosixPath, self.course.not_overwritten(self.name))
+        return {name for path in paths for name in (*path.parts, path.stem)}
+
+    def label(self, notebook: str, cell: str) -> str:
+        return cell if len(self.notebooks) == 1 else f"{notebook}/{cell}"
+
+
+def read_source(course: NbgraderCourse, name: str) -> Source:
+    folder = course.folder("source", ".", name)
+    stored = staff_files(folder)
+    source = Source(course, name, {}, {}, {}, [])
+    theirs = course.not_overwritten(name)
+    for path, data in stored.items():
+        if course.is_copied(str(path)):
+            (source.withheld if str(path) in theirs else source.files)[str(path)] = data
+        elif path.suffix == ".ipynb" and len(path.parts) == 1 and not path.name.startswith("."):
+            try:
+                document = common.stored_notebook(path, data)
+                source.notebooks[path.stem] = source_cells(document["cells"])
+            except (UnreadableError, ValueError) as error:
+                raise GraderError(f"{folder}: {error}") from error
+            kernel = section(document, "metadata", "kernelspec")
+            if (language := str(kernel.get("language", "python"))).lower() != "python":
+                raise StatgradeError(
+                    f"{folder / path} is in {language}, which statgrade does not support"
+                )
+            source.solved[path.stem] = document["cells"]
+            source.given.update(cell["source"].strip() for cell in document["cells"])
+            source.metadata[path.stem] = {"kernelspec": kernel} if kernel else {}
+            source.code += [
+                c["source"]
+                for c in document["cells"]
+                if c["cell_type"] == "code" and course.skip_tag not in tags_of(c)
+            ]
+            _complete(source, path.stem, folder / path)
+            _set_public(source, path.stem)
+    if not source.notebooks:
+        raise StatgradeError(f"{folder} holds no notebook")
+    return source
+
+
+def _complete(source: Source, notebook: str, path: Path) -> None:
+    """Add what only `generate_assignment` knows: blank answers, generated tests, header cells."""
+    generated = {
+        cell["id"]: SourceCell(**cell)
+        for cell in source.course.generated_cells(source.name, notebook)
+    }
+    cells = source.notebooks[notebook]
+    for cell in cells:
+        stored = generated.pop(cell.id, None)
+        if cell.solution:
+            cell.released = (
+                stored.source if stored else source.course.blank(cell.cell_type, cell.source)
+            )
+        if cell.is_test and re.search(r"^\s*###\s*(HASHED )?AUTOTEST", cell.source, re.M):
+            if stored is None:
+                raise StatgradeError(
+                    f"{path} uses AUTOTEST. Run `nbgrader generate_assignment` first."
+                )
+            cell.source = stored.source
+    # Any other cell that only the gradebook has was deleted from the source.
+    included = _header_ids(source.course) if generated else set()
+    for cell in generated.values():
+        if cell.id in included:
+            cell.released = cell.source
+            cells.insert(len(cells) if cell.grade else 0, cell)
+
+
+def _header_ids(course: NbgraderCourse) -> set[str]:
+    ids: set[str] = set()
+    for path in course.headers():
+        with suppress(UnreadableError):
+            document = common.stored_notebook(PurePosixPath(path.name), path.read_bytes())
+            ids.update(grade_ids(document["cells"]))
+    return ids
+
+
+def _set_public(source: Source, notebook: str) -> None:
+    """Decide what feedback may quote of each cell."""
+    handed_out = _released_cells(source.course.folder("release", ".", source.name), notebook)
+    source.given.update(cell["source"].strip() for cell in handed_out)
+    released = dict(zip(grade_ids(handed_out), (c["source"] for c in handed_out), strict=True))
+    for cell in source.notebooks[notebook]:
+        cell.public = source.course.without_hidden(cell.released if cell.solution else cell.source)
+        # Lines can be kept back in ways that the configuration does not show.
+        if (
+            cell.is_test
+            and (shown := released.get(cell.id)) is not None
+            and not set(cell.public.splitlines()) <= set(shown.splitlines())
+        ):
+            cell.public = source.course.without_hidden(shown)
+
+
+def _released_cells(folder: Path, notebook: str) -> Cells:
+    path = folder / f"{notebook}.ipynb"
+    if not path.is_file():
+        return []
+    try:
+        return list(common.stored_notebook(PurePosixPath(path.name), path.read_bytes())["cells"])
+    except UnreadableError as error:
+        raise GraderError(f"{folder}: {error}") from error
+
+
+def submissions_of(source: Source) -> list[Submission]:
+    course, found = source.course, []
+    before, after = str(course.folder("submitted", "\0", source.name)).split("\0")
+    for folder in sorted(glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")):
+        student = folder[len(before) : len(folder) - len(after)]
+        if Path(folder).is_dir() and student not in course.excluded_students():
+            # A link could lead to the source, or to someone else's work.
+            own = Path(folder).resolve()
+            uploads = [u for u in with_hidden(own) if u.path.resolve().is_relative_to(own)]
+            stamps = [
+                read_stamp(upload) for upload in uploads if str(upload.name) == "timestamp.txt"
+            ]
+            found.append(
+                Submission(student, uploads, HandIn(ids=[student], time=next(iter(stamps), None)))
+            )
+    if not found:
+        raise StatgradeError(f"{before}*{after} holds no submission")
+    return found

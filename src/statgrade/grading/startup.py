@@ -1,0 +1,88 @@
+"""Gets an activity ready to grade, and keeps a fault of ours from becoming a student's zero."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from statgrade.collect.notebook import Notebook
+from statgrade.collect.submissions import Submission
+from statgrade.course import Course
+from statgrade.errors import GraderError, StatgradeError, UnreadableError
+from statgrade.grading.handout import built_handouts, imported_modules
+from statgrade.grading.warming import worth_warming
+from statgrade.results.model import Result
+from statgrade.sandbox.engine import Engine
+from statgrade.sandbox.settings import Guard
+
+if TYPE_CHECKING:
+    from statgrade.grading.grader import Grader
+
+
+class SubmissionGrader(Protocol):
+    def grade(self, submission: Submission) -> tuple[Result, Notebook | None]:
+        """Raises UnreadableError if the submission cannot be graded."""
+
+    def attention(self, student: str, cause: str) -> Result: ...
+
+
+def _declared_modules(course: Course) -> set[str]:
+    """What the course's own packages provide. Stops if one of them is missing."""
+    if not (course.settings.packages or course.settings.gradescope.packages):
+        return set()  # without the cost of importing pip's parsers
+    from statgrade.environment import declared_modules, require_packages
+
+    require_packages(course.settings)
+    return declared_modules(course.settings)
+
+
+@contextmanager
+def open_grader(
+    course: Course,
+    name: str,
+    timeout: float,
+    guard: Guard,
+    private: Sequence[Path],
+    many: bool,
+    submissions: Sequence[Submission] = (),
+) -> Iterator["Grader"]:
+    """With `many`, work that every submission would repeat is done once, beforehand.
+
+    So are the slow imports of `submissions`, where it is known what will be graded.
+    """
+    handouts = built_handouts(course, name)
+    modules = imported_modules(next(iter(handouts.values())).notebook.code)
+    modules |= worth_warming(submissions, _declared_modules(course))
+    if many:  # students reach for it whether or not the handout does, and it takes half a second
+        modules.add("scipy.stats")
+    # The warm parent starts first, so that it imports while we do.
+    with Engine(guard, modules, [*course.private_folders(), *private], rehearse=many) as engine:
+        from statgrade.grading.grader import Grader
+        from statgrade.key.answer_key import SharedKey
+        from statgrade.key.loading import load_activity
+
+        activity = load_activity(course.grader(name))
+        shared = SharedKey(activity, course.settings.seed)
+        grader = Grader(shared, handouts, engine, timeout, course.personal(name))
+        grader.supplied = {path.name: path.read_bytes() for path in course.supplied(name)}
+        for section in [s for s in activity.sections if s in handouts][: None if many else 1]:
+            grader.variant(section)
+        engine.probe(course.grader(name))
+        yield grader
+
+
+def grade_safely(
+    marker: SubmissionGrader, submission: Submission
+) -> tuple[Result, Notebook | None, bool]:
+    """The result, the notebook that it is for, and whether another try would give the same."""
+    try:
+        if submission.doubt:
+            raise UnreadableError(submission.doubt)
+        return *marker.grade(submission), True
+    except UnreadableError as error:
+        return marker.attention(submission.student, str(error)), None, True
+    except Exception as error:
+        if isinstance(error, OSError) or type(error) is StatgradeError:
+            raise  # the machine's trouble, such as a full disk, would hit everyone
+        fault = str(error) if isinstance(error, GraderError) else f"{type(error).__name__}: {error}"
+        return marker.attention(submission.student, f"The grader failed: {fault}"), None, False

@@ -1,0 +1,55 @@
+"""What a judge may ask of a student's code, wherever that code runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from statgrade.inspection.holds import Hold
+from statgrade.inspection.plain import Other
+
+ABSENT = Other("not defined")
+Arguments = tuple[Any, ...]
+Reads = Literal["value", "function", "figure", "text"]
+
+
+def is_absent(value: Any) -> bool:
+    return isinstance(value, Other) and value == ABSENT
+
+
+@dataclass
+class Definition:
+    """What can be told about a function without calling it."""
+
+    unused: list[str] = field(default_factory=list)  # parameters that it never reads
+    reads: list[str] = field(default_factory=list)  # notebook variables that it does read
+    smell: str = ""  # the name of a pattern in its code that is usually a slip
+    identity: str = ""  # equal while the function and all that it uses stay the same objects
+
+
+@dataclass
+class Outcome:
+    """What one call did."""
+
+    value: Any = None
+    error: str = ""
+    printed: bool = False
+    hold: Hold | None = None  # what grading lacks, if that is why it failed
+
+
+class Answers(Protocol):
+    def read(self, name: str) -> Any:
+        """The variable's value, or ABSENT."""
+
+    def definition(self, name: str) -> Definition | None:
+        """None unless the name holds a function."""
+
+    def call(
+        self, name: str, inputs: Sequence[Arguments], seed: int, repeat: int, secret: bool
+    ) -> list[Outcome]:
+        """Call once per input or, for a simulation, `repeat` times with a generator added.
+
+        Nothing that comes back from a `secret` call may be shown to the student.
+        """
+
+    def drawings(self, name: str) -> list[Any]:
+        """Descriptions of the figures that may be this plot, the likeliest first."""

@@ -1,0 +1,119 @@
+"""Reads values and calls functions in a notebook's namespace. All that it returns is plain."""
+
+import inspect
+import io
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from copy import deepcopy
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+from warnings import catch_warnings, simplefilter
+
+from numpy.random import default_rng
+
+from statgrade.inspection import drawings
+from statgrade.inspection.answers import ABSENT, Arguments, Definition, Outcome
+from statgrade.inspection.exceptions import explain, failing_line
+from statgrade.inspection.functions import definition
+from statgrade.inspection.missing import hold_of
+from statgrade.inspection.plain import MAX_ITEMS, from_plain, normalise, to_plain
+from statgrade.inspection.seeding import fresh_randomness
+
+
+class Sink(io.TextIOBase):
+    """Swallows printed text, noting only that there was some."""
+
+    encoding = "utf-8"
+    used = False
+
+    def write(self, text: str) -> int:
+        self.used = True
+        return len(text)
+
+
+def read(namespace: dict[str, Any], name: str) -> Any:
+    if name not in namespace:
+        return to_plain(ABSENT)
+    if isinstance(namespace[name], Iterator):  # reading would use it up
+        return ["other", "a generator; wrap it in list()"]
+    return to_plain(namespace[name])
+
+
+def call(
+    namespace: dict[str, Any], name: str, inputs: Sequence[Arguments], seed: int, repeat: int
+) -> list[Outcome]:
+    """See `Answers.call`. A simulation's calls end at its first error."""
+    function, sink = namespace[name], Sink()
+    room = MAX_ITEMS // max(1, len(inputs) * max(1, repeat))
+    outcomes: list[Outcome] = []
+    with _undisturbed(namespace, sink), fresh_randomness(namespace, seed, repeat > 0) as salt:
+        for arguments in inputs:
+            rng = [default_rng([seed, len(outcomes)])] if repeat else []
+            if repeat and not _accepts(function, len(arguments) + 1):
+                rng = []  # it draws from a generator of its own
+            for _ in range(max(1, repeat)):
+                salt.value, sink.used = seed + len(outcomes), False
+                copies = [a if isinstance(a, int | float) else deepcopy(a) for a in arguments]
+                try:
+                    outcomes.append(Outcome(to_plain(function(*copies, *rng), room)))
+                except (KeyboardInterrupt, MemoryError):
+                    raise
+                except BaseException as error:
+                    line = failing_line(error, namespace)
+                    where = f" (at `{line}`)" if line else ""
+                    outcomes.append(Outcome(error=explain(error) + where, hold=hold_of(error)))
+                    if repeat:
+                        return outcomes
+                outcomes[-1].printed = sink.used
+    return outcomes
+
+
+def _accepts(function: Callable[..., Any], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+@contextmanager
+def _undisturbed(namespace: dict[str, Any], sink: Any) -> Iterator[None]:
+    """The grader's calls must leave no output and rebind no variable."""
+    before = dict(namespace)
+    try:
+        with redirect_stdout(sink), redirect_stderr(Sink()), catch_warnings():
+            simplefilter("ignore")
+            yield
+    finally:
+        namespace.update(before)
+
+
+def figures(namespace: dict[str, Any], name: str, plots: Sequence[str]) -> list[Any]:
+    """The figure that the name holds, then newer ones that none of the other `plots` holds."""
+    named = drawings.figure_of(namespace.get(name))
+    taken = [drawings.figure_of(namespace.get(plot)) for plot in plots]
+    newer = takewhile(lambda figure: figure is not named, reversed(drawings.recent))
+    return [named] * (named is not None) + [f for f in newer if f not in taken][:6]
+
+
+class LocalAnswers:
+    """`Answers` for code in this process: the student's own check, or an author's audit."""
+
+    def __init__(self, namespace: dict[str, Any], plots: Sequence[str] = ()) -> None:
+        self.namespace, self.plots = namespace, plots
+
+    def read(self, name: str) -> Any:
+        return from_plain(read(self.namespace, name))
+
+    def definition(self, name: str) -> Definition | None:
+        return definition(self.namespace, name)
+
+    def call(
+        self, name: str, inputs: Sequence[Arguments], seed: int, repeat: int, secret: bool
+    ) -> list[Outcome]:
+        outcomes = call(self.namespace, name, inputs, seed, repeat)
+        return [replace(o, value=from_plain(o.value)) for o in outcomes]
+
+    def drawings(self, name: str) -> list[Any]:
+        return [normalise(drawings.describe(f)) for f in figures(self.namespace, name, self.plots)]

@@ -1,0 +1,1 @@
+"""The answer key: what the references give, on which inputs, and what builds on what."""

@@ -1,0 +1,184 @@
+"""The answer key of one variant: the right result of each question, and the other known ones."""
+
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping
+from copy import copy, deepcopy
+from math import isfinite
+from types import FunctionType
+from typing import Any
+from warnings import catch_warnings, simplefilter
+
+import numpy as np
+
+from statgrade.author.activity import Activity
+from statgrade.author.questions import AnyQuestion, Code, parameters, standing_in, where
+from statgrade.compare.forms import FormError
+from statgrade.compare.marks import FALSE_FAILURE, Cases, Expectation, Mark
+from statgrade.errors import GraderError
+from statgrade.inspection.answers import Arguments
+from statgrade.key.carrying import StandIns, carried_and_mistaken
+from statgrade.key.dependencies import Graph
+from statgrade.key.inputs import Purpose, derive_seed, hidden_inputs, public_inputs, tag
+from statgrade.key.noise import rounding_noise
+from statgrade.kinds.base import Context
+
+_REMEMBERED = 4000
+
+
+class SharedKey:
+    """What all variants share: the inputs of functions, and the results of running on them."""
+
+    def __init__(self, activity: Activity, seed: str) -> None:
+        self.activity, self.seed = activity, seed
+        self.memo: OrderedDict[Any, Any] = OrderedDict()
+        self._inputs: dict[tuple[str, Purpose], list[Arguments]] = {}
+
+    def inputs(self, question: AnyQuestion, purpose: Purpose) -> list[Arguments]:
+        if (question.name, purpose) not in self._inputs:
+            self._inputs[question.name, purpose] = self._draw(question, purpose)
+        return self._inputs[question.name, purpose]
+
+    def _draw(self, question: AnyQuestion, purpose: Purpose) -> list[Arguments]:
+        if purpose == "hidden":
+            return hidden_inputs(question, self.seed)
+        if purpose == "public" or question.kind.is_random:  # more settings would be slow
+            return public_inputs(question)
+        scored = set(map(tag, self.inputs(question, "hidden")))
+        drawn = [x for batch in range(3) for x in public_inputs(question, batch)]
+        return [arguments for arguments in drawn if tag(arguments) not in scored]
+
+
+class AnswerKey:
+    def __init__(self, shared: SharedKey, given: Mapping[str, Any]) -> None:
+        self.shared, self.given = shared, given
+        self.activity = shared.activity
+        self.graph = Graph(self.activity, given)
+        self.questions = {n: q for n, q in self.graph.questions.items() if n in self.graph.asked}
+        self._scope = object()  # not the key itself, or the memo would keep all its data alive
+        self._given_tags = set(map(tag, given.values()))
+        self._inputs: dict[tuple[str, Purpose], list[Arguments]] = {}
+        self._expected: dict[tuple[str, Purpose], Any] = {}
+        self._noise: dict[str, float] = {}
+
+    def reseeded(self, seed: str) -> "AnswerKey":
+        """The same variant in a course with another seed."""
+        if seed == self.shared.seed:
+            return self
+        other = copy(self)
+        other.shared, other._inputs, other._expected = SharedKey(self.activity, seed), {}, {}
+        return other
+
+    def prepare(self) -> None:
+        """Run every reference now, so that a broken one stops the run before any student's."""
+        for name in self.questions:
+            self.expected(name)
+
+    def expected(self, name: str, purpose: Purpose = "hidden") -> Any:
+        """What the reference gives. It is the author's fault if that is no fair answer."""
+        if (name, purpose) not in self._expected:
+            question = self.questions[name]
+            code = question.reference
+            try:
+                result = self.run(question, code, {}, purpose)
+                question.kind.validate(result)
+            except GraderError:
+                raise
+            except Exception as error:
+                reason = f"returns {error}" if isinstance(error, FormError) else f"raised {error!r}"
+                raise GraderError(f"{where(code)}: {code.__name__} {reason}") from error
+            self._expected[name, purpose] = result
+        return self._expected[name, purpose]
+
+    def is_guessable(self, name: str) -> bool:
+        return self.questions[name].kind.is_guessable(self.expected(name))
+
+    def numbers(self) -> dict[str, float]:
+        """The answers that are single numbers, other than counts."""
+        values = {name: self.expected(name) for name in self.questions}
+        return {n: value for n, value in values.items() if type(value) is float and isfinite(value)}
+
+    def inputs(self, question: AnyQuestion, purpose: Purpose) -> list[Arguments]:
+        if not question.is_code:
+            return []
+        if (question.name, purpose) not in self._inputs:
+            inputs = self.shared.inputs(question, purpose)
+            if purpose != "hidden":  # an example at the variant's own numbers would be an answer
+                inputs = [x for x in inputs if not set(map(tag, x)) <= self._given_tags]
+            self._inputs[question.name, purpose] = inputs
+        return self._inputs[question.name, purpose]
+
+    def cases(
+        self, question: AnyQuestion, marks: Mapping[str, Mark], purpose: Purpose = "hidden"
+    ) -> Cases:
+        """What an answer is judged against, given the `marks` of the student's earlier ones."""
+
+        def accepted() -> Iterator[Expectation]:
+            for code in question.accepted:
+                yield Expectation(self.run(question, code, {}, purpose), code=code)
+
+        secret = purpose == "hidden" and question.is_code
+        random = sum(other.kind.is_random for other in self.questions.values())
+        return Cases(
+            self.expected(question.name, purpose),
+            self.inputs(question, purpose),
+            accepted,
+            lambda: carried_and_mistaken(self, question, marks, purpose),
+            (lambda: self.cases(question, {}, "shown")) if secret else None,
+            derive_seed(self.shared.seed if secret else "public", question.name, "calls"),
+            FALSE_FAILURE / max(1, random),
+            self._noise_of(question),
+        )
+
+    def _noise_of(self, question: AnyQuestion) -> float:
+        if question.name not in self._noise:
+            code, value = question.reference, self.expected(question.name)
+            plain = type(value) is float and question.kind.form.meaning == "number"
+            noise = rounding_noise(code, self.arguments(code, {}), value) if plain else 0.0
+            self._noise[question.name] = noise
+        return self._noise[question.name]
+
+    def run(
+        self, question: AnyQuestion, code: Code, stand_ins: StandIns, purpose: Purpose = "hidden"
+    ) -> Any:
+        """The result of `code`, with `stand_ins` in the place of earlier answers."""
+        if not all(isinstance(item, float | FunctionType) for item in stand_ins.values()):
+            return self._compute(question, code, stand_ins, purpose)
+        memo = self.shared.memo
+        # Variants share their inputs, so one run of a function serves them all.
+        scope = tuple(map(id, self.inputs(question, purpose))) if question.is_code else self._scope
+        label = (question.name, code, scope, purpose, frozenset(stand_ins.items()))
+        if (result := memo.get(label)) is None:
+            result = memo[label] = self._compute(question, code, stand_ins, purpose)
+            if len(memo) > _REMEMBERED:
+                memo.popitem(last=False)
+        return result
+
+    def _compute(
+        self, question: AnyQuestion, code: Code, stand_ins: StandIns, purpose: Purpose
+    ) -> Any:
+        functions = {n: item for n, item in stand_ins.items() if self.questions[n].is_code}
+        seed = self.shared.seed if purpose == "hidden" else "public"
+        with standing_in(functions), np.errstate(all="ignore"), catch_warnings():
+            simplefilter("ignore")
+            context = Context(
+                [] if question.is_code else self.arguments(code, stand_ins),
+                self.inputs(question, purpose),
+                lambda: np.random.default_rng(derive_seed(seed, question.name, "reference")),
+                bool(stand_ins),
+                lambda: standing_in(functions),
+            )
+            return question.kind.expect(code, context)
+
+    def arguments(self, code: Code, stand_ins: StandIns) -> list[Any]:
+        return [self._argument(name, stand_ins) for name in parameters(code)]
+
+    def _argument(self, name: str, stand_ins: StandIns) -> Any:
+        if name in self.given:
+            return deepcopy(self.given[name])
+        earlier = self.graph.questions[name]
+        if earlier.is_code:
+            return earlier
+        if name in stand_ins:
+            return deepcopy(stand_ins[name])
+        relevant = {n: stand_ins[n] for n in self.graph.needs(name) if n in stand_ins}
+        return deepcopy(self.run(earlier, earlier.reference, relevant))

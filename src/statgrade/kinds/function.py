@@ -1,0 +1,206 @@
+"""A function, judged by what it returns on a set of inputs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from statgrade.compare.equality import MIN_FIGURES, agreeing, degenerate, impossible, matches
+from statgrade.compare.forms import (
+    FormError,
+    conform,
+    conform_loosely,
+    has_parts,
+    is_blank,
+    numbers,
+)
+from statgrade.compare.generic_mistakes import find_generic_mistake, pattern
+from statgrade.compare.marks import Cases, Expectation, Form, Mark, mark_for
+from statgrade.compare.scales import layout_of
+from statgrade.compare.show import count, show, show_call, signature
+from statgrade.inspection.answers import Answers, Arguments, Definition, Outcome, Reads, is_absent
+from statgrade.inspection.namespace import LocalAnswers
+from statgrade.inspection.plain import normalise
+from statgrade.kinds.base import Code, Context, Kind, Outline
+from statgrade.kinds.value import validate_value
+
+STUDENT_CODE = object()  # as `Mark.carry`: carry by calling the student's own function
+_SMELLS = {
+    "early return": "Its `return` is inside the loop, so only the first pass runs. Unindent it.",
+    "is True": "`is True` fails for numpy's booleans. Test the value itself, as in `if result:`.",
+    "caret": "In Python, `^` is not a power. Use `**`.",
+}
+
+
+def not_a_function(name: str, answers: Answers) -> Mark:
+    found = answers.read(name)
+    if found is ... or is_absent(found):
+        return Mark("missing", f"`{name}` has not been answered.")
+    return Mark("wrong", f"`{name}` is {show(found)}, not a function. Was the name used again?")
+
+
+def no_result(name: str, outcomes: Sequence[Outcome]) -> Mark | None:
+    """The mark for a function that runs but hands nothing back."""
+    if any(outcome.error for outcome in outcomes):
+        return None
+    if all(is_blank(outcome.value) for outcome in outcomes):
+        return Mark("missing", f"`{name}` has not been answered.")
+    if any(outcome.value is not None for outcome in outcomes):
+        return None
+    if outcomes[0].printed:
+        message = f"`{name}` prints its result but does not return it. End it with `return`."
+        return Mark("mistake", message, mistake="printed_not_returned")
+    return Mark("missing", f"`{name}` returns nothing. Is it unfinished, or is `return` missing?")
+
+
+def about_code(name: str, definition: Definition) -> str:
+    """What in the code itself may explain a wrong result, such as a global read for an argument."""
+    if definition.smell in _SMELLS:
+        return _SMELLS[definition.smell]
+    unused = [f"`{parameter}`" for parameter in definition.unused if parameter != "rng"]
+    reads = ", ".join(f"`{variable}`" for variable in definition.reads[:3])
+    if unused and reads:
+        return f"`{name}` reads {reads} from the notebook and never uses its argument {unused[0]}."
+    if unused:
+        return f"`{name}` never uses its argument {unused[0]}."
+    if reads:
+        return f"`{name}` reads {reads} from the notebook; should it use only its arguments?"
+    return ""
+
+
+@dataclass
+class Function(Kind):
+    name: ClassVar[str] = "function"
+    reads: ClassVar[Reads] = "function"
+
+    def expect(self, code: Code, context: Context) -> list[Any]:
+        return [normalise(code(*deepcopy(arguments))) for arguments in context.inputs]
+
+    def validate(self, expected: list[Any]) -> None:
+        for result in expected:
+            validate_value(result)
+
+    def observe(self, name: str, answers: Answers, cases: Cases) -> Sequence[Outcome]:
+        """Call it. A function that is promised a list may treat it as an array instead."""
+        outcomes = answers.call(name, cases.inputs, cases.seed, 0, cases.secret)
+        has_list = any(isinstance(a, list) for arguments in cases.inputs for a in arguments)
+        if not has_list or self.accepts(outcomes, cases.right, cases):
+            return outcomes
+        arrays = [tuple(np.array(a) if isinstance(a, list) else a for a in x) for x in cases.inputs]
+        again = answers.call(name, arrays, cases.seed, 0, cases.secret)
+        fewer_errors = sum(bool(o.error) for o in again) < sum(bool(o.error) for o in outcomes)
+        return again if fewer_errors or self.accepts(again, cases.right, cases) else outcomes
+
+    def accepts(self, found: Iterable[Outcome], expected: Iterable[Any], cases: Cases) -> bool:
+        return _all_match(found, expected, self.form, MIN_FIGURES)
+
+    def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:
+        definition = answers.definition(name)
+        if definition is None:
+            return not_a_function(name, answers)
+        outcomes = self.observe(name, answers, cases)
+        right = f"Right on all {count(len(outcomes), 'input')}."
+        if _all_match(outcomes, cases.right, Form(self.form.meaning), 0):
+            return Mark("correct", right, 1.0)
+        if self.accepts(outcomes, cases.right, cases):  # it rounds, and so will what is built on it
+            return Mark("correct", right, 1.0, carry=STUDENT_CODE)
+        if mark := no_result(name, outcomes):
+            return mark
+        raised = any(outcome.error for outcome in outcomes)
+        matched = None if raised else self._match(outcomes, cases)
+        if matched and not matched.mistake:
+            mark = mark_for(matched, "", right)
+        elif matched:
+            mark = mark_for(matched, self._failing_example(name, answers, cases.shown())[0], "")
+        else:
+            seen, regularity = self._failing_example(name, answers, cases.shown())
+            if not seen:
+                failure = "raises an error" if raised else "is wrong"
+                seen = f"`{name}` passes the public examples, but {failure} on others like them."
+            advice = about_code(name, definition) or regularity
+            mark = Mark("error" if raised else "wrong", f"{seen} {advice}".strip())
+        mark.found = "" if raised else signature([outcome.value for outcome in outcomes])
+        if (matched and not matched.mistake) or _can_carry(outcomes, cases.right):
+            mark.carry = (matched and matched.code) or STUDENT_CODE
+        return mark
+
+    def _match(self, outcomes: Sequence[Outcome], cases: Cases) -> Expectation | None:
+        """The other fair method, or the mistake, that gives these results."""
+        fair = []
+        for one in cases.expectations():
+            if self.accepts(outcomes, one.expected, cases):
+                return one
+            if not one.mistake:
+                fair.append(one.expected)
+        values = [outcome.value for outcome in outcomes]
+        return next(filter(None, (find_generic_mistake(values, e, self.form) for e in fair)), None)
+
+    def _failing_example(self, name: str, answers: Answers, cases: Cases) -> tuple[str, str]:
+        """A sentence about the smallest example that fails, and one about all of them."""
+        outcomes, form = self.observe(name, answers, cases), self.form
+        tried = zip(cases.inputs, outcomes, cases.right, strict=True)
+        for arguments, outcome, expected in sorted(tried, key=lambda case: _size(case[0])):
+            call = show_call(name, arguments)
+            if outcome.error:
+                return f"{call} failed: {outcome.error}.", ""
+            if matches(outcome.value, expected, form):
+                continue
+            try:
+                reason = impossible(conform(outcome.value, expected), form)
+            except FormError as error:
+                return f"{call} returned {error}.", ""
+            found, wanted = show(outcome.value), show(expected)
+            if isinstance(expected, pd.DataFrame) or found == wanted:
+                return f"{call} {_first_difference(outcome.value, expected, form)}.", reason
+            regularity = reason or pattern([o.value for o in outcomes], cases.right, form)
+            return f"{call} returned {found}, but should give {wanted}.", regularity
+        return "", ""
+
+    def describe_pass(self, mark: Mark, cases: Cases) -> str:
+        return f"Right on {count(len(cases.inputs), 'public example')}. Grading uses other inputs."
+
+    def wants_several(self, outline: Outline, examples: Cases | None) -> bool:
+        return examples is not None and not isinstance(examples.right[0], str | int | float)
+
+    def imitate(self, name: str, code: Code, result: Callable[[], Any]) -> Answers:
+        return LocalAnswers({name: code})
+
+
+def _all_match(
+    outcomes: Iterable[Outcome], expected: Iterable[Any], form: Form, figures: int
+) -> bool:
+    pairs = zip(outcomes, expected, strict=True)
+    return all(not o.error and matches(o.value, right, form, figures) for o, right in pairs)
+
+
+def _can_carry(outcomes: Sequence[Outcome], expected: Sequence[Any]) -> bool:
+    """Not from a function that fails, ignores its inputs, or collapses to zero."""
+    try:
+        values = [
+            conform_loosely(o.value, right) for o, right in zip(outcomes, expected, strict=True)
+        ]
+    except FormError:
+        return False
+    varies = len({show(value, 12) for value in values}) > 1
+    return varies and not all(map(degenerate, values, expected))
+
+
+def _size(arguments: Arguments) -> int:
+    return sum(np.size(argument) for argument in arguments)
+
+
+def _first_difference(found: Any, expected: Any, form: Form) -> str:
+    """For a result that is too large to show whole."""
+    if has_parts(expected) or not np.ndim(expected):
+        return "returned a result that differs from the right one in its details"
+    mine, right = numbers(conform(found, expected)), numbers(expected)
+    with np.errstate(all="ignore"):
+        good = agreeing(mine, right, layout_of(expected, form), form)
+    at = tuple(map(int, np.unravel_index(np.argmin(good), right.shape)))
+    place = f"position {', '.join(map(str, at))}"
+    if isinstance(expected, pd.DataFrame):
+        place = f"row {show(expected.index[at[0]])}, column {show(expected.columns[at[1]])}"
+    return f"returned {show(mine[at])} at {place}, but should give {show(right[at])}"

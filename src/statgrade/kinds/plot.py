@@ -1,0 +1,145 @@
+"""A plot, judged by the data that it draws and by its labels, not by pixels."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from itertools import chain, repeat
+from typing import Any, ClassVar
+
+import numpy as np
+
+from statgrade.compare.forms import FormError
+from statgrade.compare.marks import Cases, Mark, mark_for
+from statgrade.inspection.answers import Answers, Reads
+from statgrade.inspection.namespace import LocalAnswers
+from statgrade.kinds.base import Code, Context, Kind, Outline
+from statgrade.kinds.layers import LAYERS, Layer
+from statgrade.kinds.layers.drawing import Drawing
+
+
+class Plot:
+    """What a figure must show. It may show more. Both axes need labels unless `labels=False`."""
+
+    def __init__(self, *layers: Layer, labels: bool = True) -> None:
+        if not layers:
+            raise FormError("an empty Plot, which any figure would match. Give it a layer")
+        for layer in layers:
+            if not isinstance(layer, Layer):
+                known = ", ".join(kind.__name__ for kind in LAYERS.values())
+                raise FormError(f"a Plot of something other than {known}")
+            if not layer.has_data():
+                raise FormError(f"a Plot whose {layer.noun} has no data")
+        self.layers, self.labels = layers, labels
+        # A curve is computed only once the student's grid is known, and then within this.
+        self.reenter: Callable[[], AbstractContextManager[Any]] = nullcontext
+
+    def is_in(self, drawing: Drawing, right: "Plot") -> bool:
+        """`right` is the reference's plot, which this one may be a mistaken form of."""
+        if self is right:
+            return all(layer.is_in(drawing) for layer in self.layers)
+        models = chain(right.layers, repeat(right.layers[-1]))
+        try:
+            with self.reenter():
+                pairs = zip(self.layers, models, strict=False)
+                return all(layer.is_carried_in(drawing, model) for layer, model in pairs)
+        except Exception:
+            return False  # built on a student's answer that cannot be drawn
+
+
+@dataclass
+class Figure(Kind):
+    name: ClassVar[str] = "plot"
+    reads: ClassVar[Reads] = "figure"
+
+    def expect(self, code: Code, context: Context) -> Any:
+        plot = code(*context.arguments)
+        if isinstance(plot, Plot):
+            plot.reenter = context.reenter
+        return plot
+
+    def validate(self, expected: Any) -> None:
+        if not isinstance(expected, Plot):
+            raise FormError("something other than a Plot")
+
+    def observe(self, name: str, answers: Answers, cases: Cases) -> list[Drawing]:
+        """The likeliest figure comes first. Any one of them may earn the marks."""
+        return [d for d in map(Drawing.read, answers.drawings(name)) if d.series or d.bars]
+
+    def accepts(self, found: list[Drawing], expected: Plot, cases: Cases) -> bool:
+        return any(not (expected.labels and d.unlabelled) for d in _showing(found, expected, cases))
+
+    def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:
+        drawings = self.observe(name, answers, cases)
+        if not drawings:
+            return _no_plot(name)
+        for expectation in cases.expectations():
+            if not (good := _showing(drawings, expectation.expected, cases)):
+                continue
+            labelled = not expectation.expected.labels or any(not d.unlabelled for d in good)
+            if expectation.mistake or labelled:
+                return mark_for(expectation, "", "It shows the right data.")
+            message = f"It shows the right data. {_labels_missing(good[0])}"
+            return Mark("mistake", message, 0.75, "unlabelled_axes")
+        with np.errstate(all="ignore"):
+            return _diagnose(name, drawings[0], cases.right)
+
+    def outline(self, expected: Plot) -> Outline:
+        return {"layers": [layer.noun for layer in expected.layers], "labels": expected.labels}
+
+    def check_form(self, name: str, answers: Answers, outline: Outline) -> Mark | None:
+        drawing = next(iter(self.observe(name, answers, Cases(None))), None)
+        if drawing is None:
+            return _no_plot(name)
+        for noun in outline["layers"]:
+            if not LAYERS[noun].could_be_in(drawing):
+                return Mark("wrong", f"`{name}` has no {noun} yet.")
+        if outline["labels"] and drawing.unlabelled:
+            return Mark("wrong", _labels_missing(drawing))
+        return None
+
+    def describe_form(self, name: str, answers: Answers, outline: Outline) -> str:
+        labels = " and its axis labels" if outline["labels"] else ""
+        return f"It has the right kinds of marks{labels}."
+
+    def imitate(self, name: str, code: Code, result: Callable[[], Any]) -> Answers:
+        described: dict[str, list[Any]] = defaultdict(list)
+        for layer in result().layers:
+            for part, marks in layer.sketch().items():
+                described[part] += marks
+        return Described([dict(described)])
+
+
+class Described(LocalAnswers):
+    """Answers whose figures have already been read."""
+
+    def __init__(self, figures: list[Any]) -> None:
+        super().__init__({})
+        self.figures = figures
+
+    def drawings(self, name: str) -> list[Any]:
+        return self.figures
+
+
+def _showing(drawings: list[Drawing], plot: Plot, cases: Cases) -> list[Drawing]:
+    with np.errstate(all="ignore"):
+        return [drawing for drawing in drawings if plot.is_in(drawing, cases.right)]
+
+
+def _no_plot(name: str) -> Mark:
+    return Mark("missing", f"Nothing is drawn in `{name}`.")
+
+
+def _labels_missing(drawing: Drawing) -> str:
+    axes = " and ".join(drawing.unlabelled)
+    return f"Label the {axes} {'axes' if len(drawing.unlabelled) > 1 else 'axis'}."
+
+
+def _diagnose(name: str, drawing: Drawing, right: Plot) -> Mark:
+    faulty = [layer for layer in right.layers if not layer.is_in(drawing)]
+    if not faulty[0].could_be_in(drawing):
+        return Mark("wrong", f"`{name}` has no {faulty[0].noun}.")
+    mark = faulty[0].explain(name, drawing)
+    if len(faulty) > 1:
+        mark.credit = 0.0
+    return mark

@@ -1,0 +1,215 @@
+"""A simulation, judged by the distribution of what it returns, never by its seed."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from statgrade.compare.forms import Floats, FormError
+from statgrade.compare.marks import Cases, Chart, Expectation, Mark, mark_for
+from statgrade.compare.samples import Sample, columns_of, p_values, shares_of, stack, summarise
+from statgrade.compare.show import count, show, show_call
+from statgrade.compare.two_sample import Binned
+from statgrade.inspection.answers import Answers, Outcome, Reads
+from statgrade.inspection.namespace import LocalAnswers
+from statgrade.kinds.base import Code, Context, Kind
+from statgrade.kinds.function import STUDENT_CODE, about_code, no_result, not_a_function
+
+Batches = list[list[Outcome]]  # the calls on each input
+_HINT_FIT = 1e-4  # a hint is a claim about the student's code, so it needs a better fit than a pass
+_SLIP_FIT = 0.01  # and one that no author foresaw needs a better fit still
+_NOT_RANDOM = "A simulation draws at random, so a constant or a formula is not one."
+_SLIPS: list[tuple[str, Callable[[Floats], Floats], float, str]] = [
+    ("percent", lambda x: x / 100, 0.5, "Those are percentages. Give a proportion, from 0 to 1."),
+    ("complement", lambda x: 1 - x, 0.0, "That is the share of the opposite event."),
+]
+
+
+@dataclass
+class Simulation(Kind):
+    name: ClassVar[str] = "simulation"
+    reads: ClassVar[Reads] = "function"
+    is_random: ClassVar[bool] = True
+    calls: int = 0  # per input; 0 leaves it to `calls_for`
+    independent: bool = True  # the rows of a returned array are independent draws
+
+    def calls_for(self, pooled: bool) -> int:
+        return self.calls or (16 if pooled else 100)
+
+    def expect(self, code: Code, context: Context) -> list[Sample]:
+        rng, samples = context.rng(), []
+        for arguments in context.inputs:
+            first = code(*deepcopy(arguments), rng)
+            has_rows = isinstance(first, np.ndarray | list) and np.size(first) > 1
+            pooled = self.independent and has_rows
+            size = max(500, 10 * self.calls_for(pooled)) // (3 if context.brief else 1)
+            protect = deepcopy if any(map(np.ndim, arguments)) else tuple
+            values = np.array([code(*protect(arguments), rng) for _ in range(size)], float)
+            if not np.isfinite(values).all():
+                raise FormError("NaN or infinity at some draws; choose inputs where it cannot")
+            samples.append(summarise(values, pooled))
+        return samples
+
+    def observe(self, name: str, answers: Answers, cases: Cases) -> Batches:
+        calls = self.calls_for(cases.right[0].pooled)
+        outcomes = answers.call(name, cases.inputs, cases.seed, calls, cases.secret)
+        return [outcomes[start : start + calls] for start in range(0, len(outcomes), calls)]
+
+    def accepts(self, found: Batches, expected: list[Sample], cases: Cases) -> bool:
+        return not found[-1][-1].error and _fit(found, expected, cases) > cases.false_failure
+
+    def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:
+        definition = answers.definition(name)
+        if definition is None:
+            return not_a_function(name, answers)
+        batches = self.observe(name, answers, cases)
+        if mark := no_result(name, [outcome for batch in batches for outcome in batch]):
+            return mark
+        error = batches[-1][-1].error
+        matched = None if error else self.match(batches, cases)
+        if matched and not matched.mistake:
+            right = f"Distributed as it should be at {count(len(batches), 'setting')}."
+            mark = mark_for(matched, "", right)
+            if not cases.secret and not matched.carried_from:
+                mark.chart = _describe(name, cases.inputs[0], batches[0], matched.expected[0])[1]
+            mark.carry = matched.code if matched.carried_from else None
+            return mark
+        varies = not error and len({show(outcome.value, 12) for outcome in batches[0]}) > 1
+        shown = cases.shown()
+        if cases.secret:
+            batches = self.observe(name, answers, shown)
+        with np.errstate(all="ignore"):
+            seen, chart = _worst_example(name, shown, batches)
+        if matched:
+            mark = mark_for(matched, seen.removesuffix(_NOT_RANDOM).strip(), "")
+        else:
+            if not seen:
+                failure = "raises an error" if error else "has the wrong distribution"
+                seen = f"`{name}` looks right on the public examples, but {failure} on others."
+            message = f"{seen} {about_code(name, definition)}".strip()
+            mark = Mark("error" if error else "wrong", message)
+        mark.chart = chart
+        if varies:
+            mark.carry = (matched and matched.code) or STUDENT_CODE
+        return mark
+
+    def match(self, batches: Batches, cases: Cases) -> Expectation | None:
+        """The first fair method that fits or, failing that, the mistake that fits best."""
+        fits: list[tuple[float, Expectation]] = []
+        for one in cases.expectations():
+            if not one.mistake and self.accepts(batches, one.expected, cases):
+                return one
+            if one.mistake:
+                fits.append((_fit(batches, one.expected), one))
+                if fits[-1][0] > 1:
+                    return one
+        if self.form.meaning == "probability" and all(fit <= _HINT_FIT for fit, _ in fits):
+            for name, undo, credit, hint in _SLIPS:
+                fit = _fit(batches, cases.right, change=undo)
+                if fit > _SLIP_FIT and _shows_slip(batches, cases.right, undo):
+                    fits.append((fit, Expectation(None, credit, hint, name)))
+        fit, best = max(fits, key=lambda pair: pair[0], default=(0.0, None))
+        return best if fit > _HINT_FIT else None
+
+    def describe_pass(self, mark: Mark, cases: Cases) -> str:
+        settings = count(len(cases.inputs), "public setting")
+        return f"Its results are distributed as expected at {settings}. Grading uses others."
+
+    def dump(self, expected: list[Sample]) -> Any:
+        return [asdict(sample) for sample in expected]
+
+    def load(self, stored: Any) -> list[Sample]:
+        return [
+            Sample(**one | {"columns": [Binned(**c) for c in one["columns"]]}) for one in stored
+        ]
+
+    def imitate(self, name: str, code: Code, result: Callable[[], Any]) -> Answers:
+        return LocalAnswers({name: code})
+
+
+def _fit(
+    batches: Batches,
+    samples: list[Sample],
+    cases: Cases | None = None,
+    change: Callable[[Floats], Floats] = np.asarray,
+) -> float:
+    """One p-value for all inputs and columns together, by Bonferroni's bound.
+
+    With `cases`, it stops as soon as the result is sure to fail them.
+    """
+    smallest, tests = 1.0, sum(len(sample.columns) for sample in samples)
+    for outcomes, sample in zip(batches, samples, strict=True):
+        with np.errstate(all="ignore"):
+            try:
+                outputs = change(stack(outcomes, sample))
+            except FormError:
+                return 0.0
+            if not np.isfinite(outputs).all():
+                return 0.0
+            smallest = min(smallest, *p_values(outputs, sample))
+        if cases and smallest * tests <= cases.false_failure:
+            break
+    return smallest * tests
+
+
+def _shows_slip(batches: Batches, right: list[Sample], undo: Callable[[Floats], Floats]) -> bool:
+    """Whether undoing a slip leaves probabilities that vary, and have the right mean and spread.
+
+    The test of fit sees only bins, and for a rare event a constant falls in the right one.
+    """
+    varies = False
+    for outcomes, expected in zip(batches, right, strict=True):
+        outputs = undo(stack(outcomes, expected))
+        draws = columns_of(outputs, expected.pooled)[0]
+        margin = 5 * expected.sd / np.sqrt(len(draws)) + 1e-3 * expected.mean
+        if np.abs(outputs - 0.5).max() > 0.5 + 1e-9 or abs(draws.mean() - expected.mean) > margin:
+            return False
+        varies = varies or draws.std() > expected.sd / 3
+    return varies
+
+
+def _worst_example(name: str, cases: Cases, batches: Batches) -> tuple[str, Chart | None]:
+    if error := batches[-1][-1].error:
+        return f"{show_call(name, cases.inputs[len(batches) - 1], True)} failed: {error}.", None
+    right = cases.right
+    fits = [_fit([batch], [one]) for batch, one in zip(batches, right, strict=True)]
+    worst = int(np.argmin(fits))
+    if fits[worst] > 1e-3:
+        return "", None
+    return _describe(name, cases.inputs[worst], batches[worst], right[worst])
+
+
+def _describe(
+    name: str, arguments: Sequence[Any], outcomes: list[Outcome], expected: Sample
+) -> tuple[str, Chart | None]:
+    """How the outputs on one input differ from the expected ones, in words and as a picture."""
+    call = show_call(name, arguments, True)
+    try:
+        outputs = stack(outcomes, expected)
+    except FormError as error:
+        return f"{call} returned {error}.", None
+    if not np.isfinite(outputs).all():
+        return f"{call} returned NaN or infinity. Does it divide by zero?", None
+    draws = columns_of(outputs, expected.pooled)[0]
+    caption = f"{len(draws):,} results of {call}"
+    chart = Chart(expected.edges, shares_of(draws, expected.edges), expected.shares, caption)
+    if (outputs == outputs[0]).all():
+        return f"{call} returned the same result on all {len(outputs)} calls. {_NOT_RANDOM}", chart
+    if expected.pooled and (outputs == outputs[:, :1]).all():
+        advice = "Each repetition needs new draws: do not set a seed or reuse a sample in the loop."
+        return f"{call} returned one value over and over. {advice}", chart
+    fits = p_values(outputs, expected)
+    if fits[0] > 1e-3 and len(fits) > 1:
+        if expected.pooled and np.argmin(fits) == len(fits) - 1:
+            return f"The results within one call of {call} are not independent draws.", chart
+        return f"The first number from {call} behaves well, but the others do not.", chart
+    mine = f"mean {draws.mean():.3g} and sd {draws.std():.2g}"
+    right = f"mean {expected.mean:.3g} and sd {expected.sd:.2g}"
+    alike = np.allclose(
+        [draws.mean(), draws.std()], [expected.mean, expected.sd], 0, expected.sd / 8
+    )
+    if alike:
+        return f"The results of {call} have the right mean and sd, but the wrong shape.", chart
+    return f"The results of {call} have {mine}; they should have about {right}.", chart

@@ -1,0 +1,50 @@
+"""Renders a figure, for a feedback page or a notebook's outputs."""
+
+import io
+import sys
+from typing import Any
+
+import numpy as np
+
+MAX_PICTURE = 70_000  # what fits in one of Gradescope's outputs
+_MARGIN = 1.2  # inches around a figure, for labels and legends that stick out
+
+
+def picture(figure: Any, pixels_wide: int = 2400) -> bytes:
+    """A figure as a PNG, trimmed as Jupyter trims it but in one pass, where Jupyter takes two."""
+    from matplotlib.transforms import Bbox
+    from PIL import Image
+
+    width, height = figure.get_size_inches()
+    dpi = int(min(figure.dpi, 80, pixels_wide / max(width, height)))
+    # Whole pixels, so that the size of the raw image is known.
+    columns, rows = (int((side + 2 * _MARGIN) * dpi) for side in (width, height))
+    box = Bbox.from_bounds(-_MARGIN, -_MARGIN, (columns + 0.01) / dpi, (rows + 0.01) / dpi)
+    raw = io.BytesIO()
+    figure.savefig(raw, format="rgba", dpi=dpi, bbox_inches=box)
+    pixels = np.frombuffer(raw.getbuffer(), np.uint32).reshape(rows, columns)
+    drawn = pixels != pixels[0, 0]
+    (down,), (across,) = drawn.any(axis=1).nonzero(), drawn.any(axis=0).nonzero()
+    image = Image.frombuffer("RGBA", (columns, rows), raw.getbuffer())  # type: ignore[arg-type]
+    if len(down):
+        corners = (
+            max(across[0] - 8, 0),
+            max(down[0] - 8, 0),
+            min(across[-1] + 9, columns),
+            min(down[-1] + 9, rows),
+        )
+        image = image.crop(corners)
+    png = io.BytesIO()
+    image.convert("RGB").save(png, "png", compress_level=1)
+    return png.getvalue()
+
+
+def small_picture(figure: Any) -> bytes:
+    """A PNG of at most MAX_PICTURE bytes, or nothing."""
+    sizes = (picture(figure, width) for width in (640, 440, 300, 180))
+    return next((png for png in sizes if len(png) <= MAX_PICTURE), b"")
+
+
+def open_figures() -> list[Any]:
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    return [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []

@@ -1,0 +1,161 @@
+"""The messages between the grader and a child. Replies are untrusted: typed, bounded, checked."""
+
+from typing import IO, Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from statgrade.inspection.holds import Hold
+
+MAX_REPLY = 4_000_000
+UNPACKER = "_unpack_statgrade"  # how a single-file notebook gets its checker; never run here
+Text = Annotated[str, Meta(max_length=1000)]
+Names = Annotated[list[Annotated[str, Meta(max_length=200)]], Meta(max_length=5000)]
+T = TypeVar("T")
+
+
+class Statement(Struct, frozen=True, array_like=True):
+    """One top-level statement of a cell, and what can be told about it without running it."""
+
+    source: str
+    binds: Names = []  # names that it may assign
+    overwrites: Names = []  # those that it is sure to assign
+    changes: Names = []  # names whose objects it may change
+    loads: Names = []
+    checks: Names = []  # answers that it passes to `check`
+    defines: bool = False  # whether what it loads is looked up later, as in a function's body
+    blank: bool = False  # an unanswered `...`
+    broken: Text = ""  # its syntax error
+    quiet: bool = False  # a semicolon keeps its value from being shown
+
+
+class Request(Struct, tag=True):
+    pass
+
+
+class Parse(Request):
+    source: str
+    whole: bool  # a syntax error spoils the whole cell
+
+
+class Start(Request):
+    """The first request to a child."""
+
+    keep_outputs: bool
+    tester: str = ""  # a module that runs another tool's tests; see `Server._start`
+    whole_cells: bool = True  # a cell ends at its first error
+    supplied: list[str] = []  # files in its folder that any path with their name leads to
+
+
+class Begin(Request):
+    """The notebook is a statgrade activity's, with these answers."""
+
+    answers: list[str]
+    plots: list[str]
+    few: list[str]  # answers that count only in their last value
+    guard: bool  # keep functions from changing their arguments and the given data
+
+
+class Run(Request):
+    """One statement."""
+
+    source: str
+    checks: list[str]
+    ends_cell: bool
+    cell: str = ""  # the whole cell, with its first statement
+    counted: bool = False  # the cell gets a number in `In` and `Out`
+    show: bool = False  # its value is the cell's output
+    broken: str = ""  # it fails with this syntax error
+    stopped: str = ""  # it ended an earlier child, and now fails with this error
+    calls_functions: bool = False
+
+
+class Inspect(Request):
+    name: str
+    reads: str
+    at_check: bool
+
+
+class Call(Request):
+    name: str
+    at_check: bool
+    inputs: Any
+    seed: int
+    repeat: int
+
+
+class Render(Request):
+    name: str
+
+
+class ChangedGiven(Request):
+    pass
+
+
+class RunTest(Request):
+    """One case of another tool's test, for the `tester`."""
+
+    test: str
+    body: str
+    function: str = ""  # for an exception-based test
+
+
+class Resume(Request):
+    """Go on with the statement that asked for a check."""
+
+    known: bool
+
+
+class Output(Struct, array_like=True):
+    kind: Literal["stdout", "stderr", "display_data", "execute_result", "error"]
+    data: dict[str, str]
+
+
+class Ran(Struct, array_like=True):
+    error: Text = ""
+    line: Text = ""
+    missing: Text = ""  # the name that was not defined
+    hold: Hold | None = None  # what grading lacks, if that is why it failed
+    kind: Text = ""  # the name of the exception
+    typo: bool = False
+    inside: Names = []  # the notebook's functions that were running
+    disk_full: bool = False
+    skipped: Text = ""  # a program that it wanted, and went on without
+    check: Text = ""  # it is waiting for this test to be run
+    outputs: Annotated[list[Output], Meta(max_length=1000)] = []
+
+
+class Inspected(Struct, array_like=True):
+    value: Any = None
+    definition: tuple[Names, Names, Text, Text] | None = None
+    drawings: Annotated[list[Any], Meta(max_length=10)] = []
+
+
+AnyRequest = Parse | Begin | Run | Inspect | Call | Render | ChangedGiven | Start | RunTest | Resume
+Called = list[tuple[Any, Text, bool, Hold | None]]
+# A reply opens with one of these, so that no amount of valid data can be taken for a failure.
+OK, OUT_OF_MEMORY, TOO_LARGE = b"0", b"1", b"2"
+
+
+def send(pipe: IO[bytes], payload: bytes) -> None:
+    pipe.write(len(payload).to_bytes(4, "big") + payload)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes], limit: int = 2**32) -> bytes:
+    header = pipe.read(4)
+    size = int.from_bytes(header, "big")
+    if size > limit:
+        raise ValueError("the message is too long")
+    payload = pipe.read(size)
+    if len(header) < 4 or len(payload) < size:
+        raise EOFError
+    return payload
+
+
+def decode(payload: bytes, kind: type[T]) -> T:
+    """Raises ValueError for anything that is not a well-formed `kind`."""
+    try:
+        return msgspec.msgpack.decode(payload, type=kind)
+    except (msgspec.MsgspecError, RecursionError, TypeError, OverflowError, MemoryError) as error:
+        raise ValueError("malformed message") from error

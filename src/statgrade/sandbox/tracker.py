@@ -1,0 +1,178 @@
+"""The child's side for our own notebooks: keeps track of the answers, and tells of them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from types import FunctionType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statgrade import student
+from statgrade.inspection import drawings, namespace
+from statgrade.inspection.functions import definition
+from statgrade.inspection.plain import MAX_ITEMS, from_plain, to_plain
+from statgrade.sandbox import protocol as wire
+from statgrade.sandbox.pictures import small_picture
+from statgrade.sandbox.shell import close_figures
+from statgrade.student.given import read_given
+
+
+class _QuietCheck:
+    """Stands in for `check`. The grader notes where it is called, and reads the answer there."""
+
+    def __call__(self, *names: Any) -> None:
+        pass
+
+    all = __call__
+
+
+@dataclass
+class _Moment:
+    """The notebook as it stood where an answer was last checked."""
+
+    names: dict[str, Any]
+    value: Any
+    figures: list[Any]
+
+
+class AnswerTracker:
+    def __init__(self, shell: Any) -> None:
+        self.names: dict[str, Any] = shell.user_ns
+        self.begun = wire.Begin([], [], [], False)
+        self.given: dict[str, Any] = {}
+        self.pristine: dict[str, Any] = {}
+        self.moments: dict[str, _Moment] = {}
+        self.last: dict[str, Any] = {}
+
+    def handle(self, request: wire.Request) -> Any:
+        match request:
+            case wire.Begin():
+                return self.begin(request)
+            case wire.Inspect():
+                return self.inspect(request)
+            case wire.Call(name, at_check, inputs, seed, repeat):
+                with self.as_it_stood(name, at_check):
+                    outcomes = namespace.call(self.names, name, from_plain(inputs), seed, repeat)
+                close_figures()
+                return [(o.value, o.error, o.printed, o.hold) for o in outcomes]
+            case wire.Render(name):
+                return self.render(name)
+            case wire.ChangedGiven():
+                return [
+                    n for n in self.pristine if n in self.names and self.differs(n, self.names[n])
+                ]
+
+    def begin(self, request: wire.Begin) -> None:
+        self.begun = request
+        self.pristine = read_given(Path.cwd())
+
+        def start(*args: Any, **options: Any) -> tuple[Any, SimpleNamespace]:
+            self.given = deepcopy(self.pristine)
+            return _QuietCheck(), SimpleNamespace(**self.given)
+
+        student.start = start
+
+    def note(self, request: wire.Run) -> None:
+        """Called after each statement."""
+        if self.begun.guard:
+            if request.calls_functions:
+                self.restore_given()
+            for name in self.begun.answers:
+                function = self.names.get(name)
+                if isinstance(function, FunctionType) and function.__globals__ is self.names:
+                    self.names[name] = _on_copies(function)
+        for name in self.begun.few:
+            if self.names.get(name, ...) is not ...:
+                self.last[name] = self.names[name]
+        for name in set(request.checks).intersection(self.begun.answers):
+            figures = self.figures(name) if name in self.begun.plots else []
+            self.moments[name] = _Moment(
+                dict(self.names), namespace.read(self.names, name), figures
+            )
+
+    def differs(self, name: str, value: Any) -> bool:
+        original = self.pristine[name]
+        try:
+            if not isinstance(original, pd.DataFrame) and np.array_equal(original, value):
+                return False
+            if isinstance(original, pd.DataFrame):  # new columns do no harm
+                return not original.equals(value[original.columns])
+            return not pd.Series(np.ravel(original)).equals(pd.Series(np.ravel(value)))
+        except Exception:
+            return True
+
+    def restore_given(self) -> None:
+        """Undo what a statement did to the handout's data in place."""
+        for name, value in self.given.items():
+            if self.names.get(name) is value and self.differs(name, value):
+                self.names[name] = self.given[name] = deepcopy(self.pristine[name])
+
+    def figures(self, name: str) -> list[Any]:
+        return namespace.figures(self.names, name, self.begun.plots)
+
+    def inspect(self, request: wire.Inspect) -> wire.Inspected:
+        name = request.name
+        moment = self.moments.get(name) if request.at_check else None
+        if request.reads == "figure":
+            figures = moment.figures if moment else self.figures(name)
+            return wire.Inspected(drawings=list(_described(figures)))
+        if request.reads == "function":
+            with self.as_it_stood(name, request.at_check):
+                if found := definition(self.names, name):
+                    return wire.Inspected(definition=tuple(vars(found).values()))
+        if name in self.begun.few:
+            return wire.Inspected(namespace.read(self.last, name))
+        return wire.Inspected(moment.value if moment else namespace.read(self.names, name))
+
+    def render(self, name: str) -> bytes:
+        figures = self.moments[name].figures if name in self.moments else []
+        for figure in figures + self.figures(name):
+            try:
+                if any(axes.has_data() for axes in figure.axes):
+                    return small_picture(figure)
+            except Exception:
+                continue  # a label that matplotlib cannot set, for one
+        return b""
+
+    @contextmanager
+    def as_it_stood(self, name: str, at_check: bool) -> Iterator[None]:
+        if not (at_check and name in self.moments):
+            yield
+            return
+        now = dict(self.names)
+        # The same dictionary is refilled, since it is the globals of the notebook's functions.
+        self.names.clear()
+        self.names.update(self.moments[name].names)
+        try:
+            yield
+        finally:
+            self.names.clear()
+            self.names.update(now)
+
+
+def _on_copies(function: FunctionType) -> Callable[..., Any]:
+    """The same function, but one that changes its argument no longer upsets its caller."""
+
+    @wraps(function)
+    def guarded(*arguments: Any, **named: Any) -> Any:
+        return function(*map(spare, arguments), **{k: spare(v) for k, v in named.items()})
+
+    def spare(argument: Any) -> Any:
+        is_data = isinstance(argument, list | np.ndarray | pd.Series | pd.DataFrame)
+        return argument.copy() if is_data else argument
+
+    return guarded
+
+
+def _described(figures: list[Any]) -> Iterator[Any]:
+    for place, figure in enumerate(figures):
+        try:
+            # The likeliest figure gets most of the room in the reply.
+            yield to_plain(drawings.describe(figure), MAX_ITEMS // (10 if place else 1))
+        except Exception:
+            continue
