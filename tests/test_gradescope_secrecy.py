@@ -18,8 +18,8 @@ from statgrade.gradescope.attempts import read_metadata
 from statgrade.gradescope.results import for_staff, no_grade, results_of, stopped
 from statgrade.grading.startup import grade_safely, open_grader
 from statgrade.inspection.holds import Hold
-from statgrade.results.ledger import Ledger
 from statgrade.results.model import Answer, Result
+from statgrade.results.scoring import Scorer
 from statgrade.sandbox.engine import best_guard
 
 MORE = """
@@ -60,7 +60,7 @@ def hand_in(tiny, tmp_path_factory):
             paths = [e(solved(course)).write(course / f"{i}.ipynb") for i, e in enumerate(edits)]
             uploads = [Upload(PurePosixPath(path.name), path) for path in paths]
             result = grade_safely(grader, Submission("", uploads))[0]
-            Ledger().settle(result)
+            Scorer().finalise(result)
             return results_of(result, grader.platform, 0)
 
         yield results
@@ -138,7 +138,7 @@ def test_a_held_answer_has_0_for_now_and_everyone_is_told_why():
         Answer("sd", None, 1, "held", "", None, "value", hold=Hold("package", "polars")),
     ]
     result = Result(activity="tiny", student="", status="graded", answers=answers)
-    Ledger().settle(result)
+    Scorer().finalise(result)
     results = results_of(result, GradescopeSettings(), 0)
     assert (results["score"], scores(results)) == (2, {"mean": 2, "sd": 0})
     assert "needs polars" in seen_at_once(results)

@@ -32,7 +32,7 @@ from statgrade.desk import preparing
 from statgrade.export.lms import for_canvas
 from statgrade.grading import batch
 from statgrade.results.folder import ResultsFolder
-from statgrade.results.kept import notebooks_in
+from statgrade.results.notebook_copies import notebooks_in
 from statgrade.sandbox.engine import best_guard
 
 WORK = st.tuples(st.booleans(), st.sampled_from(["Errors", "Noises"]))  # the code, the essay
@@ -194,7 +194,7 @@ def test_an_exported_grade_is_what_a_fresh_run_gives(tiny, assignments, tmp_path
             self.open_marking()
             for result in self.folder:
                 for answer in ("why", "spread"):
-                    asked = any(f"`{answer}` changed" in flag for flag in result.flags)
+                    asked = any(f"`{answer}` changed" in flag for flag in result.staff_flags)
                     if asked or answer in result.waiting:
                         self.mark(result.hand_in.lead or result.student, answer, 1.5)
             self.export(True)

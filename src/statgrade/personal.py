@@ -9,8 +9,8 @@ import msgspec
 
 from statgrade.audit.findings import Findings
 from statgrade.audit.questions import audit_answer
+from statgrade.build.archive import archive_edition
 from statgrade.build.bundle import gradescope_bundle
-from statgrade.build.keeping import keep_replaced
 from statgrade.build.outputs import handout_outputs
 from statgrade.build.packaging import single_file, student_zip
 from statgrade.build.variants import Compiled, Compiler
@@ -85,7 +85,7 @@ def build_personal(
             )
         # Every edition that was handed out is kept, so writing early loses nothing.
         folder, stem = course.personal_folder(name) / variant, file_stem(student.id)
-        keep_replaced(course, compiled, folder)
+        archive_edition(course, compiled, folder)
         outputs = handout_outputs(compiled, folder)
         notebook = outputs[handouts / f"{stem}.ipynb"] = single_file(compiled.blank, compiled.files)
         outputs[handouts / f"{stem}.zip"] = None if notebook else student_zip(compiled.files)

@@ -3,8 +3,8 @@
 from itertools import islice
 from pathlib import Path
 
+from statgrade.build.archive import archive_edition, ungradable
 from statgrade.build.bundle import gradescope_bundle
-from statgrade.build.keeping import keep_replaced, ungradable
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.packaging import single_file, student_zip
 from statgrade.build.variants import Compiled, Compiler
@@ -31,7 +31,7 @@ def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outp
         stem = f"{name}-{compiled.variant}"
         folder = course.root / "assignments" / name / compiled.variant
         # Copied at once, which replaces nothing, so that the bundle finds it.
-        if replaced := keep_replaced(course, compiled, folder):
+        if replaced := archive_edition(course, compiled, folder):
             kept.append(replaced)
         files |= handout_outputs(compiled, folder)
         files[students / f"{stem}.zip"] = student_zip(compiled.files)

@@ -7,7 +7,7 @@ from typing import Any
 
 from statgrade.author.activity import Activity
 from statgrade.author.questions import WrittenQuestion, where
-from statgrade.build.markings import staff_metadata
+from statgrade.build.staff_content import staff_metadata
 from statgrade.build.stripping import (
     MarkerError,
     is_ignored,
@@ -34,7 +34,7 @@ _OWN_DATA = (
 
 
 @dataclass(frozen=True)
-class SourceCell:
+class StrippedCell:
     place: str  # for messages
     is_code: bool
     blank: str
@@ -42,7 +42,7 @@ class SourceCell:
     model_answers: tuple[str, ...] = ()
 
 
-def read_source(path: Path, activity: Activity) -> list[SourceCell]:
+def read_source(path: Path, activity: Activity) -> list[StrippedCell]:
     """Only each cell's type and text are taken, so no output or metadata can reach a handout."""
     if not path.is_file():
         raise StatgradeError(f"{path} is missing: each grader needs a source notebook")
@@ -58,7 +58,7 @@ def read_source(path: Path, activity: Activity) -> list[SourceCell]:
     return kept
 
 
-def _read_cell(place: str, stored: Any) -> SourceCell | None:
+def _read_cell(place: str, stored: Any) -> StrippedCell | None:
     if not isinstance(stored, dict):
         raise UnreadableError("is damaged: a cell is not a JSON object")
     text, is_code = source_of(stored).strip("\n"), stored.get("cell_type") == "code"
@@ -74,10 +74,10 @@ def _read_cell(place: str, stored: Any) -> SourceCell | None:
         raise StatgradeError(f"{place}: {error}") from error
     # A pasted picture is stored beside the text, and only the text is handed out.
     blank, solved = (with_attachments(t, stored.get("attachments")) for t in (blank, solved))
-    return SourceCell(place, is_code, blank, solved, tuple(model_answers(text)))
+    return StrippedCell(place, is_code, blank, solved, tuple(model_answers(text)))
 
 
-def _check_copies(cells: list[SourceCell]) -> None:
+def _check_copies(cells: list[StrippedCell]) -> None:
     """A model answer that was copied between markers may still stand where it came from."""
     answers = [" ".join(answer.split()) for cell in cells for answer in cell.model_answers]
     for cell in cells:
@@ -90,7 +90,7 @@ def _start_call(activity: Activity) -> re.Pattern[str]:
     return re.compile(rf"""\bstart\(['"]{activity.name}['"]\)""")
 
 
-def _check_frame(path: Path, cells: list[SourceCell], activity: Activity) -> None:
+def _check_frame(path: Path, cells: list[StrippedCell], activity: Activity) -> None:
     if not cells or cells[0].is_code or not cells[0].blank.startswith("# "):
         raise StatgradeError(f"{path}: the first cell must be Markdown that opens with a # title")
     setup = next((cell.blank for cell in cells if cell.is_code), "")
@@ -101,7 +101,7 @@ def _check_frame(path: Path, cells: list[SourceCell], activity: Activity) -> Non
         )
 
 
-def _check_answers(path: Path, cells: list[SourceCell], activity: Activity) -> None:
+def _check_answers(path: Path, cells: list[StrippedCell], activity: Activity) -> None:
     bound: set[str] = set()
     checked: set[str] = set()
     asked: set[str] = set()
@@ -138,11 +138,11 @@ def _check_answers(path: Path, cells: list[SourceCell], activity: Activity) -> N
 
 
 def fill_in(
-    cells: list[SourceCell], activity: Activity, variant: str, given: dict[str, Any], edition: str
-) -> list[SourceCell]:
+    cells: list[StrippedCell], activity: Activity, variant: str, given: dict[str, Any], edition: str
+) -> list[StrippedCell]:
     """Name the variant in the title and the set-up cell, and fill in each {{ field }}."""
 
-    def fill(cell: SourceCell, text: str) -> str:
+    def fill(cell: StrippedCell, text: str) -> str:
         if cell.is_code:
             call = f'start("{activity.name}", "{variant}", edition="{edition}")'
             return _start_call(activity).sub(call, text).replace(_PREVIEW, SETUP_MARK)

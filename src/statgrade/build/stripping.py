@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 
 from otter.assign.solutions import remove_ignored_lines, replace_solutions
 
-from statgrade.build.markings import block_marker, staff_code, staff_prose
+from statgrade.build.staff_content import block_marker, staff_code, staff_prose
 from statgrade.grading.written import PLACEHOLDER
 
 _LINE_MARKERS = ("# SOLUTION", "#SOLUTION", "# SOLUTION NO PROMPT", "# SEED", "# IGNORE")

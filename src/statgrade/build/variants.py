@@ -5,7 +5,7 @@ from pathlib import Path
 
 from statgrade.build.checks import public_checks
 from statgrade.build.notebooks import notebook_bytes
-from statgrade.build.source import SourceCell, fill_in, read_source
+from statgrade.build.source import StrippedCell, fill_in, read_source
 from statgrade.course import Course
 from statgrade.grading.asked import asked_in, edition_of
 from statgrade.grading.handout import Handout
@@ -20,7 +20,7 @@ from statgrade.student.given import DATA, dump_given
 class Compiled:
     variant: str
     key: AnswerKey
-    cells: list[SourceCell]
+    cells: list[StrippedCell]
     files: dict[str, bytes]  # the handout's folder
     asked: dict[str, Asked]
     edition: str

@@ -35,7 +35,7 @@ def faults(compiled: Compiled, engine: Engine) -> list[str]:
         for answer in solved.answers
         if answer.verdict not in ("correct", "manual") or (answer.is_manual and not answer.text)
     ]
-    found += [f"the solved notebook has a fault. {note}" for note in solved.notes]
+    found += [f"the solved notebook has a fault. {note}" for note in solved.student_notes]
     return found + [
         f"the blank handout already answers {answer.name}. Is its solution marked?"
         for answer in blank.answers

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from statgrade.cli.options import PATH, roster_option, unconfined_option
-from statgrade.cli.remembered import cell_timeout, existing_assignment, refreshed
+from statgrade.cli.remembered import cell_timeout, existing_assignment, refresh_folder
 from statgrade.errors import StatgradeError
 
 if TYPE_CHECKING:
     from statgrade.collect.submissions import Submission
     from statgrade.grading.batch import Assignment
-    from statgrade.report.publishing import Published
+    from statgrade.report.updating import FolderSummary
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -159,27 +159,25 @@ def run_batch(
         found = Collection("", join(handed_in, roster, groups))
     if found.layout:
         click.echo(f"Reading {handed_in} as {found.layout}.")
-    graded, published = grade_class(assignment, found.submissions, folder, jobs, roster, groups)
-    kept = len(found.submissions) - graded - len(published.older)
+    graded, outcome = grade_class(assignment, found.submissions, folder, jobs, roster, groups)
+    kept = len(found.submissions) - graded - len(outcome.older)
     click.echo(
         f"Graded {graded} in {time.monotonic() - started:.1f} "
         f"s{f'; {kept} were up to date' * bool(kept)}."
     )
-    _summarise(published)
+    _summarise(outcome)
     click.echo(f"In {out}: grades.csv, report.html, feedback/")
 
 
-def _summarise(published: "Published") -> None:
+def _summarise(outcome: "FolderSummary") -> None:
     from statgrade.report.console import listing, summary
 
-    earlier = listing("Kept from earlier runs", published.earlier, "grades.csv")
+    earlier = listing("Kept from earlier runs", outcome.earlier, "grades.csv")
     earlier += listing(
         "Older than the attempt already graded, which stands until you delete it from results/",
-        published.older,
+        outcome.older,
     )
-    click.echo(
-        "\n".join(summary(published.analysis, published.moves) + earlier + published.warnings)
-    )
+    click.echo("\n".join(summary(outcome.analysis, outcome.moves) + earlier + outcome.warnings))
 
 
 @click.command()
@@ -203,7 +201,7 @@ def mark(results: Path, port: int, browser: bool, unconfined: bool) -> None:
         raise StatgradeError(f"{results} holds another tool's assignment. Mark it with that tool.")
     course = Course.find() if manifest.own else None
     guard = required_guard(unconfined or not course)  # marking an Otter assignment runs no code
-    refreshed(folder, unconfined)
+    refresh_folder(folder, unconfined)
     with folder.locked(folder.manifest()):
         count = prepare(course, folder, guard)
     serving = formgrader(folder.gradebook.parent, manifest.assignment, port)
@@ -213,7 +211,7 @@ def mark(results: Path, port: int, browser: bool, unconfined: bool) -> None:
         if browser:
             webbrowser.open(address)
         server.wait()
-    _summarise(refreshed(folder, unconfined))
+    _summarise(refresh_folder(folder, unconfined))
 
 
 @click.command()
@@ -233,10 +231,10 @@ def export(
     from statgrade.results.folder import ResultsFolder
 
     folder = ResultsFolder(results)
-    published = refreshed(folder, unconfined)
-    if not published.analysis.results:
+    outcome = refresh_folder(folder, unconfined)
+    if not outcome.analysis.results:
         raise StatgradeError(f"{results} holds no result to export. Run `statgrade grade` first.")
-    _summarise(published)
+    _summarise(outcome)
     click.echo(f"Every score, with a column per answer: {results / 'grades.csv'}")
     exports = {}
     if canvas:

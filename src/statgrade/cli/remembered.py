@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from statgrade.collect.submissions import Submission
     from statgrade.grading.batch import Assignment
-    from statgrade.report.publishing import Published
+    from statgrade.report.updating import FolderSummary
     from statgrade.results.folder import ResultsFolder
     from statgrade.sandbox.settings import Guard
 
@@ -54,7 +54,7 @@ def existing_assignment(
     return assignment, submissions
 
 
-def refreshed(folder: "ResultsFolder", unconfined: bool) -> "Published":
+def refresh_folder(folder: "ResultsFolder", unconfined: bool) -> "FolderSummary":
     """Check the folder against its grader as it is now."""
     from statgrade.course import Course
     from statgrade.grading.batch import course_assignment, refresh

@@ -158,7 +158,9 @@ def hold_answers(
             answer.verdict, answer.score, answer.auto_score = "held", None, None
             answer.message = f"This {answer.hold.reason()}, so a person will look at it."
             if answer.hold != hold:
-                result.findings.append(f"In its hidden tests, `{answer.name}` {hold.reason()}.")
+                result.grading_flags.append(
+                    f"In its hidden tests, `{answer.name}` {hold.reason()}."
+                )
 
 
 def needs_attention(name: str, points: float, student: str, cause: str) -> Result:

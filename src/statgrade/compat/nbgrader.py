@@ -27,8 +27,8 @@ from statgrade.files import write_file
 from statgrade.grading.batch import Assignment
 from statgrade.grading.handout import imported_modules
 from statgrade.inspection.holds import Hold
-from statgrade.results.ledger import Ledger
 from statgrade.results.model import Answer, Result, tidy
+from statgrade.results.scoring import Scorer
 from statgrade.sandbox.engine import Engine
 from statgrade.sandbox.runner import CellRun
 from statgrade.sandbox.trace import Fault
@@ -200,7 +200,7 @@ class NbgraderMarker:
                 answer = Answer(label, mark, known.points, "manual", message, mark, "written")
                 answer.text = "\n\n".join(dict.fromkeys(typed + strays))[: common.MAX_TEXT]
                 result.answers.append(answer)
-        result.notes += common.fault_notes(
+        result.student_notes += common.fault_notes(
             run.fault
             for one, run in zip(placed, shown.runs[name], strict=True)
             if not (one.known.is_test if one.known else one.copy_of)
@@ -268,7 +268,7 @@ def nbgrader_assignment(
 
     inputs = [repr((source.notebooks, options.timeout, course.settings())).encode()]
     inputs += common.file_inputs(source.files)
-    assignment = Assignment(name, lambda: inputs, Ledger(), open_marker, own=False, record=record)
+    assignment = Assignment(name, lambda: inputs, Scorer(), open_marker, own=False, record=record)
     assignment.gradebook = course.sqlite_file()
     assignment.intact = lambda student: course.folder("autograded", student, name).is_dir()
     return assignment, submissions

@@ -20,8 +20,8 @@ from statgrade.errors import UnreadableError
 from statgrade.grading.batch import Assignment
 from statgrade.grading.handout import imported_modules
 from statgrade.inspection.holds import Hold
-from statgrade.results.ledger import Ledger
 from statgrade.results.model import Answer, Result, tidy
+from statgrade.results.scoring import Scorer
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine
@@ -86,9 +86,9 @@ class OtterMarker:
             config.get("score_threshold"),
         )
         result.max = tidy(result.out_of or sum(answer.max for answer in result.answers))
-        result.notes = common.fault_notes(shown.faults)
+        result.student_notes = common.fault_notes(shown.faults)
         result.answers += self.essays.answers(cells)
-        result.findings = self.essays.findings()
+        result.grading_flags = self.essays.findings()
         code = "\n".join(cell["source"] for cell in cells)
         common.hold_answers(result, self.trial, scored.attempt, shown.attempt, code)
         return result, None
@@ -280,4 +280,4 @@ def otter_assignment(path: Path, options: Options) -> Assignment:
     texts = [cell["source"] for cell in (*autograder.master, *autograder.solution)]
     inputs = [repr((autograder.config, autograder.tests, texts, options.timeout)).encode()]
     inputs += common.file_inputs(autograder.files)
-    return Assignment(autograder.name, lambda: inputs, Ledger(), open_marker, own=False)
+    return Assignment(autograder.name, lambda: inputs, Scorer(), open_marker, own=False)

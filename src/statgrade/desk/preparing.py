@@ -17,10 +17,10 @@ from statgrade.grading.pool import usable_jobs, working
 from statgrade.grading.startup import open_grader
 from statgrade.report.console import progress
 from statgrade.results.folder import ResultsFolder
-from statgrade.results.kept import is_kept, kept_notebook, kept_submission
-from statgrade.results.marks import Sight, marked_as, read_marks, sights_of
+from statgrade.results.gradebook_sql import Place, cell_id
+from statgrade.results.mark_history import AnswerVersion, answer_versions, marked_as, read_marks
 from statgrade.results.model import Result
-from statgrade.results.staff_marks import Place, cell_id
+from statgrade.results.notebook_copies import has_copy, stored_notebook, stored_submission
 from statgrade.sandbox.settings import CELL_SECONDS, Guard
 
 
@@ -28,12 +28,12 @@ def prepare(course: Course | None, folder: ResultsFolder, guard: Guard) -> int:
     """Returns the number of submissions to look at. An Otter assignment has no course."""
     name = folder.manifest().assignment
     results: dict[str, Result] = {}
-    sights: dict[Place, Sight] = {}
+    sights: dict[Place, AnswerVersion] = {}
     stale = []
     for result in folder:
         if result.was_run and not result.withheld and marked_as(result) not in results:
-            sights.update(sights_of(result))
-            stamp = sheet_stamp(result, is_kept(folder, result))
+            sights.update(answer_versions(result))
+            stamp = sheet_stamp(result, has_copy(folder, result))
             if _stamp_on(_sheet_path(folder, name, result)) != stamp:
                 stale.append(result)
             results[marked_as(result)] = result.brief()
@@ -90,7 +90,7 @@ def _write_sheets(
 
     def write_sheet(brief: Result) -> None:
         result = folder.read(brief.student) or brief
-        notebook = kept_notebook(folder, result)
+        notebook = stored_notebook(folder, result)
         guides: dict[str, tuple[str, str]] = {}
         pictures: dict[str, bytes] = {}
         if grader and notebook:
@@ -104,7 +104,7 @@ def _write_sheets(
     with ExitStack() as stack:
         if course:
             timeout = manifest.timeout or CELL_SECONDS
-            kept = [kept_submission(folder, r) for r in results if is_kept(folder, r)]
+            kept = [stored_submission(folder, r) for r in results if has_copy(folder, r)]
             grader = stack.enter_context(
                 open_grader(course, manifest.activity, timeout, guard, [folder.root], True, kept)
             )

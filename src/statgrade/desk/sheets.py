@@ -8,9 +8,9 @@ from typing import Any
 
 from statgrade.collect.notebook import Notebook
 from statgrade.report.pages import VERDICTS
-from statgrade.results.basis import digest_of
+from statgrade.results.gradebook_sql import cell_id
 from statgrade.results.model import Answer, Result, show_points
-from statgrade.results.staff_marks import cell_id
+from statgrade.results.provenance import digest_of
 
 
 def inert(text: str) -> str:
@@ -70,8 +70,8 @@ def marking_sheet(
         _image(name, f"data:image/png;base64,{base64.b64encode(picture).decode()}")
         for name, picture in pictures.items()
     )
-    cells = [_cell(_block("\n".join(result.flags).replace("`", ""), "color:#a94442"))] * bool(
-        result.flags
+    cells = [_cell(_block("\n".join(result.staff_flags).replace("`", ""), "color:#a94442"))] * bool(
+        result.staff_flags
     )
     cells += [_cell(f"<div>{images}</div>")] * bool(images)
     written = [a for a in result.answers if a.name in guides or a.is_manual or a.text]
@@ -103,5 +103,5 @@ def sheet_stamp(result: Result, with_code: bool) -> str:
         repr((a.name, a.verdict, a.auto_score, a.max, a.message, a.text, a.prompt, a.pasted))
         for a in result.answers
     ]
-    digest = digest_of([*shown, *result.flags, str(with_code)])
+    digest = digest_of([*shown, *result.staff_flags, str(with_code)])
     return f"{result.grader} {result.submission} {digest}"

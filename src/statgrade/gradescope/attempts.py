@@ -17,7 +17,7 @@ class User(msgspec.Struct):
     sid: str | int | None = None
 
 
-class Earlier(msgspec.Struct):
+class EarlierAttempt(msgspec.Struct):
     submission_time: datetime
     score: float | None = None
     autograder_error: bool | None = None
@@ -39,13 +39,13 @@ class Earlier(msgspec.Struct):
 class _Stored(msgspec.Struct):
     created_at: datetime | None = None
     users: list[User] | None = None
-    previous_submissions: list[Earlier] | None = None
+    previous_submissions: list[EarlierAttempt] | None = None
 
 
 @dataclass
 class Metadata:
     users: list[User] = field(default_factory=list)
-    earlier: list[Earlier] = field(default_factory=list)  # oldest first, without failed runs
+    earlier: list[EarlierAttempt] = field(default_factory=list)  # oldest first, without failed runs
 
     def names(self) -> str:
         return ", ".join(user.name or user.email or "?" for user in self.users)

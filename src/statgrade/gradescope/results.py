@@ -8,8 +8,8 @@ from typing import Any
 from statgrade.compare.markup import message_html
 from statgrade.course import GradescopeSettings
 from statgrade.inspection.holds import Hold
-from statgrade.results.ledger import hold_of
 from statgrade.results.model import Answer, Result
+from statgrade.results.scoring import hold_of
 from statgrade.results.withheld import Withheld, latest
 
 MAX_OUTPUT = 99_000  # Gradescope cuts the middle out of anything over 100,000 characters
@@ -69,7 +69,7 @@ def results_of(result: Result, settings: GradescopeSettings, used: int) -> dict[
     opening = f"Graded `{result.file}`, variant {result.variant}{whose}."
     if settings.attempts:
         opening += f" This was attempt {used + 1} of {settings.attempts}."
-    if set(result.flags) - set(result.findings):
+    if set(result.staff_flags) - set(result.grading_flags):
         opening += " It is not the notebook that was made for you, and staff can see that."
     tests = [
         test
@@ -77,7 +77,7 @@ def results_of(result: Result, settings: GradescopeSettings, used: int) -> dict[
         for test in _tests(str(number), answer, settings)
     ]
     score = sum(answer.score or 0 for answer in result.answers if not answer.is_manual)
-    return _top(score, used + 1, opening, *result.notes) | {"tests": tests}
+    return _top(score, used + 1, opening, *result.student_notes) | {"tests": tests}
 
 
 def _tests(number: str, answer: Answer, settings: GradescopeSettings) -> Iterator[dict[str, Any]]:
@@ -160,7 +160,7 @@ def for_staff(result: Result, guides: Mapping[str, tuple[str, str]]) -> str:
         for answer in result.answers
         if answer.is_held
     ]
-    lines += [f"Worth a look: {flag}" for flag in result.flags]
+    lines += [f"Worth a look: {flag}" for flag in result.staff_flags]
     for answer in filter(lambda answer: answer.is_manual, result.answers):
         rubric = guides[answer.name][1]
         lines.append(f"Rubric for {answer.name} ({answer.max:g} points):\n{rubric}\n")

@@ -19,7 +19,7 @@ from statgrade.files import write_file
 from statgrade.gradescope.attempts import Metadata, read_metadata
 from statgrade.gradescope.results import for_staff, no_grade, results_of, stopped
 from statgrade.grading.startup import grade_safely, open_grader
-from statgrade.results.ledger import course_ledger
+from statgrade.results.scoring import course_scorer
 from statgrade.sandbox.engine import best_guard, required_guard
 from statgrade.sandbox.settings import Guard
 
@@ -63,9 +63,9 @@ def grade_upload(root: Path, course: Course, metadata: Metadata) -> dict[str, An
     with _opened(root, course, submission) as grader:
         result, notebook, _ = grade_safely(grader, submission)
         result.hand_in = HandIn(ids=metadata.ids())
-        ledger = course_ledger(course, result.activity)
-        ledger.policy = Policy(waive=ledger.policy.waive)  # Gradescope keeps its own deadlines
-        ledger.settle(result)
+        scorer = course_scorer(course, result.activity)
+        scorer.policy = Policy(waive=scorer.policy.waive)  # Gradescope keeps its own deadlines
+        scorer.finalise(result)
         print(for_staff(result, grader.guides(notebook) if notebook else {}))
     return results_of(result, settings, used)
 

@@ -15,14 +15,14 @@ from statgrade.grading.handout import built_handouts, imported_modules
 from statgrade.grading.pool import usable_jobs, working
 from statgrade.grading.startup import SubmissionGrader, grade_safely, open_grader
 from statgrade.report.console import progress
-from statgrade.report.publishing import Published, movement, publish, store
-from statgrade.results.basis import Present, digest_of, software
+from statgrade.report.updating import FolderSummary, describe_change, store_result, update_folder
 from statgrade.results.folder import Manifest, ResultsFolder
-from statgrade.results.intake import Intake, Job, redoing
-from statgrade.results.kept import keep, notebooks_in
-from statgrade.results.ledger import Ledger, course_ledger
-from statgrade.results.marks import Marks, read_marks, sights_of
+from statgrade.results.mark_history import MarkHistory, answer_versions, read_marks
 from statgrade.results.model import FORMAT, Result
+from statgrade.results.notebook_copies import notebooks_in, save_copy
+from statgrade.results.plan import GradingPlan, GradingTask, regrade_task
+from statgrade.results.provenance import CurrentState, digest_of, software
+from statgrade.results.scoring import Scorer, course_scorer
 from statgrade.results.superseded import retire_superseded
 from statgrade.results.upgrade import upgrade
 from statgrade.sandbox.settings import CELL_SECONDS, Guard
@@ -34,7 +34,7 @@ class Assignment:
 
     name: str
     inputs: Callable[[], Iterable[bytes]]  # grades may change when any of these does
-    ledger: Ledger
+    scorer: Scorer
     open: Callable[[list[Submission]], AbstractContextManager[SubmissionGrader]]
     own: bool = True  # an activity of a statgrade course, not another tool's assignment
     remote_jobs: Callable[[], int] | None = None  # if set, grading happens on other machines
@@ -50,9 +50,9 @@ class Assignment:
     source: str = ""
     files: str = ""
 
-    def present(self, roster: list[Student], groups: bool) -> Present:
+    def current(self, roster: list[Student], groups: bool) -> CurrentState:
         files = {name: digest_of([data]) for name, data in self.supplied.items()}
-        return Present(digest_of(self.inputs()), files, roster, groups, self.timeout)
+        return CurrentState(digest_of(self.inputs()), files, roster, groups, self.timeout)
 
 
 def course_assignment(
@@ -63,7 +63,7 @@ def course_assignment(
     return Assignment(
         name,
         lambda: chain([settings], map(Path.read_bytes, course.graded_on(name))),
-        course_ledger(course, name),
+        course_scorer(course, name),
         lambda pending: open_grader(course, name, timeout, guard, private, True, pending),
         supplied={path.name: path.read_bytes() for path in course.supplied(name)},
         timeout=timeout,
@@ -77,15 +77,15 @@ def grade_class(
     jobs: int | None = None,
     roster: list[Student] | None = None,
     groups: bool = False,
-) -> tuple[int, Published]:
+) -> tuple[int, FolderSummary]:
     """Returns how many submissions had to be graded, and what the folder now holds."""
     folder.check(assignment.name)
-    present, ledger = assignment.present(roster or [], groups), assignment.ledger
+    current, scorer = assignment.current(roster or [], groups), assignment.scorer
     manifest = Manifest(FORMAT, assignment.name, assignment.own, str(assignment.gradebook or ""))
-    manifest.groups, manifest.timeout, manifest.has_roster = groups, present.timeout, bool(roster)
+    manifest.groups, manifest.timeout, manifest.has_roster = groups, current.timeout, bool(roster)
     manifest.tool, manifest.source = assignment.tool, assignment.source
     manifest.files = assignment.files
-    before = replace(present, groups=(folder.remembered() or manifest).groups)
+    before = replace(current, groups=(folder.remembered() or manifest).groups)
     with suppress(StatgradeError):  # if the stored roster is damaged, the given one mends it
         before.roster = folder.roster()
     with ExitStack() as stack:
@@ -94,86 +94,92 @@ def grade_class(
             open_marker()  # a broken grader should not leave even a folder behind
         stack.enter_context(folder.locked(manifest))
         folder.name_files(submission.student for submission in submissions)
-        ledger.marks = upgrade(folder, before)
+        scorer.marks = upgrade(folder, before)
         if roster:
-            folder.keep_roster(roster)
+            folder.save_roster(roster)
         retire_superseded(folder, submissions)
-        intake = Intake(folder, submissions, before, present, assignment.own, assignment.intact)
+        intake = GradingPlan(
+            folder, submissions, before, current, assignment.own, assignment.intact
+        )
         pending = intake.jobs()
-        moves = _grade(assignment, open_marker, pending, folder, present, jobs)
+        moves = _grade(assignment, open_marker, pending, folder, current, jobs)
         assignment.record(iter(folder))
-        ledger.marks = _latest_marks(folder)
-        published = publish(folder, ledger, present, intake.revise)
-    published.moves = sorted(moves + published.moves)
-    published.earlier, published.older = intake.earlier, intake.older
-    return sum(not job.from_folder for job in pending), published
+        scorer.marks = _latest_marks(folder)
+        outcome = update_folder(folder, scorer, current, intake.revise)
+    outcome.moves = sorted(moves + outcome.moves)
+    outcome.earlier, outcome.older = intake.earlier, intake.older
+    return sum(not job.from_folder for job in pending), outcome
 
 
-def refresh(folder: ResultsFolder, assignment: Assignment | None, may_run: bool) -> Published:
+def refresh(folder: ResultsFolder, assignment: Assignment | None, may_run: bool) -> FolderSummary:
     """Bring in the latest marks and settings, and redo or withhold what no longer stands.
 
     `assignment` is None where another tool's grader is no longer at hand.
     """
     manifest, moves, warnings = folder.manifest(), [], []
-    ledger = assignment.ledger if assignment else Ledger()
+    scorer = assignment.scorer if assignment else Scorer()
     with folder.locked(manifest), ExitStack() as stack:
-        present = Present(roster=folder.roster(), groups=manifest.groups)
+        current = CurrentState(roster=folder.roster(), groups=manifest.groups)
         if assignment:
-            present = assignment.present(present.roster, manifest.groups)
-        ledger.marks = upgrade(folder, present)
+            current = assignment.current(current.roster, manifest.groups)
+        scorer.marks = upgrade(folder, current)
         if assignment and may_run:
-            stale = (result for result in folder if present.grader_change(result))
-            pending = [job for result in stale if (job := redoing(folder, result, present))]
+            stale = (result for result in folder if current.grader_change(result))
+            pending = [job for result in stale if (job := regrade_task(folder, result, current))]
             opening = assignment.open([job.submission for job in pending])
             try:
                 moves = _grade(
-                    assignment, lambda: stack.enter_context(opening), pending, folder, present
+                    assignment, lambda: stack.enter_context(opening), pending, folder, current
                 )
             except StatgradeError as error:
                 warnings.append(f"What has changed could not be graded again: {error}")
-        ledger.marks = _latest_marks(folder)
-        published = publish(folder, ledger, present)
-    published.moves = sorted(moves + published.moves)
-    published.warnings += warnings
-    return published
+        scorer.marks = _latest_marks(folder)
+        outcome = update_folder(folder, scorer, current)
+    outcome.moves = sorted(moves + outcome.moves)
+    outcome.warnings += warnings
+    return outcome
 
 
-def _latest_marks(folder: ResultsFolder) -> Marks:
+def _latest_marks(folder: ResultsFolder) -> MarkHistory:
     """Read after grading, since people may have gone on marking meanwhile."""
     marks = read_marks(folder)
     if not folder.manifest().marked_here:  # another tool's pages show whatever was graded last
-        sights = {p: sight for r in folder for p, sight in sights_of(r) if p in marks.records}
-        marks.show(folder, sights, clear=False)
+        versions = {
+            p: version for r in folder for p, version in answer_versions(r) if p in marks.records
+        }
+        marks.show(folder, versions, clear=False)
     return marks
 
 
 def _grade(
     assignment: Assignment,
     open_marker: Callable[[], SubmissionGrader],
-    pending: list[Job],
+    pending: list[GradingTask],
     folder: ResultsFolder,
-    present: Present,
+    current: CurrentState,
     jobs: int | None = None,
 ) -> list[str]:
     """Stores a result for each job, and returns a line for each score that moved."""
     if not pending:
         return []
-    marker, remote, moves = open_marker(), assignment.remote_jobs, []
+    grader, remote, moves = open_marker(), assignment.remote_jobs, []
     software([])  # looked up once, before the workers fork
 
-    def grade(job: Job) -> list[str]:
+    def grade(job: GradingTask) -> list[str]:
         submission, old = job.submission, folder.read(job.submission.student)
-        result, notebook, final = grade_safely(marker, submission)
-        job.stamp(result, old, present)
-        result.grader = present.inputs if final else ""
+        result, notebook, final = grade_safely(grader, submission)
+        job.stamp(result, old, current)
+        result.grader = current.inputs if final else ""
         notebooks = [notebook] if notebook else notebooks_in(submission)
-        result.basis.software = software(imported_modules([c for n in notebooks for c in n.code]))
+        result.provenance.software = software(
+            imported_modules([c for n in notebooks for c in n.code])
+        )
         if notebook and not job.from_folder:
-            keep(folder, result, notebook, submission)
-        assignment.ledger.settle(result)
-        store(folder, result)
+            save_copy(folder, result, notebook, submission)
+        assignment.scorer.finalise(result)
+        store_result(folder, result)
         resubmitted = old is not None and old.submission != result.submission
-        return movement(old, result, "new submission" if resubmitted else "regraded")
+        return describe_change(old, result, "new submission" if resubmitted else "regraded")
 
     jobs = min((jobs or remote()) if remote else usable_jobs(jobs), len(pending))
     with (

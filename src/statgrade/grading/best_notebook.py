@@ -73,5 +73,7 @@ def choose(results: list[Result]) -> Result:
 
     best = max(results, key=promise)
     if others := ", ".join(f"`{result.file}`" for result in results if result is not best):
-        best.notes.insert(0, f"`{best.file}` was graded, as it is further along than {others}.")
+        best.student_notes.insert(
+            0, f"`{best.file}` was graded, as it is further along than {others}."
+        )
     return best

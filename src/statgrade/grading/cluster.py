@@ -30,8 +30,8 @@ from statgrade.errors import StatgradeError
 from statgrade.files import zip_bytes
 from statgrade.grading.batch import Assignment
 from statgrade.grading.startup import SubmissionGrader, open_grader
-from statgrade.results.basis import framework_digest
 from statgrade.results.model import Result
+from statgrade.results.provenance import framework_digest
 from statgrade.sandbox.engine import required_guard
 
 _WAIT = 30
@@ -60,7 +60,7 @@ class _Grading(WorkerPlugin):  # type: ignore[misc]
     def teardown(self, worker: Any) -> None:
         self.stack.close()
 
-    def marker(self) -> SubmissionGrader:
+    def grader(self) -> SubmissionGrader:
         with self.lock:
             if self.opened is None:
                 worker = get_worker()
@@ -83,14 +83,14 @@ class _Grading(WorkerPlugin):  # type: ignore[misc]
 def _on_worker(plugin: str, method: str, *arguments: Any) -> Any:
     grading = get_worker().plugins[plugin]
     assert isinstance(grading, _Grading)
-    return getattr(grading.marker(), method)(*arguments) if method else bool(grading.marker())
+    return getattr(grading.grader(), method)(*arguments) if method else bool(grading.grader())
 
 
 async def _fetch(future: Future) -> Any:
     return await future
 
 
-class _ClusterMarker:
+class _ClusterGrader:
     """Its calls block, so a batch makes many at once from threads."""
 
     def __init__(self, client: Client, plugin: str) -> None:
@@ -195,11 +195,11 @@ def on_cluster(
                 client.register_plugin(plugin, name=name)
             except Exception as error:
                 raise StatgradeError(f"the cluster at {address} cannot be used: {error}") from error
-            marker = _ClusterMarker(client, name)
-            stack.callback(marker.close)
-            marker.call("")  # a broken grader stops the run here, before any result is written
+            grader = _ClusterGrader(client, name)
+            stack.callback(grader.close)
+            grader.call("")  # a broken grader stops the run here, before any result is written
             threads[:] = client.nthreads().values()
-            yield marker
+            yield grader
 
     # Twice the cluster's threads, so that no worker waits for its next submission.
     return replace(assignment, open=connect, remote_jobs=lambda: 2 * sum(threads))

@@ -56,7 +56,7 @@ class Grader:
         notebooks, passed_over = candidates(submission, self._is_untouched)
         results = [self.grade_notebook(submission.student, f, n) for n, f in notebooks.items()]
         best = choose(results)
-        best.notes += passed_over
+        best.student_notes += passed_over
         return best, next(n for n, result in zip(notebooks, results, strict=True) if result is best)
 
     def attention(self, student: str, cause: str) -> Result:
@@ -103,7 +103,7 @@ class Grader:
             run.run(self.engine, Budget(self.timeout, self.deadline))
             marks = self._marks(run, result, later)
             shown = {n: mark for n, mark in marks.items() if n not in later}
-            result.notes = notes(run.session.trace, shown)
+            result.student_notes = notes(run.session.trace, shown)
             for item in activity.items.values():
                 if isinstance(item, WrittenQuestion):
                     answer = written_answer(item, notebook, run.handout.notebook)
@@ -114,7 +114,7 @@ class Grader:
                 result.answers.append(answer)
         if not match.same_data:
             _check_numbers(result, self.handouts[name])
-        result.findings += filter(None, [match.doubt, self._other_total(activity)])
+        result.grading_flags += filter(None, [match.doubt, self._other_total(activity)])
         automatic = [answer for answer in result.answers if not answer.is_manual]
         result.score = tidy(sum(answer.score or 0 for answer in automatic))
         result.max = tidy(sum(answer.max for answer in automatic))
@@ -134,7 +134,7 @@ class Grader:
         if not copied:
             return marks
         owner = f"the variant of {self.personal[other].ids[0]}" if other in self.personal else other
-        result.findings.append(f"{', '.join(copied)} are the answers for {owner}.")
+        result.grading_flags.append(f"{', '.join(copied)} are the answers for {owner}.")
         if later:  # what is shown at once may rest only on other answers that are shown
             shown = {name: mark for name, mark in marks.items() if name not in later}
             copied = [*self._copied(variant, shown)[1], *(n for n in copied if n in later)]

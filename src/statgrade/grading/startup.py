@@ -72,17 +72,17 @@ def open_grader(
 
 
 def grade_safely(
-    marker: SubmissionGrader, submission: Submission
+    grader: SubmissionGrader, submission: Submission
 ) -> tuple[Result, Notebook | None, bool]:
     """The result, the notebook that it is for, and whether another try would give the same."""
     try:
         if submission.doubt:
             raise UnreadableError(submission.doubt)
-        return *marker.grade(submission), True
+        return *grader.grade(submission), True
     except UnreadableError as error:
-        return marker.attention(submission.student, str(error)), None, True
+        return grader.attention(submission.student, str(error)), None, True
     except Exception as error:
         if isinstance(error, OSError) or type(error) is StatgradeError:
             raise  # the machine's trouble, such as a full disk, would hit everyone
         fault = str(error) if isinstance(error, GraderError) else f"{type(error).__name__}: {error}"
-        return marker.attention(submission.student, f"The grader failed: {fault}"), None, False
+        return grader.attention(submission.student, f"The grader failed: {fault}"), None, False

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 
 from statgrade.collect.roster import Student
 from statgrade.inspection.holds import Hold
-from statgrade.results.ledger import hold_of
 from statgrade.results.model import Result
+from statgrade.results.scoring import hold_of
 
 _BINS = 12
 _NAMED = 12  # students kept as examples of a group
 
 
 @dataclass
-class Question:
+class QuestionStatistics:
     name: str
     points: float
     shares: list[float] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Question:
 
 
 @dataclass
-class Group:
+class MistakeGroup:
     """Students who gave one kind of wrong answer."""
 
     question: str
@@ -46,7 +46,7 @@ class Group:
 
 
 @dataclass
-class Note:
+class StudentLine:
     student: str
     name: str
     file: str
@@ -54,7 +54,7 @@ class Note:
 
 
 @dataclass
-class Held:
+class HoldGroup:
     """Answers that are held for one cause."""
 
     hold: Hold
@@ -74,34 +74,37 @@ class Analysis:
     def __init__(self, roster: Iterable[Student] = (), files: str = "") -> None:
         """`files` says where staff put the copies that notebooks may read."""
         self._files = files
-        self._held: dict[Hold, Held] = {}
+        self._held: dict[Hold, HoldGroup] = {}
         self.title = ""
         self.max = 0.0
         self.results = self.unmarked = self.late = 0
         self.scores: list[float] = []
         self.sections: dict[str, list[float]] = defaultdict(list)
-        self.questions: dict[str, Question] = {}
+        self.questions: dict[str, QuestionStatistics] = {}
         self.names: set[str] = set()  # of all answers, also in results that have no score
-        self.attention: list[Note] = []
-        self.flagged: list[Note] = []
+        self.attention: list[StudentLine] = []
+        self.flagged: list[StudentLine] = []
         self._absent = {student.id: student for student in roster}
-        self._groups: dict[tuple[str, ...], Group] = {}
+        self._groups: dict[tuple[str, ...], MistakeGroup] = {}
 
     def add(self, result: Result, file: str) -> None:
         self.results += 1
         self.title = result.title or result.activity
         self._absent.pop(result.hand_in.roster_id, None)
         self.flagged += [
-            Note(result.student, result.hand_in.name, file, flag) for flag in result.flags
+            StudentLine(result.student, result.hand_in.name, file, flag)
+            for flag in result.staff_flags
         ]
         answers = [] if result.withheld else result.answers
         for hold in (hold_of(answer) for answer in answers if answer.is_held):
-            held = self._held.setdefault(hold, Held(hold, hold.remedy(self._files)))
+            held = self._held.setdefault(hold, HoldGroup(hold, hold.remedy(self._files)))
             held.answers += 1
             held.students[result.student] = file
         self.names.update(answer.name for answer in result.answers)
         if result.score is None:
-            self.attention.append(Note(result.student, result.hand_in.name, file, result.cause))
+            self.attention.append(
+                StudentLine(result.student, result.hand_in.name, file, result.cause)
+            )
             return
         self.max = result.max
         self.scores.append(result.score)
@@ -109,7 +112,9 @@ class Analysis:
         self.unmarked += result.total is None
         self.late += result.days_late > 0
         for answer in result.answers:
-            question = self.questions.setdefault(answer.name, Question(answer.name, answer.max))
+            question = self.questions.setdefault(
+                answer.name, QuestionStatistics(answer.name, answer.max)
+            )
             question.verdicts[answer.verdict] += 1
             if answer.score is not None and answer.max:
                 question.shares.append(answer.score / answer.max)
@@ -122,7 +127,7 @@ class Analysis:
                 key, shown = ("unnamed", answer.name, answer.found), ("", answer.message)
             else:
                 continue
-            group = self._groups.setdefault(key, Group(answer.name, *shown))
+            group = self._groups.setdefault(key, MistakeGroup(answer.name, *shown))
             group.size += 1
             group.examples += [(result.student, file)] * (group.size <= _NAMED)
 
@@ -131,19 +136,19 @@ class Analysis:
         return list(self._absent.values())
 
     @property
-    def held(self) -> list[Held]:
+    def held(self) -> list[HoldGroup]:
         return sorted(self._held.values(), key=lambda held: (-held.answers, held.hold))
 
-    def _largest(self, kind: str, least: int) -> list[Group]:
+    def _largest(self, kind: str, least: int) -> list[MistakeGroup]:
         groups = (g for key, g in self._groups.items() if key[0] == kind and g.size >= least)
         return sorted(groups, key=lambda group: -group.size)
 
     @property
-    def mistakes(self) -> list[Group]:
+    def mistakes(self) -> list[MistakeGroup]:
         return self._largest("named", 1)
 
     @property
-    def alike(self) -> list[Group]:
+    def alike(self) -> list[MistakeGroup]:
         """Identical wrong answers with no name: a new mistake, or a fault in the grader."""
         return self._largest("unnamed", 2)
 

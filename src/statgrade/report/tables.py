@@ -41,7 +41,7 @@ class GradesTable:
             result.penalty,
             result.final,
         )
-        note = " ".join(filter(None, [result.cause, *result.flags])).replace("`", "")
+        note = " ".join(filter(None, [result.cause, *result.staff_flags])).replace("`", "")
         after = [*map(show_points, numbers), as_text(result.hand_in.name), as_text(note)]
         self._rows.append((before, scores, after))
 

@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 from statgrade.collect.roster import Student
 from statgrade.errors import StatgradeError
 from statgrade.files import PARTIAL, file_stem, write_file
+from statgrade.results.gradebook_sql import Gradebook, Place, StaffMark, cell_id
 from statgrade.results.model import FORMAT, Result
-from statgrade.results.staff_marks import Gradebook, Place, StaffMark, cell_id
 
 
 class Manifest(msgspec.Struct):
@@ -77,8 +77,8 @@ class ResultsFolder:
                 return None
             own = any(result.variant for result in results)
             manifest = Manifest(max(r.format for r in results), results[0].activity, own)
-            manifest.groups = any(result.basis.groups for result in results)
-            manifest.timeout = max(result.basis.timeout for result in results)
+            manifest.groups = any(result.provenance.groups for result in results)
+            manifest.timeout = max(result.provenance.timeout for result in results)
         if manifest.format > FORMAT:
             raise StatgradeError(
                 f"{self.root} was written by a newer statgrade. Upgrade to open it."
@@ -153,7 +153,7 @@ class ResultsFolder:
         """The text of the notebook that was graded, kept for marking."""
         return self.root / "notebooks" / f"{self.stem(student)}.ipynb"
 
-    def rivals_path(self, student: str) -> Path:
+    def all_notebooks_path(self, student: str) -> Path:
         """The text of every notebook, for a student who handed in several."""
         return self.notebook_path(student).with_suffix(".json")
 
@@ -169,7 +169,7 @@ class ResultsFolder:
                 "with --roster. The marks are kept."
             ) from None
 
-    def keep_roster(self, roster: list[Student]) -> None:
+    def save_roster(self, roster: list[Student]) -> None:
         write_file(self._roster, msgspec.json.encode(roster))
 
     def brief(self) -> list[Result]:
@@ -184,7 +184,12 @@ class ResultsFolder:
         write_file(self.result_path(result.student), text + b"\n")
 
     def remove(self, student: str) -> None:
-        for path_of in (self.feedback_path, self.notebook_path, self.rivals_path, self.result_path):
+        for path_of in (
+            self.feedback_path,
+            self.notebook_path,
+            self.all_notebooks_path,
+            self.result_path,
+        ):
             path_of(student).unlink(missing_ok=True)
 
     def _result_paths(self) -> list[Path]:

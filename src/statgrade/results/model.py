@@ -43,7 +43,7 @@ class Answer(Struct, omit_defaults=True):
         return self.verdict == "held" and self.score is None
 
 
-class Basis(Struct, omit_defaults=True):
+class Provenance(Struct, omit_defaults=True):
     """What a result rests on, besides the work. All but the versions and settings are digests."""
 
     inputs: str = ""  # the grader, its handouts and its settings
@@ -54,7 +54,7 @@ class Basis(Struct, omit_defaults=True):
     members: str = ""  # who was in the class
     row: str = ""  # what the roster said of the student and their group
     doubt: str = ""  # why the work could not be taken as the student's
-    kept: str = ""  # the text in notebooks/
+    copy: str = field(default="", name="kept")  # the text in notebooks/
     code: str = ""  # the notebook's code
     replaced: list[str] = []  # the student's earlier submissions
     upload: int = 0  # Canvas's number for the attempt's first file
@@ -74,18 +74,21 @@ class Result(Struct, kw_only=True):
     title: str = ""
     file: str = ""
     cause: str = ""  # why it needs attention
-    notes: list[str] = []  # for the student: lines that failed, files that were passed over
-    findings: list[str] = []  # for staff, from grading
+    # For the student: lines that failed, and files that were passed over.
+    student_notes: list[str] = field(default_factory=list, name="notes")
+    # For staff: what running the notebook showed, such as numbers from another variant.
+    grading_flags: list[str] = field(default_factory=list, name="findings")
     hand_in: HandIn = field(default_factory=HandIn)
     submission: str = ""  # a digest of the files
     grader: str = ""  # a digest of the grader; empty if the result is worth another try
-    basis: Basis = field(default_factory=Basis)
+    provenance: Provenance = field(default_factory=Provenance, name="basis")
     blank_cells: list[str] = []  # nbgrader's answer cells that were left as they came
     out_of: float | None = None  # Otter's points_possible, to which the score is scaled
     threshold: float | None = None  # Otter's score_threshold: all or nothing, from this share
     withheld: str = ""  # why the verdicts no longer stand
-    # The ledger derives the rest.
-    flags: list[str] = []
+    # `Scorer.finalise` derives the rest.
+    # All that staff should look at: the flags of the hand-in, of grading and of scoring.
+    staff_flags: list[str] = field(default_factory=list, name="flags")
     total: float | None = None  # with the written answers, once all are marked
     total_max: float = 0.0
     days_late: int = 0

@@ -7,39 +7,50 @@ from statgrade.collect.layouts import parse_time
 from statgrade.collect.sheets import heading
 from statgrade.errors import UnreadableError
 from statgrade.results.attempts import canvas_numbers
-from statgrade.results.basis import LEFT_GROUP, Present, digest_of
 from statgrade.results.folder import ResultsFolder
-from statgrade.results.kept import kept_notebook, stored_digest
-from statgrade.results.marks import Marks, Record, Sight, marked_as, read_marks, sights_of
+from statgrade.results.mark_history import (
+    AnswerVersion,
+    MarkHistory,
+    MarkRecord,
+    answer_versions,
+    marked_as,
+    read_marks,
+)
 from statgrade.results.model import Result
+from statgrade.results.notebook_copies import copy_digest, stored_notebook
+from statgrade.results.provenance import LEFT_GROUP, CurrentState, digest_of
 
 # Where a result does not record its basis, this finding says that its marks are for other work.
 _AFTER_MARKING = "The submission changed after it was marked, so look at its marks again."
 
 
-def upgrade(folder: ResultsFolder, stored: Present) -> Marks:
+def upgrade(folder: ResultsFolder, stored: CurrentState) -> MarkHistory:
     """`stored` has the folder's own roster. A result's grader is taken to be the present one."""
     marks, unrecorded = read_marks(folder), []
     places = marks.entered.keys() - marks.records.keys()
     shown = {who: _work_shown(folder, who) for who in {who for who, _ in places}}
     for result in folder:
         if result.submission and (
-            not result.basis.row or (stored.inputs and not result.basis.inputs)
+            not result.provenance.row or (stored.inputs and not result.provenance.inputs)
         ):
             unrecorded.append(result.student)
             _add_basis(folder, result, stored)
-        if (who := marked_as(result)) in shown and _AFTER_MARKING in result.findings:
+        if (who := marked_as(result)) in shown and _AFTER_MARKING in result.grading_flags:
             shown[who] = "unknown"
         if who in shown and shown[who] in ("", result.submission):
-            marks.records |= {p: Record(sight) for p, sight in sights_of(result) if p in places}
+            marks.records |= {
+                p: MarkRecord(version) for p, version in answer_versions(result) if p in places
+            }
     for place in places - marks.records.keys():
         if work := shown[place[0]]:
-            marks.records[place] = Record(Sight(work))
+            marks.records[place] = MarkRecord(AnswerVersion(work))
     if places:
         marks.save(folder)
     for result in filter(None, map(folder.read, unrecorded)):  # only now that the marks are safe
         _add_basis(folder, result, stored)
-        result.findings = [finding for finding in result.findings if finding != _AFTER_MARKING]
+        result.grading_flags = [
+            finding for finding in result.grading_flags if finding != _AFTER_MARKING
+        ]
         folder.write(result)
     return marks
 
@@ -52,23 +63,27 @@ def _work_shown(folder: ResultsFolder, who: str) -> str:
     return ""
 
 
-def _add_basis(folder: ResultsFolder, result: Result, stored: Present) -> None:
-    basis, hand_in = result.basis, result.hand_in
-    basis.inputs = stored.inputs
-    if basis.row:
+def _add_basis(folder: ResultsFolder, result: Result, stored: CurrentState) -> None:
+    provenance, hand_in = result.provenance, result.hand_in
+    provenance.inputs = stored.inputs
+    if provenance.row:
         return
-    basis.members, basis.row, basis.groups = stored.members, stored.row(hand_in), stored.groups
-    basis.upload = min(canvas_numbers(result.student, hand_in, [result.file]), default=0)
+    provenance.members, provenance.row, provenance.groups = (
+        stored.members,
+        stored.row(hand_in),
+        stored.groups,
+    )
+    provenance.upload = min(canvas_numbers(result.student, hand_in, [result.file]), default=0)
     student = stored.student(hand_in)
     left = hand_in.group and (student is None or heading(student.group) != heading(hand_in.group))
     if left and stored.directory.group(hand_in.group):
-        basis.row = LEFT_GROUP
+        provenance.row = LEFT_GROUP
     if student and student.submitted and parse_time(student.submitted) == hand_in.time:
-        basis.listed, basis.listed_for = student.submitted, result.submission
+        provenance.listed, provenance.listed_for = student.submitted, result.submission
     if result.was_run and folder.notebook_path(result.student).is_file():
-        basis.kept = stored_digest(folder, result.student)
+        provenance.copy = copy_digest(folder, result.student)
         try:
-            notebook = kept_notebook(folder, result)
-            basis.code = digest_of(notebook.code) if notebook else ""
+            notebook = stored_notebook(folder, result)
+            provenance.code = digest_of(notebook.code) if notebook else ""
         except UnreadableError:
-            basis.kept = ""
+            provenance.copy = ""

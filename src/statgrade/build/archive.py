@@ -12,7 +12,7 @@ from statgrade.grading.keys import Keys
 from statgrade.key.answer_key import SharedKey
 
 
-def keep_replaced(course: Course, compiled: Compiled, folder: Path) -> Handout | None:
+def archive_edition(course: Course, compiled: Compiled, folder: Path) -> Handout | None:
     """Copy the handout in `folder` to editions/, if `compiled` is another edition."""
     old = Handout(compiled.key.activity.name, folder)
     try:

@@ -9,9 +9,9 @@ from statgrade.collect.submissions import Submission, encodable
 from statgrade.collect.uploads import Upload, contents, is_zip
 from statgrade.errors import UnreadableError
 from statgrade.files import write_file
-from statgrade.results.basis import digest_of
 from statgrade.results.folder import ResultsFolder
 from statgrade.results.model import Result
+from statgrade.results.provenance import digest_of
 
 
 def notebooks_in(submission: Submission) -> dict[Notebook, str]:
@@ -26,43 +26,45 @@ def notebooks_in(submission: Submission) -> dict[Notebook, str]:
 
 
 def _paths(folder: ResultsFolder, student: str) -> tuple[Path, Path]:
-    return folder.notebook_path(student), folder.rivals_path(student)
+    return folder.notebook_path(student), folder.all_notebooks_path(student)
 
 
-def stored_digest(folder: ResultsFolder, student: str) -> str:
+def copy_digest(folder: ResultsFolder, student: str) -> str:
     return digest_of(path.read_bytes() for path in _paths(folder, student) if path.is_file())
 
 
-def keep(folder: ResultsFolder, result: Result, graded: Notebook, submission: Submission) -> None:
+def save_copy(
+    folder: ResultsFolder, result: Result, graded: Notebook, submission: Submission
+) -> None:
     """Of several notebooks all are kept, since a mended grader may prefer another."""
-    own, rivals = _paths(folder, result.student)
+    own, others = _paths(folder, result.student)
     write_file(own, json.dumps(graded.document()))
     several = len(submission.uploads) > 1 or any(is_zip(one.name) for one in submission.uploads)
     if several and len(found := notebooks_in(submission)) > 1:
-        write_file(rivals, json.dumps([(name, one.document()) for one, name in found.items()]))
+        write_file(others, json.dumps([(name, one.document()) for one, name in found.items()]))
     else:
-        rivals.unlink(missing_ok=True)
-    result.basis.kept = stored_digest(folder, result.student)
-    result.basis.code = digest_of(graded.code)
+        others.unlink(missing_ok=True)
+    result.provenance.copy = copy_digest(folder, result.student)
+    result.provenance.code = digest_of(graded.code)
 
 
-def is_kept(folder: ResultsFolder, result: Result) -> bool:
+def has_copy(folder: ResultsFolder, result: Result) -> bool:
     """Whether the folder has the very text that this result is for."""
-    return result.basis.kept == stored_digest(folder, result.student)
+    return result.provenance.copy == copy_digest(folder, result.student)
 
 
-def kept_notebook(folder: ResultsFolder, result: Result) -> Notebook | None:
-    if not is_kept(folder, result):
+def stored_notebook(folder: ResultsFolder, result: Result) -> Notebook | None:
+    if not has_copy(folder, result):
         return None
     return read_notebook(folder.notebook_path(result.student).read_bytes())
 
 
-def kept_submission(folder: ResultsFolder, result: Result) -> Submission:
-    own, rivals = _paths(folder, result.student)
+def stored_submission(folder: ResultsFolder, result: Result) -> Submission:
+    own, others = _paths(folder, result.student)
     uploads = [Upload(PurePosixPath(result.file).with_suffix(".ipynb"), own)]
-    if rivals.is_file():
+    if others.is_file():
         uploads = [
-            Upload(PurePosixPath(name).with_suffix(".ipynb"), rivals, data=json.dumps(one).encode())
-            for name, one in json.loads(rivals.read_bytes())
+            Upload(PurePosixPath(name).with_suffix(".ipynb"), others, data=json.dumps(one).encode())
+            for name, one in json.loads(others.read_bytes())
         ]
     return Submission(result.student, uploads, result.hand_in)

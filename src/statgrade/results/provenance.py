@@ -66,7 +66,7 @@ def software(imported: Iterable[str]) -> dict[str, str]:
 
 
 @dataclass
-class Present:
+class CurrentState:
     """The grader, the settings and the class, as they are now."""
 
     inputs: str = ""  # a digest of the grader and its settings; empty if they are not at hand
@@ -105,29 +105,29 @@ class Present:
         """Why its scores no longer stand, if they do not. A further supplied file is no reason."""
         if not self.inputs:
             return ""
-        if result.basis.inputs != self.inputs:
+        if result.provenance.inputs != self.inputs:
             return "The grader or a setting has changed since this was graded."
-        if changed := [n for n, was in result.basis.files.items() if self.files.get(n) != was]:
+        if changed := [n for n, was in result.provenance.files.items() if self.files.get(n) != was]:
             return f"The supplied file `{changed[0]}` has changed since this was graded."
         return ""
 
     def roster_change(self, result: Result) -> str:
         """Why it may no longer be this student's work for this class."""
-        if result.basis.row != self.row(result.hand_in):
+        if result.provenance.row != self.row(result.hand_in):
             what = "group" if result.hand_in.group else "row in the roster"
             return f"The student's {what} has changed since this was handed in."
-        if result.basis.members != self.members:
+        if result.provenance.members != self.members:
             return "This was handed in under an earlier roster."
         return ""
 
-    def objection(self, result: Result) -> str:
+    def why_withheld(self, result: Result) -> str:
         """Why the result is withheld, with the remedy. Empty if it stands."""
         change = result.was_run and (self.roster_change(result) or self.grader_change(result))
         return f"{change} If it still counts, grade its submission again." if change else ""
 
     def is_fresh(self, result: Result) -> bool:
         """Whether grading the same work again is sure to give the same."""
-        versions = result.basis.software
+        versions = result.provenance.software
         return (
             bool(result.grader and versions)
             and not result.has_holds

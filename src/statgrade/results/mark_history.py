@@ -13,33 +13,33 @@ from msgspec.structs import replace
 
 from statgrade.errors import StatgradeError
 from statgrade.files import write_file
-from statgrade.results.basis import digest_of
 from statgrade.results.folder import ResultsFolder
+from statgrade.results.gradebook_sql import PENALTY, Place, StaffMark, cell_id, gradebook_id
 from statgrade.results.model import Answer, Result
-from statgrade.results.staff_marks import PENALTY, Place, StaffMark, cell_id, gradebook_id
+from statgrade.results.provenance import digest_of
 
 
-class Sight(Struct, omit_defaults=True):
+class AnswerVersion(Struct, omit_defaults=True):
     """An answer, as a marker is shown it."""
 
     work: str  # a digest of the submission
     content: str = ""  # a digest of a written answer or, for any other, of the notebook's code
     out_of: float | None = None
 
-    def fits(self, now: "Sight") -> bool:
+    def fits(self, now: "AnswerVersion") -> bool:
         same = self.work == now.work or (bool(self.content) and self.content == now.content)
         return same and self.out_of in (None, now.out_of)
 
 
-class Given(Struct, omit_defaults=True):
-    sight: Sight
+class EarlierMark(Struct, omit_defaults=True):
+    version: AnswerVersion = msgspec.field(name="sight")
     mark: StaffMark
     replaced: bool = False  # a later answer has been given a score
 
 
-class Record(Struct, omit_defaults=True):
-    shown: Sight
-    earlier: list[Given] = []
+class MarkRecord(Struct, omit_defaults=True):
+    shown: AnswerVersion
+    earlier: list[EarlierMark] = []
 
 
 def marked_as(result: Result) -> str:
@@ -47,23 +47,23 @@ def marked_as(result: Result) -> str:
     return gradebook_id(result.hand_in.lead or result.student)
 
 
-def _sight(result: Result, answer: Answer) -> Sight:
+def _version(result: Result, answer: Answer) -> AnswerVersion:
     if answer.text or answer.pasted:
         content = digest_of([answer.text, *answer.pasted])
     else:  # where no written answer was found, the marker may have looked anywhere
-        content = "" if answer.is_manual else result.basis.code
-    return Sight(result.submission, content, answer.max)
+        content = "" if answer.is_manual else result.provenance.code
+    return AnswerVersion(result.submission, content, answer.max)
 
 
-def sights_of(result: Result) -> Iterator[tuple[Place, Sight]]:
+def answer_versions(result: Result) -> Iterator[tuple[Place, AnswerVersion]]:
     for answer in result.answers:
-        yield (marked_as(result), cell_id(answer.name)), _sight(result, answer)
+        yield (marked_as(result), cell_id(answer.name)), _version(result, answer)
 
 
 @dataclass
-class Marks:
+class MarkHistory:
     entered: dict[Place, StaffMark] = field(default_factory=dict)  # what the gradebook holds
-    records: dict[Place, Record] = field(default_factory=dict)
+    records: dict[Place, MarkRecord] = field(default_factory=dict)
 
     def penalty(self, result: Result) -> float:
         return self.entered.get((marked_as(result), PENALTY), StaffMark()).extra
@@ -73,7 +73,7 @@ class Marks:
         place = marked_as(result), cell_id(answer.name)
         if place not in self.records:
             return self.entered.get(place, StaffMark()), None
-        return self._for(place, _sight(result, answer))
+        return self._for(place, _version(result, answer))
 
     def _entered(self, place: Place) -> StaffMark:
         """Less a score that was left in the gradebook for an earlier answer."""
@@ -83,12 +83,12 @@ class Marks:
             return StaffMark(comment=mark.comment)
         return replace(mark, reopened=False)
 
-    def _for(self, place: Place, now: Sight) -> tuple[StaffMark, StaffMark | None]:
+    def _for(self, place: Place, now: AnswerVersion) -> tuple[StaffMark, StaffMark | None]:
         record, entered = self.records[place], self._entered(place)
-        all_given = [*record.earlier, Given(record.shown, entered)]
-        if fitting := [g.mark for g in all_given if g.sight.fits(now) and g.mark.is_scored]:
+        all_given = [*record.earlier, EarlierMark(record.shown, entered)]
+        if fitting := [g.mark for g in all_given if g.version.fits(now) and g.mark.is_scored]:
             return fitting[-1], None
-        others = [g.mark for g in all_given if not g.sight.fits(now) and not g.replaced]
+        others = [g.mark for g in all_given if not g.version.fits(now) and not g.replaced]
         on_another = any(mark.comment == entered.comment for mark in others)
         counted = StaffMark() if on_another else entered
         if scored := [mark for mark in others if mark.is_scored]:
@@ -97,17 +97,19 @@ class Marks:
             comment=entered.comment
         ) if on_another and entered.comment else None
 
-    def show(self, folder: ResultsFolder, sights: Mapping[Place, Sight], clear: bool) -> None:
+    def show(
+        self, folder: ResultsFolder, versions: Mapping[Place, AnswerVersion], clear: bool
+    ) -> None:
         """Note what markers see from now on. With `clear`, a withheld score leaves its box.
 
         Each step is safe to stop after: no mark leaves one file before the other has it.
         """
-        known = {place: now for place, now in sights.items() if place in self.records}
+        known = {place: now for place, now in versions.items() if place in self.records}
         for place, now in known.items():
             record, entered = self.records[place], self._entered(place)
             for given in record.earlier if entered.is_scored else []:
-                given.replaced = given.replaced or not given.sight.fits(record.shown)
-            given = Given(record.shown, entered)
+                given.replaced = given.replaced or not given.version.fits(record.shown)
+            given = EarlierMark(record.shown, entered)
             if (
                 entered != StaffMark()
                 and not record.shown.fits(now)
@@ -128,8 +130,8 @@ class Marks:
                 kept = StaffMark(comment=entered.comment) if clear else entered
                 reopened[place] = replace(kept, reopened=True)
         folder.change_marks(reopened)
-        for place, now in sights.items():
-            self.records.setdefault(place, Record(now)).shown = now
+        for place, now in versions.items():
+            self.records.setdefault(place, MarkRecord(now)).shown = now
         self.save(folder)
 
         folder.change_marks(restored)
@@ -137,7 +139,7 @@ class Marks:
         for place, now in known.items():
             record = self.records[place]
             if self._entered(place).is_scored:
-                record.earlier = [given for given in record.earlier if not given.sight.fits(now)]
+                record.earlier = [given for given in record.earlier if not given.version.fits(now)]
         self.save(folder)
 
     def save(self, folder: ResultsFolder) -> None:
@@ -145,14 +147,14 @@ class Marks:
             write_file(folder.seen_path, msgspec.json.encode(sorted(self.records.items())))
 
 
-def read_marks(folder: ResultsFolder) -> Marks:
+def read_marks(folder: ResultsFolder) -> MarkHistory:
     path = folder.seen_path
     try:
         data = path.read_bytes() if path.exists() else b"[]"
-        records = msgspec.json.decode(data, type=list[tuple[Place, Record]])
+        records = msgspec.json.decode(data, type=list[tuple[Place, MarkRecord]])
     except msgspec.MsgspecError as error:
         raise StatgradeError(
             f"{path} is damaged ({error}). Restore it, or move it away: the gradebook keeps your "
             "marks, but for those that `statgrade mark` has set aside as for an earlier answer."
         ) from error
-    return Marks(folder.staff_marks(), dict(records))
+    return MarkHistory(folder.staff_marks(), dict(records))

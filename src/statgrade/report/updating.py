@@ -9,14 +9,14 @@ from statgrade.files import write_file
 from statgrade.report.analysis import Analysis
 from statgrade.report.pages import feedback_page, report_page
 from statgrade.report.tables import GradesTable
-from statgrade.results.basis import Present
 from statgrade.results.folder import ResultsFolder
-from statgrade.results.ledger import Ledger
 from statgrade.results.model import Answer, Result, show_points
+from statgrade.results.provenance import CurrentState
+from statgrade.results.scoring import Scorer
 
 
 @dataclass
-class Published:
+class FolderSummary:
     analysis: Analysis
     moves: list[str] = field(default_factory=list)  # whose score changed, and why
     earlier: list[str] = field(default_factory=list)  # results that this download did not bring
@@ -24,13 +24,13 @@ class Published:
     warnings: list[str] = field(default_factory=list)
 
 
-def store(folder: ResultsFolder, result: Result) -> None:
+def store_result(folder: ResultsFolder, result: Result) -> None:
     # The result goes last: once it is there, this student is done.
     write_file(folder.feedback_path(result.student), feedback_page(result))
     folder.write(result)
 
 
-def movement(old: Result | None, new: Result, why: str) -> list[str]:
+def describe_change(old: Result | None, new: Result, why: str) -> list[str]:
     """A line on how a score moved, if it did. A first mark on a written answer is no move."""
     if old is None:
         return []
@@ -55,47 +55,45 @@ def _state(answer: Answer) -> str:
     return f"{show_points(answer.score) or 'unmarked'} ({how})"
 
 
-def publish(
+def update_folder(
     folder: ResultsFolder,
-    ledger: Ledger,
-    present: Present,
+    scorer: Scorer,
+    current: CurrentState,
     revise: Callable[[Result], None] = lambda result: None,
-) -> Published:
+) -> FolderSummary:
     """`revise` brings in what a download says about a result that it leaves standing."""
-    published, table = Published(Analysis(present.roster, ledger.files)), GradesTable()
-    ids = {i for student in present.roster for i in student.ids}
+    outcome, table = FolderSummary(Analysis(current.roster, scorer.files)), GradesTable()
+    ids = {i for student in current.roster for i in student.ids}
     timeless = unrecorded = 0
     for result in folder:
         stored = msgspec.json.encode(result)
         revise(result)
         if not result.submission:  # it stands in for a damaged file
-            found = present.directory.by_id([result.student], exactly=True)
+            found = current.directory.by_id([result.student], exactly=True)
             result.hand_in.roster_id = found[0].id if len(found) == 1 else ""
-        was_run, result.withheld = result.was_run, present.objection(result)
+        was_run, result.withheld = result.was_run, current.why_withheld(result)
         if was_run:
             result.status = "graded"  # the ledger says if it is not
-        timeless += ledger.lacks_time(result)
-        unrecorded += was_run and not result.basis.software
-        ledger.settle(result)
+        timeless += scorer.lacks_time(result)
+        unrecorded += was_run and not result.provenance.software
+        scorer.finalise(result)
         page = folder.feedback_path(result.student)
         if msgspec.json.encode(result) != stored or not page.exists():
-            published.moves += movement(msgspec.json.decode(stored, type=Result), result, "")
-            store(folder, result)
-        published.analysis.add(result, page.name)
+            outcome.moves += describe_change(msgspec.json.decode(stored, type=Result), result, "")
+            store_result(folder, result)
+        outcome.analysis.add(result, page.name)
         table.add(result)
         ids.update([result.student, result.hand_in.group, *result.hand_in.ids])
-    for student in published.analysis.missing:
+    for student in outcome.analysis.missing:
         table.add_missing(student)
     write_file(folder.root / "grades.csv", table.text())
-    write_file(folder.root / "report.html", report_page(published.analysis))
-    published.warnings = ledger.unused(published.analysis.names, ids)
+    write_file(folder.root / "report.html", report_page(outcome.analysis))
+    outcome.warnings = scorer.unused(outcome.analysis.names, ids)
     if timeless:
-        published.warnings.append(
-            f"There is a deadline, but no time for {timeless} of the results."
-        )
+        outcome.warnings.append(f"There is a deadline, but no time for {timeless} of the results.")
     if unrecorded:
-        published.warnings.append(
+        outcome.warnings.append(
             f"An earlier statgrade gave {unrecorded} of the results. If their grader had changed "
             "by the time you upgraded, grade them again."
         )
-    return published
+    return outcome

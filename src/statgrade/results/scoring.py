@@ -10,16 +10,16 @@ from statgrade.course import Course, Policy
 from statgrade.errors import StatgradeError
 from statgrade.inspection.holds import Hold
 from statgrade.results.attempts import canvas_numbers
-from statgrade.results.marks import Marks
+from statgrade.results.gradebook_sql import StaffMark
+from statgrade.results.mark_history import MarkHistory
 from statgrade.results.model import Answer, Result, show_points, tidy
-from statgrade.results.staff_marks import StaffMark
 
 
 @dataclass
-class Ledger:
+class Scorer:
     policy: Policy = field(default_factory=Policy)
     zone: tzinfo | None = None
-    marks: Marks = field(default_factory=Marks)
+    marks: MarkHistory = field(default_factory=MarkHistory)
     sections: list[str] = field(default_factory=list)
     owners: dict[str, list[str]] = field(default_factory=dict)  # personal variant -> student's ids
     files: str = "a folder given as --files DIR"  # where staff put copies that notebooks may read
@@ -27,9 +27,13 @@ class Ledger:
     def __post_init__(self) -> None:
         self._owned = {id_key(i) for ids in self.owners.values() for i in ids}
 
-    def settle(self, result: Result) -> None:
+    def finalise(self, result: Result) -> None:
         """Derive everything afresh from the autograder's scores, so that doing it twice is safe."""
-        result.flags = [*result.hand_in.flags, *self._variant_flags(result), *result.findings]
+        result.staff_flags = [
+            *result.hand_in.flags,
+            *self._variant_flags(result),
+            *result.grading_flags,
+        ]
         result.total = result.final = None
         result.days_late, result.penalty, result.waiting = 0, 0.0, ""
         if result.withheld:
@@ -42,22 +46,22 @@ class Ledger:
         unseen = []
         for answer in result.answers:
             mark, withheld = self.marks.of(result, answer)
-            self._settle_answer(answer, mark)
+            self._score_answer(answer, mark)
             if withheld and not answer.waived:
-                result.flags.append(_withheld_flag(answer, withheld))
+                result.staff_flags.append(_withheld_flag(answer, withheld))
                 if withheld.is_scored:
                     unseen.append(answer.name)
             if answer.score is not None and not 0 <= answer.score <= answer.max:
-                result.flags.append(
+                result.staff_flags.append(
                     f"`{answer.name}` has {show_points(answer.score)} of {answer.max:g} points."
                 )
         _add_up(result)
         if unseen:
             result.total = None
             result.waiting = f"{', '.join(unseen)} changed after it was marked"
-        self._settle_lateness(result)
+        self._apply_lateness(result)
 
-    def _settle_answer(self, answer: Answer, mark: StaffMark) -> None:
+    def _score_answer(self, answer: Answer, mark: StaffMark) -> None:
         answer.waived = answer.name in self.policy.waive
         answer.comment = mark.comment
         answer.overridden = mark.is_scored
@@ -98,7 +102,7 @@ class Ledger:
             return False
         return not (hand_in.marked_late or canvas_numbers(result.student, hand_in, [result.file]))
 
-    def _settle_lateness(self, result: Result) -> None:
+    def _apply_lateness(self, result: Result) -> None:
         policy, hand_in = self.policy, result.hand_in
         due, time = self._due(result), self._time(result)
         if due and time:
@@ -109,7 +113,7 @@ class Ledger:
         elif self.lacks_time(result) and policy.late_per_day and policy.late_max:
             if result.total != 0:  # then lateness costs nothing
                 result.waiting = "its time is unknown, which the roster or `submitted` has to give"
-                result.flags.append(
+                result.staff_flags.append(
                     "It may be late. Give Moodle's current worksheet as the --roster."
                     if hand_in.lms == "Moodle"
                     else "It may be late. Give its time in the roster, or in `submitted`."
@@ -119,7 +123,7 @@ class Ledger:
             result.days_late = 1
             if 0 < policy.late_per_day < policy.late_max or self._for(result, policy.extensions):
                 result.waiting = "it is late by an unknown time, which `submitted` has to give"
-                result.flags.append("The download marks it late, but gives no time.")
+                result.staff_flags.append("The download marks it late, but gives no time.")
                 return
         if result.total is not None:
             share = min(policy.late_max, policy.late_per_day * result.days_late)
@@ -187,7 +191,7 @@ def hold_of(answer: Answer) -> Hold:
     return answer.hold or Hold("differs")
 
 
-def course_ledger(course: Course, name: str) -> Ledger:
+def course_scorer(course: Course, name: str) -> Scorer:
     settings = course.settings
     course.activities(name)
     try:
@@ -199,4 +203,4 @@ def course_ledger(course: Course, name: str) -> Ledger:
     owners = {variant: personal.ids for variant, personal in course.personal(name).items()}
     sections = [variant for variant in course.variants(name) if "-" not in variant]
     policy = settings.activities.get(name, Policy())
-    return Ledger(policy, zone, Marks(), sections, owners, f"files/{name}/")
+    return Scorer(policy, zone, MarkHistory(), sections, owners, f"files/{name}/")
