@@ -30,22 +30,22 @@ def existing_assignment(
     *private: Path,
 ) -> tuple["Assignment", list["Submission"]]:
     """An Otter assignment, or an nbgrader one with its submissions."""
-    from statgrade.collect.belongings import staff_files
-    from statgrade.compat.common import Options
+    from statgrade.compat.options import CompatOptions
+    from statgrade.compat.support_files import staff_files
     from statgrade.results.folder import ResultsFolder
 
     last = ResultsFolder(out).remembered()
     if not files and last and last.files and Path(last.files).exists():
         files = Path(last.files)
     supplied = {str(file): data for file, data in staff_files(files).items()} if files else {}
-    options = Options(cell_timeout(timeout, out), guard, [source, *private, out], supplied)
+    options = CompatOptions(cell_timeout(timeout, out), guard, [source, *private, out], supplied)
     submissions: list[Submission] = []
     if tool == "otter":
-        from statgrade.compat.otter import otter_assignment
+        from statgrade.compat.otter.assignment import otter_assignment
 
         assignment = otter_assignment(source, options)
     else:
-        from statgrade.compat.nbgrader import nbgrader_assignment
+        from statgrade.compat.nbgrader.assignment import nbgrader_assignment
 
         assignment, submissions = nbgrader_assignment(source, name, options)
     assignment.supplied, assignment.timeout = supplied, options.timeout

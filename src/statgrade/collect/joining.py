@@ -66,14 +66,14 @@ def join(
     owners: dict[str, list[Submission]] = defaultdict(list)
     for submission in joined:
         owners[submission.hand_in.roster_id].append(submission)
-    for rivals in (same for owner, same in owners.items() if owner and len(same) > 1):
-        for submission in rivals:
-            listed = " and ".join(rival.student for rival in rivals)
+    for duplicates in (same for owner, same in owners.items() if owner and len(same) > 1):
+        for submission in duplicates:
+            listed = " and ".join(duplicate.student for duplicate in duplicates)
             submission.doubt = f"The submissions {listed} are by one student. Keep only one."
     taken = {submission.student for submission in joined}
     for group, handed_in in of_groups.items():
         members = [member for member in directory.group(group) if member.id not in owners]
-        joined += _share(group, handed_in, members, taken)
+        joined += _copies_for_members(group, handed_in, members, taken)
     return sorted(joined, key=lambda submission: submission.student)
 
 
@@ -101,11 +101,11 @@ def _identify(submission: Submission, directory: Directory) -> Student | None:
             hand_in.flags.append(f"It could be by {fits}." if fits else "Not on the roster.")
             return None
         found = by_name
-    _adopt(submission, found[0])
+    _copy_from_roster(submission, found[0])
     return found[0]
 
 
-def _adopt(submission: Submission, student: Student) -> None:
+def _copy_from_roster(submission: Submission, student: Student) -> None:
     hand_in = submission.hand_in
     hand_in.name, hand_in.roster_id = student.name or hand_in.name, student.id
     hand_in.ids, hand_in.section = list(dict.fromkeys(student.ids + hand_in.ids)), student.section
@@ -115,7 +115,7 @@ def _adopt(submission: Submission, student: Student) -> None:
             hand_in.flags.append(f"The roster's time, {student.submitted}, is not clear.")
 
 
-def _share(
+def _copies_for_members(
     group: str, handed_in: list[Submission], members: list[Student], taken: set[str]
 ) -> list[Submission]:
     """A copy of the group's submission for each member who has none of their own."""
@@ -126,7 +126,7 @@ def _share(
         hand_in = replace(source.hand_in, name="", ids=[], flags=[], group=group)
         hand_in.lead = source.hand_in.lead or source.student
         shared.append(Submission(student, source.uploads, hand_in, source.doubt))
-        _adopt(shared[-1], member)
+        _copy_from_roster(shared[-1], member)
         if len(handed_in) > 1:
             listed = " and ".join(submission.student for submission in handed_in)
             shared[-1].doubt = f"The group {group} has several submissions ({listed})."

@@ -39,22 +39,22 @@ Found = list[tuple[str, HandIn, Upload]]
 Reader = Callable[[list[Upload], Directory], Found | None]
 
 
-def _top(upload: Upload) -> str:
+def _top_name(upload: Upload) -> str:
     return upload.name.parts[0]
 
 
-def _most(found: Found, uploads: list[Upload]) -> Found | None:
+def _if_majority(found: Found, uploads: list[Upload]) -> Found | None:
     """A layout has to account for most of a download. Stray files are read as plain ones."""
-    work = {_top(upload) for upload in uploads if not _NOT_WORK.fullmatch(str(upload.name))}
-    claimed = {_top(upload) for _, _, upload in found}
+    work = {_top_name(upload) for upload in uploads if not _NOT_WORK.fullmatch(str(upload.name))}
+    claimed = {_top_name(upload) for _, _, upload in found}
     if 2 * len(claimed & work) <= len(work):
         return None
-    return found + plain([upload for upload in uploads if _top(upload) not in claimed])
+    return found + plain([upload for upload in uploads if _top_name(upload) not in claimed])
 
 
 def canvas(uploads: list[Upload], directory: Directory) -> Found | None:
     # Digits in a name or a file's name allow several readings. A site's ids are alike in size.
-    readings = {u: list(_CANVAS.finditer(_top(u))) for u in uploads if len(u.name.parts) == 1}
+    readings = {u: list(_CANVAS.finditer(_top_name(u))) for u in uploads if len(u.name.parts) == 1}
     sizes = Counter((len(m[0][1]), len(m[0][2] or "")) for m in readings.values() if len(m) == 1)
     found: Found = []
     for upload, options in readings.items():
@@ -69,13 +69,13 @@ def canvas(uploads: list[Upload], directory: Directory) -> Found | None:
         best = max(
             options,
             key=lambda m: (
-                _top(upload)[: m.start()].endswith("LATE"),
+                _top_name(upload)[: m.start()].endswith("LATE"),
                 bool(directory.by_id([m[1]])),
                 sizes[len(m[1]), len(m[2] or "")],
                 len(m[1]) > 2,
             ),
         )
-        before = _top(upload)[: best.start()]
+        before = _top_name(upload)[: best.start()]
         name = before.removesuffix("LATE").removesuffix("_")
         if name == name.lower():
             hand_in = HandIn(name, marked_late=before.endswith("LATE"))
@@ -87,14 +87,14 @@ def canvas(uploads: list[Upload], directory: Directory) -> Found | None:
     notebooks = sum(is_notebook(upload.name) for _, _, upload in found)
     if len(names) > len(dict(names)) or (len(names) == 1 and notebooks > 3):
         return None
-    return _most(found, uploads)
+    return _if_majority(found, uploads)
 
 
 def canvas_quiz(uploads: list[Upload], directory: Directory) -> Found | None:
     """Files from a quiz's upload question. Nothing parts the name from the id that follows it."""
     found: Found = []
     for upload in uploads:
-        if len(upload.name.parts) == 1 and (match := _CANVAS_QUIZ.match(_top(upload))):
+        if len(upload.name.parts) == 1 and (match := _CANVAS_QUIZ.match(_top_name(upload))):
             digits = match[2]
             known = (
                 digits[cut:]
@@ -106,11 +106,11 @@ def canvas_quiz(uploads: list[Upload], directory: Directory) -> Found | None:
             # The name has lost every letter outside ASCII, so the roster's is the better.
             name = "" if student else match[1].replace("_", " ")
             found.append((student or digits, HandIn(name), upload))
-    return _most(found, uploads)
+    return _if_majority(found, uploads)
 
 
 def moodle(uploads: list[Upload], directory: Directory) -> Found | None:
-    matches = [(m, upload) for upload in uploads if (m := _MOODLE.match(_top(upload)))]
+    matches = [(m, upload) for upload in uploads if (m := _MOODLE.match(_top_name(upload)))]
     # Anonymous marking gives everyone one name: the site's word for "Participant".
     alike = len({m[1] for m, _ in matches}) == 1 and len({m[2] for m, _ in matches}) > 1
     found: Found = []
@@ -119,11 +119,11 @@ def moodle(uploads: list[Upload], directory: Directory) -> Found | None:
         found.append(
             (match[2] or match[1], HandIn("" if hidden else match[1], lms="Moodle"), upload)
         )
-    return _most(found, uploads)
+    return _if_majority(found, uploads)
 
 
 def blackboard(uploads: list[Upload], directory: Directory) -> Found | None:
-    matches = [(m, upload) for upload in uploads if (m := _BLACKBOARD.match(_top(upload)))]
+    matches = [(m, upload) for upload in uploads if (m := _BLACKBOARD.match(_top_name(upload)))]
     # Each name starts with the assignment's title, and both it and a username may hold a _.
     words = zip(*(m[1].split("_")[:-1] for m, _ in matches), strict=False)
     title = "_".join(same[0] for same in takewhile(lambda same: len(set(same)) == 1, words))
@@ -135,7 +135,7 @@ def blackboard(uploads: list[Upload], directory: Directory) -> Found | None:
         student = next((e for e in endings if len(e) >= len(rest) and directory.by_id([e])), rest)
         time = parse_time(re.sub(r"-(\d\d)-(\d\d)-(\d\d)$", r" \1:\2:\3", match[2]))
         found.append((student, HandIn(time=time), upload))
-    return _most(found, uploads)
+    return _if_majority(found, uploads)
 
 
 def _brightspace_time(text: str) -> datetime | None:
@@ -148,14 +148,16 @@ def _brightspace_time(text: str) -> datetime | None:
 def brightspace(uploads: list[Upload], directory: Directory) -> Found | None:
     found: Found = []
     for upload in uploads:
-        if match := _BRIGHTSPACE.match(_top(upload)) or _BRIGHTSPACE_FLAT.match(_top(upload)):
+        if match := _BRIGHTSPACE.match(_top_name(upload)) or _BRIGHTSPACE_FLAT.match(
+            _top_name(upload)
+        ):
             hand_in = HandIn(match[2], time=_brightspace_time(match[3]), lms="Brightspace")
             if not hand_in.time:
                 if match.re is _BRIGHTSPACE_FLAT:
                     continue  # without a time, such a name could be anything
                 hand_in.flags.append(f"The download's time, {encodable(match[3])}, is not clear.")
             found.append((match[1], hand_in, upload))
-    return _most(found, uploads)
+    return _if_majority(found, uploads)
 
 
 def gradescope(uploads: list[Upload], directory: Directory) -> Found | None:
@@ -212,11 +214,11 @@ def nbgrader(uploads: list[Upload], assignment: str) -> Found | None:
     times = {key: read_stamp(upload) for key, upload in stamps.items() if key[1] in wanted}
     kept = [u for u in inside if u.name.parts[1] in wanted]
     found = [
-        (_top(u), HandIn(time=times.get(u.name.parts[:2]) if len(wanted) == 1 else None), u)
+        (_top_name(u), HandIn(time=times.get(u.name.parts[:2]) if len(wanted) == 1 else None), u)
         for u in kept
     ]
-    covered = set(map(_top, inside))
-    return found + plain([upload for upload in uploads if _top(upload) not in covered])
+    covered = set(map(_top_name, inside))
+    return found + plain([upload for upload in uploads if _top_name(upload) not in covered])
 
 
 def read_stamp(upload: Upload) -> datetime | None:
@@ -231,8 +233,10 @@ def plain(uploads: Iterable[Upload]) -> Found:
     uploads = list(uploads)
     # One student's handout folder has the checker in it.
     checker = "statgrade" if any(str(upload.name) == "checks.json" for upload in uploads) else None
-    work = (u for u in uploads if not _NOT_WORK.fullmatch(_top(u)) or len(u.name.parts) > 1)
-    return [(_stem(upload.name), HandIn(), upload) for upload in work if _top(upload) != checker]
+    work = (u for u in uploads if not _NOT_WORK.fullmatch(_top_name(u)) or len(u.name.parts) > 1)
+    return [
+        (_stem(upload.name), HandIn(), upload) for upload in work if _top_name(upload) != checker
+    ]
 
 
 def _stem(name: PurePosixPath) -> str:
@@ -273,5 +277,7 @@ def _latest(student: str, entries: Found) -> Submission:
     if len(times) > 1:
         hand_in.flags.append(f"The last of {len(times)} attempts was graded.")
     names = sorted({h.name for _, h, _ in entries if h.name})
-    doubt = f"The download uses this id for {' and '.join(names)}." * (len(names) > 1)
+    doubt = ""
+    if len(names) > 1:
+        doubt = f"The download uses this id for {' and '.join(names)}."
     return Submission(student, [upload for _, _, upload in kept], hand_in, encodable(doubt))

@@ -15,7 +15,7 @@ def same_person(name: str, other: str) -> bool:
     first, second = _words(name), _words(other)
     if first <= second or second <= first:
         return True
-    return _run_together(first, second) or _run_together(second, first)
+    return _is_joined_name(first, second) or _is_joined_name(second, first)
 
 
 def _words(name: str) -> set[str]:
@@ -24,7 +24,7 @@ def _words(name: str) -> set[str]:
     return {word for word in words if not re.fullmatch("[a-z]", word)}
 
 
-def _run_together(joined: set[str], words: set[str]) -> bool:
+def _is_joined_name(joined: set[str], words: set[str]) -> bool:
     """Canvas makes one word of a name."""
     if len(joined) != 1:
         return False

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from statgrade.collect.notebook_json import cell_json, error_json, notebook_json
 from statgrade.collect.pictures import ADDRESS, with_attachments
 from statgrade.errors import UnreadableError
 
@@ -37,20 +38,11 @@ class Cell:
     def document(self) -> dict[str, Any]:
         """As a notebook file's JSON. Of the outputs it keeps only an error's name."""
         if not self.is_code:
-            return {"cell_type": "markdown", "metadata": {}, "source": self.source}
-        error: dict[str, Any] = {
-            "output_type": "error",
-            "ename": self.ran,
-            "evalue": "",
-            "traceback": [],
-        }
-        return {
-            "cell_type": "code",
-            "execution_count": None if self.ran is None else 1,
-            "outputs": [] if self.ran in (None, "ok") else [error],
-            "metadata": {},
-            "source": self.source,
-        }
+            return cell_json("markdown", self.source)
+        if self.ran is None:
+            return cell_json("code", self.source)
+        outputs = [] if self.ran == "ok" else [error_json(self.ran)]
+        return cell_json("code", self.source, execution_count=1, outputs=outputs)
 
 
 @dataclass(frozen=True)
@@ -74,8 +66,7 @@ class Notebook:
 
     def document(self) -> dict[str, Any]:
         """As a notebook file's JSON, which `read_notebook` reads back as this notebook."""
-        cells = [cell.document() for cell in self.cells]
-        return {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+        return notebook_json([cell.document() for cell in self.cells])
 
     def identity(self) -> Identity | None:
         """What it was built for. The set-up cell decides, since it is what loaded the data."""

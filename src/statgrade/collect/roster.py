@@ -91,7 +91,7 @@ def read_roster(paths: Iterable[Path]) -> list[Student]:
                 )
             fits = earlier.matching(student.ids, student.name)
             known = fits[0] if len(fits) == 1 else students.setdefault(student.id, student)
-            if len(fits) != 1 and not _agree(known, student.ids, student.name):
+            if len(fits) != 1 and not _could_be(known, student.ids, student.name):
                 raise StatgradeError(
                     f"{path}: the id {student.id} ({student.name or 'no name'}) is someone "
                     f"else's in an earlier roster ({known.name or ', '.join(known.ids)})"
@@ -113,7 +113,7 @@ class Directory:
         self._groups: dict[str, list[Student]] = defaultdict(list)
         for student in self.students:
             others = set(map(id_key, student.other_ids))
-            loose = {_loosely(key) for key in map(id_key, student.ids)}
+            loose = {_loose_key(key) for key in map(id_key, student.ids)}
             for tier, keys in zip(self._tiers, ({id_key(student.id)}, others, loose), strict=True):
                 for key in keys:
                     tier[key].append(student)
@@ -131,16 +131,16 @@ class Directory:
 
     def _loose(self, key: str, keys: list[str]) -> list[Student]:
         """jlee@one.edu is not jlee@another.edu."""
-        found = self._tiers[2].get(_loosely(key), [])
+        found = self._tiers[2].get(_loose_key(key), [])
         return [s for s in found if key.isdigit() or not _addresses_differ(keys, s.ids)]
 
     def matching(self, ids: Iterable[str], name: str) -> list[Student]:
         """Whom these ids mean, if nothing speaks against it. Several, where the ids conflict."""
         keys = list(dict.fromkeys(map(id_key, filter(None, ids))))
         exact = [s for tier in self._tiers[:2] for key in keys for s in tier.get(key, [])]
-        fits = {s.id: s for s in exact if _agree(s, keys, name)}
+        fits = {s.id: s for s in exact if _could_be(s, keys, name)}
         if not fits:
-            fits = {s.id: s for k in keys for s in self._loose(k, keys) if _agree(s, keys, name)}
+            fits = {s.id: s for k in keys for s in self._loose(k, keys) if _could_be(s, keys, name)}
         if len(fits) < 2:
             return list(fits.values())
         # A row that holds every id that fits anywhere outweighs a chance match of one number.
@@ -155,7 +155,7 @@ class Directory:
         return self._groups.get(heading(name), []) if heading(name) else []
 
 
-def _agree(student: Student, ids: list[str], name: str) -> bool:
+def _could_be(student: Student, ids: list[str], name: str) -> bool:
     """One id alone proves little: each system numbers its students from the same start."""
     if len(set(map(id_key, ids)) & set(map(id_key, student.ids))) > 1:
         return True
@@ -169,7 +169,7 @@ def _addresses_differ(ids: list[str], others: list[str]) -> bool:
     return bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
-def _loosely(key: str) -> str:
+def _loose_key(key: str) -> str:
     """A spreadsheet drops leading zeros, and a username is often the start of an address."""
     return key.lstrip("0") if key.isdigit() else key.split("@")[0]
 

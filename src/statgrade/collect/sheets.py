@@ -46,7 +46,7 @@ def read_sheet(path: Path) -> Sheet:
     is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
     readings = read_workbook(path) if is_workbook else _split(path)
     sheets = [sheet for rows in readings if (sheet := _table(path, rows))]
-    sheet = max(sheets, key=lambda sheet: _likeness(sheet.header), default=None)
+    sheet = max(sheets, key=lambda sheet: _header_score(sheet.header), default=None)
     if sheet is None:
         raise StatgradeError(
             f"{path} has no column of ids, such as ID, Username or Email. A Moodle worksheet in "
@@ -83,7 +83,7 @@ def _split(path: Path) -> list[Rows]:
     return readings
 
 
-def _likeness(row: list[str]) -> tuple[bool, int, bool, int]:
+def _header_score(row: list[str]) -> tuple[bool, int, bool, int]:
     """How much a row looks like a header. A title such as `Email,x@u.edu` holds values too."""
     names = [heading(cell) for cell in row if cell.strip()]
     return (
@@ -105,7 +105,7 @@ def _table(path: Path, rows: Rows) -> Sheet | None:
             headers.append(place)
     if not headers:
         return None
-    place = max(headers, key=lambda place: _likeness(rows[place][1]))
+    place = max(headers, key=lambda place: _header_score(rows[place][1]))
     header = rows[place][1]
     body = [(line, row) for line, row in rows[place + 1 :] if row != header]
     return Sheet(path, [name.strip() for name in header], body)

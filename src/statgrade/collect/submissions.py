@@ -7,7 +7,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from statgrade.collect.belongings import all_files
+from statgrade.collect.unpacking import all_files
 from statgrade.collect.uploads import Upload, contents
 from statgrade.errors import UnreadableError
 

@@ -104,21 +104,21 @@ def is_zip(name: PurePosixPath) -> bool:
 Content = tuple[str, bytes | UnreadableError]
 
 
-def _likely(uploads: list[Upload]) -> list[Upload]:
+def _possible_notebooks(uploads: list[Upload]) -> list[Upload]:
     likely = [upload for upload in uploads if is_notebook(upload.name) or is_zip(upload.name)]
     return likely[: MAX_NOTEBOOKS + 1] or uploads[:MAX_NOTEBOOKS]
 
 
-def _whole(upload: Upload) -> bytes:
+def _read_whole(upload: Upload) -> bytes:
     return upload.read(MAX_ARCHIVE if is_zip(upload.name) else MAX_NOTEBOOK)
 
 
 def portable(uploads: list[Upload]) -> list[Upload]:
     """Those that `contents` would read, with their bytes inside them."""
     carried = []
-    for upload in _likely(uploads):
+    for upload in _possible_notebooks(uploads):
         try:
-            carried.append(Upload(upload.name, Path(), data=_whole(upload)))
+            carried.append(Upload(upload.name, Path(), data=_read_whole(upload)))
         except UnreadableError as error:
             carried.append(Upload(upload.name, Path(), refusal=str(error)))
     return carried
@@ -126,7 +126,7 @@ def portable(uploads: list[Upload]) -> list[Upload]:
 
 def contents(uploads: list[Upload]) -> Iterator[Content]:
     """Each file that may be the notebook, with its bytes or the reason that there are none."""
-    found = (content for upload in _likely(uploads) for content in _open(upload))
+    found = (content for upload in _possible_notebooks(uploads) for content in _open(upload))
     for number, content in enumerate(found):
         if number == MAX_NOTEBOOKS:
             raise UnreadableError(f"The submission holds more than {MAX_NOTEBOOKS} notebooks.")
@@ -137,9 +137,9 @@ def _open(upload: Upload) -> Iterator[Content]:
     name = upload.name.name
     try:
         if is_zip(upload.name):
-            yield from _unzip(name, _whole(upload), 1)
+            yield from _unzip(name, _read_whole(upload), 1)
         else:
-            yield name, _whole(upload)
+            yield name, _read_whole(upload)
     except UnreadableError as error:
         yield name, error
 

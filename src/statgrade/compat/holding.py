@@ -32,91 +32,95 @@ _UNNAMED = {
 
 
 @dataclass
-class Attempt:
+class RunLog:
     """What one pass through a submission lacked, and what became of each test."""
 
-    lacks: list[Hold] = field(default_factory=list)  # in the order that they came up
-    of_staff: dict[Hold, Fault] = field(default_factory=dict)  # those from the staff's own lines
-    behind: dict[str, Hold] = field(default_factory=dict)  # by the test that lost points
+    holds: list[Hold] = field(default_factory=list)  # in the order that they came up
+    staff_faults: dict[Hold, Fault] = field(
+        default_factory=dict
+    )  # those from the staff's own lines
+    hold_by_test: dict[str, Hold] = field(default_factory=dict)  # by the test that lost points
     passed: set[str] = field(default_factory=set)
     tried: set[str] = field(default_factory=set)
 
-    def copy(self) -> "Attempt":
-        return Attempt(*map(copy, vars(self).values()))
+    def copy(self) -> "RunLog":
+        return RunLog(*map(copy, vars(self).values()))
 
     def note(self, fault: Fault | None, is_staffs: bool) -> None:
         if fault and fault.hold:
-            self.lacks.append(fault.hold)
+            self.holds.append(fault.hold)
             if is_staffs and not fault.inside:
-                self.of_staff.setdefault(fault.hold, fault)
+                self.staff_faults.setdefault(fault.hold, fault)
 
-    def settle(self, test: str, lost: bool, hold: Hold | None) -> None:
+    def record_test(self, test: str, lost: bool, hold: Hold | None) -> None:
         """A test that is run again counts as it ended last."""
         self.tried.add(test)
         self.passed.discard(test)
-        self.behind.pop(test, None)
+        self.hold_by_test.pop(test, None)
         if not lost:
             self.passed.add(test)
         elif hold:
-            self.behind[test] = hold
+            self.hold_by_test[test] = hold
 
 
-def hold_of_test(script: Runner, source: str, fault: Fault | None) -> Hold | None:
+def hold_of_test(runner: Runner, source: str, fault: Fault | None) -> Hold | None:
     """What grading lacks for a test that has just failed. A blank or a typo lacks nothing."""
     if fault and fault.hold:
         return fault.hold
     if fault and fault.missing:
-        return script.hold_behind(fault.missing)
+        return runner.hold_behind(fault.missing)
     if fault and "NotImplementedError" in fault.reason:
         return None
-    return script.hold_behind(source)
+    return runner.hold_behind(source)
 
 
 @dataclass
-class Trial:
+class Baseline:
     """What trying the assignment showed."""
 
     # For each test that has been passed here, what that pass lacked.
     passed: dict[str, list[Hold]] = field(default_factory=dict)
-    own_files: Collection[str] = ()  # that students have to hand in, also as modules
+    student_files: Collection[str] = ()  # that students have to hand in, also as modules
 
-    def hold(self, attempt: Attempt, test: str) -> Hold | None:
+    def hold(self, log: RunLog, test: str) -> Hold | None:
         """Why the test is held, if it is."""
-        hold = attempt.behind.get(test)
-        if hold is None or not self._is_students(hold, attempt, test):
+        hold = log.hold_by_test.get(test)
+        if hold is None or not self._is_students(hold, log, test):
             return hold
         # The code that was to make the file may itself have failed for want of something.
-        earlier = attempt.lacks[: attempt.lacks.index(hold)] if hold in attempt.lacks else []
+        earlier = log.holds[: log.holds.index(hold)] if hold in log.holds else []
         usual = self.passed.get(test, [])
-        causes = (h for h in earlier if h not in usual and not self._is_students(h, attempt, test))
+        causes = (h for h in earlier if h not in usual and not self._is_students(h, log, test))
         return next(causes, None)
 
-    def _is_students(self, hold: Hold, attempt: Attempt, test: str) -> bool:
+    def _is_students(self, hold: Hold, log: RunLog, test: str) -> bool:
         """Whether what is missing is something that the student had to make or hand in."""
         if hold.cause not in ("file", "package"):
             return False
         others_had_it = hold not in self.passed.get(test, [hold])
-        return hold.subject in self.own_files or (hold in attempt.of_staff and others_had_it)
+        return hold.subject in self.student_files or (hold in log.staff_faults and others_had_it)
 
 
-def try_out(attempts: Iterable[Attempt]) -> Trial:
+def find_baseline(logs: Iterable[RunLog]) -> Baseline:
     """Stops grading if the staff's code keeps a test from passing, and no attempt gets past it.
 
     Usually the first attempt settles it, and the others are never made.
     """
-    trial = Trial()
+    baseline = Baseline()
     blocked: dict[str, Fault] = {}
-    for attempt in attempts:
-        trial.passed = dict.fromkeys(attempt.passed, attempt.lacks) | trial.passed
-        found = {t: attempt.of_staff[h] for t, h in attempt.behind.items() if h in attempt.of_staff}
-        blocked = {t: fault for t, fault in (found | blocked).items() if t not in trial.passed}
+    for log in logs:
+        baseline.passed = dict.fromkeys(log.passed, log.holds) | baseline.passed
+        found = {
+            t: log.staff_faults[h] for t, h in log.hold_by_test.items() if h in log.staff_faults
+        }
+        blocked = {t: fault for t, fault in (found | blocked).items() if t not in baseline.passed}
         # A blank answer fails before the test can need what the staff's cell left undone.
-        is_unsure = attempt.of_staff and not attempt.tried <= trial.passed.keys()
+        is_unsure = log.staff_faults and not log.tried <= baseline.passed.keys()
         if not blocked and not is_unsure:
-            return trial
+            return baseline
     for test, fault in blocked.items():
         raise cannot_run(test, fault)
-    return trial
+    return baseline
 
 
 def cannot_run(test: str, fault: Fault) -> StatgradeError:
@@ -130,9 +134,9 @@ def cannot_run(test: str, fault: Fault) -> StatgradeError:
     )
 
 
-def fit_to_show(hold: Hold, public: Attempt, own_code: str) -> Hold:
+def without_hidden_names(hold: Hold, public: RunLog, own_code: str) -> Hold:
     """A student reads the hold, and code can put a hidden test's input in a file's name."""
     is_own = len(hold.subject) > 2 and re.search(rf"\b{re.escape(hold.subject)}\b", own_code)
-    if hold in public.lacks or hold in public.behind.values() or is_own:
+    if hold in public.holds or hold in public.hold_by_test.values() or is_own:
         return hold
     return Hold(hold.cause, _UNNAMED.get(hold.cause, ""))

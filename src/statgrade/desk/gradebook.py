@@ -13,7 +13,7 @@ from sqlalchemy.orm import selectinload
 
 
 @dataclass
-class Entry:
+class GradebookEntry:
     """One student's automatic scores, by notebook and cell. None is for a person to mark."""
 
     student: str
@@ -49,7 +49,7 @@ def declare(
         book.update_or_create_solution_cell(name, notebook, assignment)
 
 
-def record(book: Any, assignment: str, entries: Iterable[Entry]) -> None:
+def record(book: Any, assignment: str, entries: Iterable[GradebookEntry]) -> None:
     """All in one transaction: nbgrader's own calls commit, and search, once per grade."""
     parent = book.find_assignment(assignment)
     notebooks = selectinload(api.SubmittedAssignment.notebooks)
@@ -80,12 +80,17 @@ def record(book: Any, assignment: str, entries: Iterable[Entry]) -> None:
                     time.astimezone(timezone.utc) if time.tzinfo else time
                 ).replace(tzinfo=None)
             for notebook, graded, commented in layout:
-                _fill(book, submission, notebook, graded, commented, entry)
+                _record_notebook(book, submission, notebook, graded, commented, entry)
     book.db.commit()
 
 
-def _fill(
-    book: Any, submission: Any, notebook: Any, graded: list[Any], commented: list[Any], entry: Entry
+def _record_notebook(
+    book: Any,
+    submission: Any,
+    notebook: Any,
+    graded: list[Any],
+    commented: list[Any],
+    entry: GradebookEntry,
 ) -> None:
     mine = next((n for n in submission.notebooks if n.notebook_id == notebook.id), None)
     mine = mine or api.SubmittedNotebook(notebook_id=notebook.id, assignment=submission)

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from statgrade.course import Course
-from statgrade.desk.sheets import marking_sheet, sheet_stamp
+from statgrade.desk.marking_sheet import marking_sheet, sheet_stamp
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.files import write_file
 from statgrade.grading.pool import usable_jobs, working
@@ -34,7 +34,7 @@ def prepare(course: Course | None, folder: ResultsFolder, guard: Guard) -> int:
         if result.was_run and not result.withheld and marked_as(result) not in results:
             sights.update(answer_versions(result))
             stamp = sheet_stamp(result, has_copy(folder, result))
-            if _stamp_on(_sheet_path(folder, name, result)) != stamp:
+            if _stored_stamp(_sheet_path(folder, name, result)) != stamp:
                 stale.append(result)
             results[marked_as(result)] = result.brief()
     if not results:
@@ -48,7 +48,7 @@ def prepare(course: Course | None, folder: ResultsFolder, guard: Guard) -> int:
     if stale:
         _write_sheets(course, folder, stale, guard)
     (folder.gradebook.parent / "source" / name).mkdir(parents=True, exist_ok=True)
-    _feed(folder.gradebook, name, list(results.values()))
+    _write_gradebook(folder.gradebook, name, list(results.values()))
     read_marks(folder).show(folder, sights, clear=True)
     return len(results)
 
@@ -77,7 +77,7 @@ def _sheet_path(folder: ResultsFolder, name: str, result: Result) -> Path:
     return folder.gradebook.parent / "autograded" / marked_as(result) / name / f"{name}.ipynb"
 
 
-def _stamp_on(sheet: Path) -> str:
+def _stored_stamp(sheet: Path) -> str:
     with suppress(FileNotFoundError, ValueError, LookupError):
         return str(json.loads(sheet.read_bytes())["metadata"]["statgrade"])
     return ""
@@ -114,7 +114,7 @@ def _write_sheets(
             advance()
 
 
-def _feed(path: Path, name: str, results: list[Result]) -> None:
+def _write_gradebook(path: Path, name: str, results: list[Result]) -> None:
     from statgrade.desk import gradebook
 
     if not path.exists():  # made aside, so that an interruption leaves no half of one
@@ -126,7 +126,7 @@ def _feed(path: Path, name: str, results: list[Result]) -> None:
     answers = {cell_id(answer.name): answer for result in results for answer in result.answers}
     written = {cell for cell, answer in answers.items() if answer.is_manual}
     entries = (
-        gradebook.Entry(
+        gradebook.GradebookEntry(
             marked_as(result),
             result.hand_in.group or result.hand_in.name,
             result.hand_in.time,

@@ -49,7 +49,7 @@ def formgrader(root: Path, name: str, port: int) -> Iterator[tuple[str, "subproc
             stderr=output,
         )
         try:
-            while not _answers(port):
+            while not _is_listening(port):
                 if server.poll() is not None:
                     raise StatgradeError(f"formgrader did not start. See {log}")
                 time.sleep(0.05)
@@ -67,6 +67,6 @@ def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)  # the log holds the token
 
 
-def _answers(port: int) -> bool:
+def _is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

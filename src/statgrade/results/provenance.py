@@ -33,14 +33,7 @@ def digest_of(parts: Iterable[bytes | str]) -> str:
 @cache
 def framework_digest() -> str:
     root = Path(statgrade.__file__).parent
-    code = sorted(
-        (
-            *root.glob("*.py"),
-            *root.glob("*/*.py"),
-            *root.glob("kinds/*/*.py"),
-            *root.glob("report/templates/*"),
-        )
-    )
+    code = sorted((*root.rglob("*.py"), *root.glob("report/templates/*")))
     return digest_of(map(Path.read_bytes, code))
 
 

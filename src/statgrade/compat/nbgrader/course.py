@@ -27,7 +27,7 @@ from traitlets import Dict
 from traitlets.config import Configurable
 from traitlets.config.loader import Config, PyFileConfigLoader
 
-from statgrade.desk.gradebook import Entry, open_gradebook, record, sqlite_url
+from statgrade.desk.gradebook import GradebookEntry, open_gradebook, record, sqlite_url
 from statgrade.errors import StatgradeError
 
 REMOVED_MARKS = "removed_marks.jsonl"
@@ -201,10 +201,13 @@ class NbgraderCourse:
         return float(utils.determine_grade(node)[0])
 
     def record(
-        self, assignment: str, notebooks: Mapping[str, list[dict[str, Any]]], entries: list[Entry]
+        self,
+        assignment: str,
+        notebooks: Mapping[str, list[dict[str, Any]]],
+        entries: list[GradebookEntry],
     ) -> None:
         with self._book() as book:
-            self._retire(book, book.update_or_create_assignment(assignment), notebooks)
+            self._remove_old_cells(book, book.update_or_create_assignment(assignment), notebooks)
             for notebook, cells in notebooks.items():
                 book.update_or_create_notebook(notebook, assignment)
                 for cell in cells:
@@ -212,7 +215,7 @@ class NbgraderCourse:
             record(book, assignment, entries)
             self._penalise(book, assignment, {entry.student for entry in entries})
 
-    def _retire(
+    def _remove_old_cells(
         self, book: Any, assignment: Any, notebooks: Mapping[str, list[dict[str, Any]]]
     ) -> None:
         """Remove what the source no longer has. Marks that people gave there go to a file."""

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from statgrade.compat.common import Options
-from statgrade.compat.holding import Attempt, hold_of_test
-from statgrade.compat.nbgrader_cells import Placed, SourceCell
-from statgrade.compat.nbgrader_output import stored_output
-from statgrade.compat.nbgrader_source import Source
+from statgrade.compat.holding import RunLog, hold_of_test
+from statgrade.compat.nbgrader.cells import NbgraderCell
+from statgrade.compat.nbgrader.output import stored_output
+from statgrade.compat.nbgrader.restoring import RestoredCell
+from statgrade.compat.nbgrader.source import SourceAssignment
+from statgrade.compat.options import CompatOptions
 from statgrade.errors import GraderError
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.budget import Budget
@@ -19,27 +20,27 @@ _ENVIRONMENT = "__import__('os').environ['NBGRADER_EXECUTION'] = 'autograde'"
 
 
 @dataclass
-class Pass:
+class NbgraderOutcome:
     """One pass through all the notebooks of a submission."""
 
     runs: dict[str, list[CellRun]] = field(default_factory=dict)  # by notebook
     scores: dict[str, float] = field(default_factory=dict)  # by the test's label
-    attempt: Attempt = field(default_factory=Attempt)
+    log: RunLog = field(default_factory=RunLog)
 
 
 @dataclass
-class NotebookRun:
+class SubmissionRun:
     """One submission's notebooks, and the files that they start with."""
 
-    source: Source
+    source: SourceAssignment
     engine: Engine
-    options: Options
-    notebooks: dict[str, list[Placed]]
+    options: CompatOptions
+    notebooks: dict[str, list[RestoredCell]]
     files: Mapping[str, bytes]
     prelude: str = _ENVIRONMENT
     _budgets: dict[str, Budget] = field(default_factory=dict)
 
-    def is_run(self, one: Placed) -> bool:
+    def is_run(self, one: RestoredCell) -> bool:
         return one.cell["cell_type"] == "code" and self.source.course.skip_tag not in one.tags
 
     @property
@@ -50,62 +51,60 @@ class NotebookRun:
             for one in placed
         )
 
-    def run(self, hidden: bool) -> Pass:
+    def run(self, hidden: bool) -> NbgraderOutcome:
         """Each pass starts from the files as they were handed in."""
-        done, files = Pass(), self.files
+        done, files = NbgraderOutcome(), self.files
         for name in self.notebooks:
             files = self._run_notebook(name, files, hidden, done)
         return done
 
     def _run_notebook(
-        self, name: str, files: Mapping[str, bytes], hidden: bool, done: Pass
+        self, name: str, files: Mapping[str, bytes], hidden: bool, done: NbgraderOutcome
     ) -> Mapping[str, bytes]:
         """Adds to `done`, and returns the files for the next notebook."""
-        earlier = done.attempt
+        earlier = done.log
         is_last = name == list(self.notebooks)[-1]
 
-        def work(script: Runner) -> Mapping[str, bytes]:
-            done.attempt = earlier.copy()  # this starts again after each hang or crash
-            script.run_cell(self.prelude, counted=False)
+        def work(runner: Runner) -> Mapping[str, bytes]:
+            done.log = earlier.copy()  # this starts again after each hang or crash
+            runner.run_cell(self.prelude, counted=False)
             runs, room = [], _MAX_OUTPUTS
             for one in self.notebooks[name]:
-                run = self._run_cell(script, name, one, hidden, done)
+                run = self._run_cell(runner, name, one, hidden, done)
                 room -= sum(len(text) for output in run.outputs for text in output.data.values())
                 if room < 0:
                     run.outputs = list(map(_shortened, run.outputs))
                 runs.append(run)
             done.runs[name] = runs
-            return {} if is_last else script.files()
+            return {} if is_last else runner.files()
 
         budget = self._budgets.setdefault(name, Budget(self.options.timeout))
         start = wire.Start(True, supplied=list(self.options.supplied))
         return run_notebook(self.engine, files, budget, start, work)
 
     def _run_cell(
-        self, script: Runner, notebook: str, one: Placed, hidden: bool, done: Pass
+        self, runner: Runner, notebook: str, one: RestoredCell, hidden: bool, done: NbgraderOutcome
     ) -> CellRun:
         code = one.cell["source"] if hidden else one.public
-        run = script.run_cell(code, one.ran) if self.is_run(one) else CellRun()
+        run = runner.run_cell(code, one.ran) if self.is_run(one) else CellRun()
         known = one.known
         # An answer cell may come with lines that are already written.
         is_staffs = not (known and known.solution) or bool(
             known and run.fault and run.fault.line and run.fault.line in known.released
         )
-        done.attempt.note(
-            run.fault, is_staffs and (bool(known) or code.strip() in self.source.given)
-        )
+        done.log.note(run.fault, is_staffs and (bool(known) or code.strip() in self.source.given))
         if known and known.is_test:
             label = self.source.label(notebook, known.id)
             # Only the hidden pass is scored: half a test can end in any value.
             score = self._score(known, run) if hidden else 0.0
             lost = score < known.points
             done.scores[label] = score
-            done.attempt.settle(
-                label, lost, hold_of_test(script, code, run.fault) if lost else None
+            done.log.record_test(
+                label, lost, hold_of_test(runner, code, run.fault) if lost else None
             )
         return run
 
-    def _score(self, test: SourceCell, run: CellRun) -> float:
+    def _score(self, test: NbgraderCell, run: CellRun) -> float:
         if run.fault:
             return 0.0
         cell = {

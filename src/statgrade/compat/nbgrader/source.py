@@ -1,29 +1,25 @@
 """Reads an nbgrader assignment's source notebooks, and finds its submissions."""
 
-import glob
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from statgrade.collect.belongings import staff_files, with_hidden
-from statgrade.collect.layouts import read_stamp
-from statgrade.collect.submissions import HandIn, Submission
-from statgrade.compat import common
-from statgrade.compat.common import Cells, section
-from statgrade.compat.nbgrader_cells import SourceCell, grade_ids, source_cells, tags_of
-from statgrade.compat.nbgrader_course import NbgraderCourse
+from statgrade.compat.nbgrader.cells import NbgraderCell, grade_ids, source_cells, tags_of
+from statgrade.compat.nbgrader.course import NbgraderCourse
+from statgrade.compat.notebooks import Cells, nested_dict, stored_notebook
+from statgrade.compat.support_files import staff_files
 from statgrade.errors import GraderError, StatgradeError, UnreadableError
 
 
 @dataclass
-class Source:
+class SourceAssignment:
     """An assignment's source notebooks and the files beside them."""
 
     course: NbgraderCourse
     name: str
-    notebooks: dict[str, list[SourceCell]]
+    notebooks: dict[str, list[NbgraderCell]]
     metadata: dict[str, dict[str, Any]]
     files: dict[str, bytes]  # those that each student's folder gets
     code: list[str]
@@ -32,7 +28,7 @@ class Source:
     given: set[str] = field(default_factory=set)  # the text of each cell that staff wrote
 
     @property
-    def own_files(self) -> set[str]:
+    def student_files(self) -> set[str]:
         """Each name by which code may ask for a file that students hand in themselves."""
         paths = map(PurePosixPath, self.course.not_overwritten(self.name))
         return {name for path in paths for name in (*path.parts, path.stem)}
@@ -41,21 +37,21 @@ class Source:
         return cell if len(self.notebooks) == 1 else f"{notebook}/{cell}"
 
 
-def read_source(course: NbgraderCourse, name: str) -> Source:
+def read_source(course: NbgraderCourse, name: str) -> SourceAssignment:
     folder = course.folder("source", ".", name)
     stored = staff_files(folder)
-    source = Source(course, name, {}, {}, {}, [])
+    source = SourceAssignment(course, name, {}, {}, {}, [])
     theirs = course.not_overwritten(name)
     for path, data in stored.items():
         if course.is_copied(str(path)):
             (source.withheld if str(path) in theirs else source.files)[str(path)] = data
         elif path.suffix == ".ipynb" and len(path.parts) == 1 and not path.name.startswith("."):
             try:
-                document = common.stored_notebook(path, data)
+                document = stored_notebook(path, data)
                 source.notebooks[path.stem] = source_cells(document["cells"])
             except (UnreadableError, ValueError) as error:
                 raise GraderError(f"{folder}: {error}") from error
-            kernel = section(document, "metadata", "kernelspec")
+            kernel = nested_dict(document, "metadata", "kernelspec")
             if (language := str(kernel.get("language", "python"))).lower() != "python":
                 raise StatgradeError(
                     f"{folder / path} is in {language}, which statgrade does not support"
@@ -68,17 +64,17 @@ def read_source(course: NbgraderCourse, name: str) -> Source:
                 for c in document["cells"]
                 if c["cell_type"] == "code" and course.skip_tag not in tags_of(c)
             ]
-            _complete(source, path.stem, folder / path)
+            _add_generated_cells(source, path.stem, folder / path)
             _set_public(source, path.stem)
     if not source.notebooks:
         raise StatgradeError(f"{folder} holds no notebook")
     return source
 
 
-def _complete(source: Source, notebook: str, path: Path) -> None:
+def _add_generated_cells(source: SourceAssignment, notebook: str, path: Path) -> None:
     """Add what only `generate_assignment` knows: blank answers, generated tests, header cells."""
     generated = {
-        cell["id"]: SourceCell(**cell)
+        cell["id"]: NbgraderCell(**cell)
         for cell in source.course.generated_cells(source.name, notebook)
     }
     cells = source.notebooks[notebook]
@@ -106,12 +102,12 @@ def _header_ids(course: NbgraderCourse) -> set[str]:
     ids: set[str] = set()
     for path in course.headers():
         with suppress(UnreadableError):
-            document = common.stored_notebook(PurePosixPath(path.name), path.read_bytes())
+            document = stored_notebook(PurePosixPath(path.name), path.read_bytes())
             ids.update(grade_ids(document["cells"]))
     return ids
 
 
-def _set_public(source: Source, notebook: str) -> None:
+def _set_public(source: SourceAssignment, notebook: str) -> None:
     """Decide what feedback may quote of each cell."""
     handed_out = _released_cells(source.course.folder("release", ".", source.name), notebook)
     source.given.update(cell["source"].strip() for cell in handed_out)
@@ -132,26 +128,6 @@ def _released_cells(folder: Path, notebook: str) -> Cells:
     if not path.is_file():
         return []
     try:
-        return list(common.stored_notebook(PurePosixPath(path.name), path.read_bytes())["cells"])
+        return list(stored_notebook(PurePosixPath(path.name), path.read_bytes())["cells"])
     except UnreadableError as error:
         raise GraderError(f"{folder}: {error}") from error
-
-
-def submissions_of(source: Source) -> list[Submission]:
-    course, found = source.course, []
-    before, after = str(course.folder("submitted", "\0", source.name)).split("\0")
-    for folder in sorted(glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")):
-        student = folder[len(before) : len(folder) - len(after)]
-        if Path(folder).is_dir() and student not in course.excluded_students():
-            # A link could lead to the source, or to someone else's work.
-            own = Path(folder).resolve()
-            uploads = [u for u in with_hidden(own) if u.path.resolve().is_relative_to(own)]
-            stamps = [
-                read_stamp(upload) for upload in uploads if str(upload.name) == "timestamp.txt"
-            ]
-            found.append(
-                Submission(student, uploads, HandIn(ids=[student], time=next(iter(stamps), None)))
-            )
-    if not found:
-        raise StatgradeError(f"{before}*{after} holds no submission")
-    return found

@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
-from statgrade.compat.nbgrader_cells import Placed
-from statgrade.compat.nbgrader_course import NbgraderCourse
+from statgrade.collect.notebook_json import cell_json, error_json, notebook_json
+from statgrade.compat.nbgrader.course import NbgraderCourse
+from statgrade.compat.nbgrader.restoring import RestoredCell
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.runner import CellRun
 
@@ -15,12 +16,7 @@ def stored_output(output: wire.Output, count: int) -> dict[str, Any]:
         return {"output_type": "stream", "name": output.kind, "text": data.get("text", "")}
     if output.kind == "error":
         lines = data.get("traceback", "").split("\n")
-        return {
-            "output_type": "error",
-            "ename": data.get("name", ""),
-            "evalue": data.get("value", ""),
-            "traceback": lines,
-        }
+        return error_json(data.get("name", ""), data.get("value", ""), lines)
     numbered = {"execution_count": count} if output.kind == "execute_result" else {}
     return {
         "output_type": output.kind,
@@ -31,11 +27,14 @@ def stored_output(output: wire.Output, count: int) -> dict[str, Any]:
 
 
 def autograded_notebook(
-    placed: list[Placed], runs: list[CellRun], metadata: dict[str, Any], course: NbgraderCourse
+    placed: list[RestoredCell],
+    runs: list[CellRun],
+    metadata: dict[str, Any],
+    course: NbgraderCourse,
 ) -> bytes:
     cells, count = [], 0
-    for number, (one, run) in enumerate(zip(placed, runs, strict=True)):
-        cell: dict[str, Any] = one.cell | {"id": f"cell-{number}"}
+    for one, run in zip(placed, runs, strict=True):
+        cell = one.cell
         if one.known:
             original = one.known.released if one.known.solution else one.known.source
             cell["metadata"]["nbgrader"] |= {
@@ -44,27 +43,28 @@ def autograded_notebook(
             }
         if cell["cell_type"] == "code":
             count += 1
-            cell |= {
-                "execution_count": count,
-                "outputs": [stored_output(output, count) for output in run.outputs],
-            }
-        cells.append(cell)
+        outputs = [stored_output(output, count) for output in run.outputs]
+        stored = cell_json(
+            cell["cell_type"],
+            cell["source"],
+            cell["metadata"],
+            execution_count=count,
+            outputs=outputs,
+        )
+        cells.append(cell | stored)  # `cell` may also hold attachments
     return _document(cells, metadata)
 
 
-def public_notebook(placed: list[Placed], metadata: dict[str, Any]) -> bytes:
+def public_notebook(placed: list[RestoredCell], metadata: dict[str, Any]) -> bytes:
     """With no hidden test, and no output that could repeat one."""
-    cells: list[dict[str, Any]] = [
-        one.cell
-        | {"id": f"cell-{number}", "source": one.public}
-        | ({"execution_count": None, "outputs": []} if one.cell["cell_type"] == "code" else {})
-        for number, one in enumerate(placed)
+    cells = [
+        one.cell | cell_json(one.cell["cell_type"], one.public, one.cell["metadata"])
+        for one in placed
     ]
     return _document(cells, metadata)
 
 
 def _document(cells: list[dict[str, Any]], metadata: dict[str, Any]) -> bytes:
     metadata = metadata | {"language_info": {"name": "python", "pygments_lexer": "ipython3"}}
-    return json.dumps(
-        {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    ).encode()
+    ids = [f"cell-{number}" for number in range(len(cells))]
+    return json.dumps(notebook_json(cells, metadata, ids)).encode()

@@ -3,15 +3,11 @@
 The grader loads and scores. A child is sent one case at the moment it is to run, and runs it.
 """
 
-import ast
-import copy
 import doctest
 import os
 import re
-import symtable
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 from unittest import mock
 
@@ -42,116 +38,22 @@ def _check_output(checker: Any, want: str, got: str, flags: int) -> bool:
     return _strict_check(checker, want, got, flags) or _strict_check(checker, *plain, flags)
 
 
-@dataclass
-class Test:
-    """One question's test file."""
-
-    file: Any
-    source: str = ""  # of an exception-based file
-    # The variable that holds each case there. Functions from one factory all have the same name.
-    variables: list[str] = field(default_factory=list)
-    _sources: dict[int, str] = field(default_factory=dict)
-
-    @property
-    def name(self) -> str:
-        return str(self.file.name)
-
-    @property
-    def points(self) -> float:
-        return float(self.file.possible)
-
-    @property
-    def cases(self) -> list[Any]:
-        return list(self.file.test_cases)
-
-    def request(self, place: int) -> wire.RunTest:
-        """What a child needs to run one case, and no other case unless this one uses it."""
-        case = self.cases[place]
-        if not self.source:
-            return wire.RunTest(self.name, case.body)
-        if place not in self._sources:
-            functions = (getattr(c.body.test_func, "__name__", "") for c in self.cases)
-            others = {*self.variables, *functions} - {self.variables[place]}
-            self._sources[place] = _without_unused(self.source, others)
-        return wire.RunTest(self.name, self._sources[place], self.variables[place])
-
-    def code(self, place: int) -> str:
-        """A case's text, in which to look for the notebook's names."""
-        body = self.request(place).body
-        return body if self.source else re.sub(r"(?m)^\s*(>>>|\.\.\.)", "", body)
-
-    def score(self, passed: list[bool]) -> float:
-        scored = copy.copy(self.file)
-        pairs = zip(self.cases, passed, strict=True)
-        scored.test_case_results = [TestCaseResult(case, "", result) for case, result in pairs]
-        return float(scored.score)
-
-
-def _without_unused(source: str, names: set[str]) -> str:
-    """The source, less the definitions of those names that the rest can do without."""
-    tree = ast.parse(source)
-    spare = {node: bound for node in tree.body if (bound := _bound(node)) and bound <= names}
-    waiting = [node for node in tree.body if node not in spare]
-    while waiting:
-        used = _globals_read(symtable.symtable(ast.unparse(waiting.pop()), "<test>", "exec"))
-        for node in [node for node, bound in spare.items() if bound & used]:
-            del spare[node]
-            waiting.append(node)
-    tree.body = [node for node in tree.body if node not in spare]
-    return ast.unparse(tree)
-
-
-def _bound(node: ast.stmt) -> set[str]:
-    if isinstance(node, ast.Assign):
-        parts = (part for target in node.targets for part in getattr(target, "elts", [target]))
-        return {ast.unparse(part) for part in parts}
-    if isinstance(node, ast.AnnAssign):
-        return {ast.unparse(node.target)}
-    return {node.name} if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else set()
-
-
-def _globals_read(scope: symtable.SymbolTable) -> set[str]:
-    own = {s.get_name() for s in scope.get_symbols() if s.is_referenced() and s.is_global()}
-    return own.union(*map(_globals_read, scope.get_children()))
-
-
-def load_test(stored: str | dict[str, Any], path: str) -> Test:
-    """From a file's text, or from a notebook's metadata. Raises ValueError for what Otter lacks."""
-    if isinstance(stored, str):
-        names: dict[str, Any] = {}
-        exec(compile(stored, path, "exec"), names)
-        # Files from before Otter 4 do not say which format they are in.
-        if not names.get("OK_FORMAT", isinstance(names.get("test"), dict)):
-            variables = [n for n, v in names.items() if isinstance(v, exception_test.test_case)]
-            file = exception_test.ExceptionTestFile.from_string(stored, path)
-            return Test(file, stored, variables)
-        stored = dict(names["test"])
-    suites = stored["suites"]
-    for feature, used in (
-        ("several suites", len(suites) != 1),
-        (
-            "setup or teardown code",
-            any(s.get("setup", "").strip() or s.get("teardown", "").strip() for s in suites),
-        ),
-        ("a suite that is no doctest", any(s.get("type", "doctest") != "doctest" for s in suites)),
-        ("locked cases", any(case.get("locked") for s in suites for case in s["cases"])),
-    ):
-        if used:
-            raise ValueError(f"it has {feature}, which Otter does not support either")
-    suite = suites[0] | {"setup": "", "teardown": ""}
-    return Test(ok_test.OKTestFile.from_spec(stored | {"suites": [suite]}, path))
-
-
 # What decides a case. Student code shares this process, so it is put back before each one.
-_JUDGES: tuple[Any, ...] = (
+_TEST_MACHINERY: tuple[Any, ...] = (
     ok_test.OKTestFile,
     exception_test.ExceptionTestFile,
     exception_test.test_case,
 )
-_JUDGES += (doctest.DocTestRunner, doctest.OutputChecker, doctest.DocTestParser, ok_test, doctest)
+_TEST_MACHINERY += (
+    doctest.DocTestRunner,
+    doctest.OutputChecker,
+    doctest.DocTestParser,
+    ok_test,
+    doctest,
+)
 _ORIGINALS = [
     (owner, name, value)
-    for owner in _JUDGES
+    for owner in _TEST_MACHINERY
     for name, value in vars(owner).items()
     if callable(value) and not name.startswith("__")
 ]
@@ -201,7 +103,11 @@ def _run_case(request: wire.RunTest, names: dict[str, Any]) -> wire.Ran:
         raise
     except BaseException as error:
         return _failed(explain(error), [error], names)
-    return wire.Ran() if result.passed is True else _failed(_brief(result.message), raised, names)
+    return (
+        wire.Ran()
+        if result.passed is True
+        else _failed(_first_failure(result.message), raised, names)
+    )
 
 
 def _failed(message: str, raised: list[BaseException], names: dict[str, Any]) -> wire.Ran:
@@ -210,7 +116,7 @@ def _failed(message: str, raised: list[BaseException], names: dict[str, Any]) ->
     return ran
 
 
-def _brief(message: str) -> str:
+def _first_failure(message: str) -> str:
     """The first failure of a doctest's report, without its frames."""
     report = message.split("*" * 70)[1 if "*" * 70 in message else 0].split("Trying:")[0]
     noise = r"^(❌.*|Line \d+, in .*|Error at line .*|\s+Traceback .*|\s+File .*(\n {8,}.*)*)$"

@@ -6,21 +6,20 @@ HTML comments, and its points only if the master set `show_question_points`.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
-
 from statgrade.collect.pictures import with_attachments
-from statgrade.compat.common import MAX_TEXT, Cells, section
-from statgrade.errors import UnreadableError
+from statgrade.compat.answers import MAX_TEXT
+from statgrade.compat.notebooks import Cells
+from statgrade.compat.otter.master import (
+    OtterQuestion,
+    master_questions,
+)
 from statgrade.grading.written import take_pictures
 from statgrade.results.model import Answer
 
-_FENCED = re.compile(r"^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.M | re.S)
-_BOUNDARY = re.compile(r"\s*#\s+(BEGIN|END)\s+(QUESTION|PROMPT|SOLUTION|TESTS)\b", re.I)
-_BEFORE_OTTER_4 = re.compile(r"^```\s*\nBEGIN (QUESTION|ASSIGNMENT)\b", re.M)
 _COMMENT = re.compile(r"<!--\s*(BEGIN|END) QUESTION\s*-->")
 _POINTS = re.compile(r"^_Points:_ (\d+(?:\.\d+)?)\s*$", re.M)
 _CHECK = re.compile(r"""^grader\.check\(["']([^"']+)["']\)$""", re.M)
@@ -29,66 +28,6 @@ UNKNOWN_POINTS = (
     "Otter's files do not say what {} is worth, so there is no final score. Put the master "
     "notebook, with the question's `points`, beside the autograder and run this again."
 )
-
-
-@dataclass
-class Question:
-    name: str
-    prompt: str = ""
-    points: float | None = None
-    is_manual: bool = True
-    has_tests: bool = False
-
-
-def _unfenced(cells: Cells) -> Iterator[tuple[str, str]]:
-    """Each cell's type and text. An `otter` block in Markdown stands for a raw cell."""
-    for cell in cells:
-        if cell["cell_type"] != "markdown":
-            yield cell["cell_type"], cell["source"]
-            continue
-        for place, part in enumerate(_FENCED.split(cell["source"])):
-            yield "raw" if place % 2 else "markdown", part
-
-
-def is_master(cells: Cells) -> bool:
-    return any(
-        (kind == "raw" and _BOUNDARY.match(text))
-        or (kind == "markdown" and _BEFORE_OTTER_4.search(_without_comments(text)))
-        for kind, text in _unfenced(cells)
-    )
-
-
-def _without_comments(text: str) -> str:
-    return re.sub(r"<!--.*?-->", "", text, flags=re.S)
-
-
-def master_questions(cells: Cells) -> list[Question]:
-    questions: list[Question] = []
-    in_prompt = False
-    for kind, text in _unfenced(cells):
-        if kind == "raw" and (boundary := _BOUNDARY.match(text)):
-            marker = f"{boundary[1]} {boundary[2]}".upper()
-            in_prompt = marker == "BEGIN QUESTION"
-            if in_prompt:
-                questions.append(_configured(text))
-            elif marker == "BEGIN TESTS" and questions:
-                questions[-1].has_tests = True
-        elif in_prompt and kind == "markdown":
-            questions[-1].prompt = f"{questions[-1].prompt}\n\n{text}".strip()
-    return questions
-
-
-def _configured(text: str) -> Question:
-    try:
-        config = section(yaml.safe_load(text))
-    except yaml.YAMLError as error:
-        raise UnreadableError(f"has a question whose settings are not YAML: {error}") from error
-    points = config.get("points")
-    return Question(
-        str(config.get("name")),
-        points=float(points) if isinstance(points, int | float) else None,
-        is_manual=bool(config.get("manual")),
-    )
 
 
 def _regions(cells: Cells) -> list[Cells]:
@@ -111,8 +50,8 @@ def _is_locked(cell: dict[str, Any]) -> bool:
     return cell["metadata"].get("editable") is False
 
 
-def _commented_questions(cells: Cells, tests: Mapping[str, float]) -> list[Question]:
-    questions: list[Question] = []
+def _commented_questions(cells: Cells, tests: Mapping[str, float]) -> list[OtterQuestion]:
+    questions: list[OtterQuestion] = []
     for region in filter(None, _regions(cells)):
         checked = (name for cell in region for name in _CHECK.findall(cell["source"]))
         if any(tests.get(name) for name in checked):
@@ -121,13 +60,15 @@ def _commented_questions(cells: Cells, tests: Mapping[str, float]) -> list[Quest
         prompt = "\n\n".join(cell["source"] for cell in asked if cell["cell_type"] == "markdown")
         # Otter shows 0 where the master gives no points.
         points = [float(p) for cell in region for p in _POINTS.findall(cell["source"]) if float(p)]
-        questions.append(Question(f"manual_{len(questions) + 1}", prompt, next(iter(points), None)))
+        questions.append(
+            OtterQuestion(f"manual_{len(questions) + 1}", prompt, next(iter(points), None))
+        )
     return questions
 
 
 def manual_questions(
     master: Cells, notebooks: list[Cells], tests: Mapping[str, float]
-) -> list[Question]:
+) -> list[OtterQuestion]:
     """From the master, or else as most of the notebooks have them. `tests` gives each's points."""
     if master:
         questions = [question for question in master_questions(master) if question.is_manual]
@@ -146,10 +87,10 @@ def _lines(text: str) -> list[str]:
 
 
 @dataclass
-class Essays:
+class ManualQuestions:
     """Finds what a notebook says under each manual question."""
 
-    questions: list[Question] = field(default_factory=list)
+    questions: list[OtterQuestion] = field(default_factory=list)
 
     def answers(self, cells: Cells) -> list[Answer]:
         return [self._answer(question, cells) for question in self.questions]
@@ -158,7 +99,7 @@ class Essays:
         unknown = [f"`{q.name}`" for q in self.questions if q.points is None]
         return [UNKNOWN_POINTS.format(" or ".join(unknown))] if unknown else []
 
-    def _answer(self, question: Question, cells: Cells) -> Answer:
+    def _answer(self, question: OtterQuestion, cells: Cells) -> Answer:
         given = {*_lines(question.prompt), _PLACEHOLDER} - {""}
         parts = []
         for cell in self._place(question, cells):
@@ -175,7 +116,7 @@ class Essays:
         answer.pasted = pictures
         return answer
 
-    def _place(self, question: Question, cells: Cells) -> Cells:
+    def _place(self, question: OtterQuestion, cells: Cells) -> Cells:
         """The region that repeats most of the prompt, or failing that the one in its position."""
         others = {line for q in self.questions if q is not question for line in _lines(q.prompt)}
         telling = set(_lines(question.prompt)) - others - {""}

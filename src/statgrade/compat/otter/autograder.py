@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from statgrade.collect.belongings import inside, staff_files
-from statgrade.compat.common import Cells, section, stored_notebook
 from statgrade.compat.holding import cannot_run
-from statgrade.compat.otter_manual import is_master, master_questions
+from statgrade.compat.notebooks import Cells, nested_dict, stored_notebook
+from statgrade.compat.otter.master import is_master, master_questions
+from statgrade.compat.support_files import files_below, staff_files
 from statgrade.errors import GraderError, StatgradeError, UnreadableError
 from statgrade.files import write_file
 from statgrade.inspection.exceptions import explain
@@ -21,7 +21,7 @@ from statgrade.inspection.missing import hold_of
 from statgrade.sandbox.trace import Fault
 
 if TYPE_CHECKING:
-    from statgrade.compat.otter_tests import Test
+    from statgrade.compat.otter.tests import OtterTest
 
 Files = dict[PurePosixPath, bytes]
 Documents = dict[PurePosixPath, dict[str, Any]]
@@ -70,9 +70,9 @@ def _read(path: Path, private: list[Path]) -> Autograder:
     notebooks = _notebooks(stored)
     masters = [name for name, document in notebooks.items() if is_master(document["cells"])]
     solved = {n: d for n, d in notebooks.items() if n not in masters and is_assigned(d)}
-    root = _root(stored, solved)
+    root = _autograder_folder(stored, solved)
     config = json.loads(stored.get(root / "otter_config.json", b"{}"))
-    texts = inside(stored, root / "tests")
+    texts = files_below(stored, root / "tests")
     if any(name.lower().endswith(".r") for name in texts):
         config["lang"] = "r"
     tests: dict[str, Any] = {
@@ -80,18 +80,18 @@ def _read(path: Path, private: list[Path]) -> Autograder:
         for name in sorted(texts)
         if re.fullmatch(r"(?!__)[^/]+\.py", name)
     }
-    autograder = Autograder(path, config, tests, inside(stored, root / "files"))
+    autograder = Autograder(path, config, tests, files_below(stored, root / "files"))
     beside = [name for name in solved if name.parent == root]
     if beside:
         autograder.solution = solved[beside[0]]["cells"]
         autograder.files = {
             name: data
-            for name, data in inside(stored, root).items()
+            for name, data in files_below(stored, root).items()
             if not _NOT_SUPPORT.fullmatch(name) and root / name not in (*masters, *beside)
         }
     for name in beside or [name for name in solved if root in name.parents]:
-        metadata = section(solved[name], "metadata", "otter")
-        if not autograder.tests and section(metadata, "tests"):
+        metadata = nested_dict(solved[name], "metadata", "otter")
+        if not autograder.tests and nested_dict(metadata, "tests"):
             autograder.tests, autograder.solution = metadata["tests"], solved[name]["cells"]
             autograder.config = {"assignment_name": metadata.get("assignment_name")} | config
             autograder.files.pop(str(name).removeprefix(f"{root / 'files'}/"), None)
@@ -124,19 +124,19 @@ def _notebooks(stored: Files) -> Documents:
 
 def is_assigned(document: dict[str, Any]) -> bool:
     """Whether it is the assignment's notebook, and not one that the assignment only runs."""
-    return bool(section(document, "metadata", "otter")) or any(
+    return bool(nested_dict(document, "metadata", "otter")) or any(
         "otter.Notebook(" in cell["source"] for cell in document["cells"]
     )
 
 
-def _root(stored: Files, notebooks: Documents) -> PurePosixPath:
+def _autograder_folder(stored: Files, notebooks: Documents) -> PurePosixPath:
     """The folder with the staff's tests. Its sibling `student` has only the public ones."""
     roots = [name.parent for name in stored if name.name == "otter_config.json"]
     roots += [name.parents[1] for name in stored if name.parent.name == "tests"]
     roots += [
         name.parent.parent if name.parent.name == "files" else name.parent
         for name, document in notebooks.items()
-        if section(document, "metadata", "otter", "tests")
+        if nested_dict(document, "metadata", "otter", "tests")
     ]
     return min(
         roots,
@@ -171,9 +171,9 @@ def _master_of(autograder: Autograder, private: list[Path]) -> Cells:
     return []
 
 
-def load_tests(autograder: Autograder) -> dict[str, "Test"]:
+def load_tests(autograder: Autograder) -> dict[str, "OtterTest"]:
     """A test file may import or read a support file as it loads, so those are laid out for it."""
-    from statgrade.compat.otter_tests import load_test
+    from statgrade.compat.otter.tests import load_test
 
     tests, before = {}, Path.cwd()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,56 +1,23 @@
 """All the files of a submission. Other tools' notebooks may need those that lie beside them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from statgrade.collect.listing import list_uploads
 from statgrade.collect.uploads import (
     MAX_ARCHIVE,
     Upload,
-    is_clutter,
-    is_zip,
     member_name,
     open_archive,
-    open_bytes,
-    read_entry,
 )
 from statgrade.errors import StatgradeError, UnreadableError
 
-MAX_FILES = 2000
 # Left by tools. Any other hidden file, such as `.key`, may be one that a notebook reads.
 _TOOLS = {".git", ".venv", ".ipynb_checkpoints", ".DS_Store", "__MACOSX", "__pycache__"}
 
 
-def _unpacked(upload: Upload, room: int, unzip: bool) -> Iterator[tuple[PurePosixPath, bytes]]:
-    data = upload.read(room)
-    if not (unzip and is_zip(upload.name)):
-        yield upload.name, data
-        return
-    archive = open_bytes(data)
-    for entry in archive.filelist:
-        if not entry.is_dir() and not is_clutter(member_name(entry)):
-            yield upload.name.with_suffix("") / member_name(entry), read_entry(archive, entry, room)
-
-
-def all_files(uploads: list[Upload]) -> dict[PurePosixPath, bytes]:
-    """Zips are opened only if no notebook lies outside them: otherwise they are data."""
-    unzip = not any(upload.name.suffix == ".ipynb" for upload in uploads)
-    files, room = {}, MAX_ARCHIVE
-    for upload in uploads:
-        try:
-            for name, data in _unpacked(upload, MAX_ARCHIVE, unzip):
-                files[name], room = data, room - len(data)
-                if room < 0 or len(files) > MAX_FILES:
-                    raise UnreadableError(
-                        f"takes the submission past {MAX_ARCHIVE >> 20} MB or {MAX_FILES:,} files"
-                    )
-        except UnreadableError as error:
-            raise UnreadableError(f"The file `{upload.name.name}` {error}.") from error
-    return files
-
-
-def inside(files: dict[PurePosixPath, bytes], folder: PurePosixPath) -> dict[str, bytes]:
+def files_below(files: dict[PurePosixPath, bytes], folder: PurePosixPath) -> dict[str, bytes]:
     """The files below `folder`, by paths that cannot lead out of it."""
     below = {
         name.relative_to(folder): data for name, data in files.items() if folder in name.parents
@@ -66,7 +33,7 @@ def _is_wanted(name: PurePosixPath) -> bool:
     return _TOOLS.isdisjoint(name.parts) and not name.name.startswith("._")
 
 
-def with_hidden(path: Path, skip: Iterable[Path] = ()) -> list[Upload]:
+def list_with_hidden(path: Path, skip: Iterable[Path] = ()) -> list[Upload]:
     """The files of a folder or zip, hidden ones too, apart from those at or below `skip`."""
     found = {upload.name: upload for upload in list_uploads(path)}
     if path.is_dir():
@@ -91,6 +58,8 @@ def staff_files(path: Path, skip: Iterable[Path] = ()) -> dict[PurePosixPath, by
     if not path.exists():
         raise StatgradeError(f"{path} does not exist")
     try:
-        return {upload.name: upload.read(4 * MAX_ARCHIVE) for upload in with_hidden(path, skip)}
+        return {
+            upload.name: upload.read(4 * MAX_ARCHIVE) for upload in list_with_hidden(path, skip)
+        }
     except UnreadableError as error:
         raise StatgradeError(f"a file in {path} {error}") from error

@@ -7,55 +7,55 @@ from html import escape
 from typing import Any
 
 from statgrade.collect.notebook import Notebook
+from statgrade.collect.notebook_json import cell_json, notebook_json
 from statgrade.report.pages import VERDICTS
 from statgrade.results.gradebook_sql import cell_id
 from statgrade.results.model import Answer, Result, show_points
 from statgrade.results.provenance import digest_of
 
 
-def inert(text: str) -> str:
+def escaped(text: str) -> str:
     """As character references, which neither Markdown nor HTML acts on."""
     return re.sub(r"[^\w ,.]|_", lambda match: f"&#{ord(match[0])};", text)
 
 
 def _block(text: str, style: str = "") -> str:
-    return f'<div class="tex2jax_ignore" style="white-space:pre-wrap;{style}">{inert(text)}</div>'
+    return f'<div class="tex2jax_ignore" style="white-space:pre-wrap;{style}">{escaped(text)}</div>'
 
 
 def _image(name: str, address: str) -> str:
     style = "display:inline-block;border:0;max-width:100%"
-    return f'<img alt="{inert(name)}" style="{style}" src="{escape(address)}">'
+    return f'<img alt="{escaped(name)}" style="{style}" src="{escape(address)}">'
 
 
-def _cell(source: str, kind: str = "markdown", answer: Answer | None = None) -> dict[str, Any]:
-    cell: dict[str, Any] = {"cell_type": kind, "metadata": {}, "source": source}
-    if answer:
-        flags = {
-            "grade": True,
-            "solution": True,
-            "locked": False,
-            "task": False,
-            "schema_version": 3,
-        }
-        cell["metadata"]["nbgrader"] = flags | {
-            "grade_id": cell_id(answer.name),
-            "points": answer.max,
-        }
-    return cell | ({"execution_count": None, "outputs": []} if kind == "code" else {})
+def _cell(source: str, answer: Answer | None = None) -> dict[str, Any]:
+    """Make a Markdown cell. With an answer, formgrader shows boxes for its score and comment."""
+    if answer is None:
+        return cell_json("markdown", source)
+    nbgrader = {
+        "grade": True,
+        "solution": True,
+        "locked": False,
+        "task": False,
+        "schema_version": 3,
+        "grade_id": cell_id(answer.name),
+        "points": answer.max,
+    }
+    return cell_json("markdown", source, {"nbgrader": nbgrader})
 
 
 def _written(answer: Answer, prompt: str, rubric: str) -> list[dict[str, Any]]:
     said = _block(answer.text or "(No text was found.)", "font-size:1.1em")
     said += "".join(_image(answer.name, address) for address in answer.pasted)
     guide = _block(f"Rubric: {rubric}", "margin-top:1em;padding:0.6em;background:#f4f4ec")
-    body = f"<h4>{inert(answer.name)}</h4>{said}{guide if rubric else ''}"
+    body = f"<h4>{escaped(answer.name)}</h4>{said}{guide if rubric else ''}"
     return [_cell(prompt), _cell(body, answer=answer)]
 
 
 def _automatic(answer: Answer) -> dict[str, Any]:
     points = show_points(answer.auto_score) or "give a score out"
     verdict = f"{VERDICTS[answer.verdict]}: {points} of {answer.max:g}"
-    head = f"<b>{inert(answer.name)}</b> &nbsp; {inert(verdict)}"
+    head = f"<b>{escaped(answer.name)}</b> &nbsp; {escaped(verdict)}"
     return _cell(f"<div>{head}</div>{_block(answer.message.replace('`', ''))}", answer=answer)
 
 
@@ -70,10 +70,11 @@ def marking_sheet(
         _image(name, f"data:image/png;base64,{base64.b64encode(picture).decode()}")
         for name, picture in pictures.items()
     )
-    cells = [_cell(_block("\n".join(result.staff_flags).replace("`", ""), "color:#a94442"))] * bool(
-        result.staff_flags
-    )
-    cells += [_cell(f"<div>{images}</div>")] * bool(images)
+    cells = []
+    if result.staff_flags:
+        cells.append(_cell(_block("\n".join(result.staff_flags).replace("`", ""), "color:#a94442")))
+    if images:
+        cells.append(_cell(f"<div>{images}</div>"))
     written = [a for a in result.answers if a.name in guides or a.is_manual or a.text]
     for answer in written:
         # A prompt in a result may have been read from the student's own notebook.
@@ -86,7 +87,7 @@ def marking_sheet(
         )
         cells += [
             _cell("## The student's code"),
-            _cell(f'<pre class="tex2jax_ignore">{inert(code)}</pre>'),
+            _cell(f'<pre class="tex2jax_ignore">{escaped(code)}</pre>'),
         ]
     elif result.variant:
         cells.append(_cell("The code and plots are not in `notebooks/`. Grade this work again."))
@@ -94,7 +95,7 @@ def marking_sheet(
         "language_info": {"name": "python"},
         "statgrade": sheet_stamp(result, bool(notebook)),
     }
-    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
+    return notebook_json(cells, metadata)
 
 
 def sheet_stamp(result: Result, with_code: bool) -> str:

@@ -1,81 +1,19 @@
 """Puts a submitted notebook back in order against its source, as `nbgrader autograde` would."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from statgrade.compat.common import section
+from statgrade.compat.nbgrader.cells import NbgraderCell, grade_ids, tags_of
+from statgrade.compat.notebooks import nested_dict
 
 
 @dataclass
-class SourceCell:
-    """A cell that nbgrader knows by its id. The metadata may be of any schema version."""
-
-    id: str
-    cell_type: str
-    source: str
-    grade: bool
-    solution: bool
-    locked: bool
-    task: bool
-    points: float
-    released: str = ""  # for an answer cell, as the student got it
-    public: str = ""  # what a student may be shown of it
-    tags: list[str] = field(default_factory=list)
-
-    @property
-    def is_test(self) -> bool:
-        return self.grade and not self.solution and self.cell_type == "code"
-
-    def is_answered(self, cell: dict[str, Any]) -> bool:
-        return cell["source"].strip() not in ("", self.released.strip())
-
-    def metadata(self) -> dict[str, Any]:
-        flags = {name: getattr(self, name) for name in ("grade", "solution", "locked", "task")}
-        points = {"points": self.points} if self.grade or self.task else {}
-        return {"nbgrader": {**flags, **points, "grade_id": self.id, "schema_version": 3}}
-
-
-def grade_ids(cells: list[dict[str, Any]]) -> list[str]:
-    """Each cell's id, or "". The second cell to use an id gets "_2" added, and so on."""
-    seen: Counter[str] = Counter()
-    ids = []
-    for cell in cells:
-        name = str(section(cell, "metadata", "nbgrader").get("grade_id") or "")
-        seen[name] += 1
-        ids.append(f"{name}_{seen[name]}" if name and seen[name] > 1 else name)
-    return ids
-
-
-def tags_of(cell: dict[str, Any]) -> list[str]:
-    tags = section(cell, "metadata").get("tags")
-    return list(map(str, tags)) if isinstance(tags, list) else []
-
-
-def source_cells(cells: list[dict[str, Any]]) -> list[SourceCell]:
-    found = []
-    for cell, name in zip(cells, grade_ids(cells), strict=True):
-        meta = section(cell, "metadata", "nbgrader")
-        grade, solution, task = (bool(meta.get(flag)) for flag in ("grade", "solution", "task"))
-        locked = not solution and (grade or bool(meta.get("locked")))
-        if name and (grade or solution or locked or task):
-            points = max(0.0, float(meta.get("points") or 0))
-            found.append(
-                SourceCell(
-                    name, cell["cell_type"], cell["source"], grade, solution, locked, task, points
-                )
-            )
-            found[-1].tags = tags_of(cell)
-    return found
-
-
-@dataclass
-class Placed:
+class RestoredCell:
     """A cell of the notebook that is run, and the source cell that it stands for."""
 
     cell: dict[str, Any]
-    known: SourceCell | None = None
-    restored: bool = False
+    known: NbgraderCell | None = None
+    was_missing: bool = False
     tags: list[str] = field(default_factory=list)
     ran: str | None = None  # whether this very text ran to its end for the student
     copy_of: str = ""  # of a cell that counts for nothing: the id that its metadata gives
@@ -83,15 +21,15 @@ class Placed:
     @property
     def public(self) -> str:
         """Its text without anything that was kept from students."""
-        if self.known and (self.restored or not self.known.solution):
+        if self.known and (self.was_missing or not self.known.solution):
             return self.known.public
         return str(self.cell["source"])
 
 
-def restore(cells: list[dict[str, Any]], source: list[SourceCell]) -> list[Placed]:
+def restore(cells: list[dict[str, Any]], source: list[NbgraderCell]) -> list[RestoredCell]:
     """Overwrite tests and locked cells from the source, and put back any that are missing."""
     by_id = {known.id: known for known in source}
-    raw = [str(section(cell, "metadata", "nbgrader").get("grade_id") or "") for cell in cells]
+    raw = [str(nested_dict(cell, "metadata", "nbgrader").get("grade_id") or "") for cell in cells]
     # Of several cells with one id the last counts, as in nbgrader.
     places = {
         (name if name in by_id else plain): i
@@ -110,7 +48,7 @@ def restore(cells: list[dict[str, Any]], source: list[SourceCell]) -> list[Place
                 places[known.id] = free
     owners = {place: by_id[name] for name, place in places.items()}
     # A missing cell goes as late as it can, so that the answer which it tests has run.
-    missing: dict[int, list[SourceCell]] = {}
+    missing: dict[int, list[NbgraderCell]] = {}
     for number, known in enumerate(source):
         if known.id not in places and (known.locked or known.grade or known.task):
             sets_up = not (known.grade or known.task)
@@ -125,20 +63,20 @@ def restore(cells: list[dict[str, Any]], source: list[SourceCell]) -> list[Place
     placed = []
     for place in range(len(cells) + 1):
         placed += [
-            Placed(_as(known, known.released), known, True, known.tags)
+            RestoredCell(_cell_for(known, known.released), known, True, known.tags)
             for known in missing.get(place, [])
         ]
         if place in owners:
             owner = owners[place]
             # A test that is skipped passes, so a student's own tags must not count there.
             tags = tags_of(cells[place]) if owner.solution else owner.tags
-            placed.append(Placed(_as(owner, cells[place]["source"]), owner, tags=tags))
+            placed.append(RestoredCell(_cell_for(owner, cells[place]["source"]), owner, tags=tags))
             # A test that passed for the student and fails here has found a mistake.
             if not owner.is_test and placed[-1].cell["source"] == cells[place]["source"]:
                 placed[-1].ran = cells[place]["ran"]
         elif place < len(cells):
             placed.append(
-                Placed(
+                RestoredCell(
                     {
                         "cell_type": cells[place]["cell_type"],
                         "source": cells[place]["source"],
@@ -152,13 +90,13 @@ def restore(cells: list[dict[str, Any]], source: list[SourceCell]) -> list[Place
         if (
             place < len(cells)
             and placed[-1].cell["cell_type"] == "markdown"
-            and section(cells[place], "attachments")
+            and nested_dict(cells[place], "attachments")
         ):
             placed[-1].cell["attachments"] = cells[place]["attachments"]
     return placed
 
 
-def stray_answers(placed: list[Placed], place: int, given: set[str]) -> list[str]:
+def stray_answers(placed: list[RestoredCell], place: int, given: set[str]) -> list[str]:
     """What the student wrote in copies of an answer cell, and in new cells next to it."""
     known = placed[place].known
     assert known
@@ -175,6 +113,6 @@ def stray_answers(placed: list[Placed], place: int, given: set[str]) -> list[str
     return [placed[i].cell["source"] for i in sorted(near) if known.is_answered(placed[i].cell)]
 
 
-def _as(known: SourceCell, typed: str) -> dict[str, Any]:
+def _cell_for(known: NbgraderCell, typed: str) -> dict[str, Any]:
     source = typed if known.solution else known.source
     return {"cell_type": known.cell_type, "source": source, "metadata": known.metadata()}
