@@ -21,8 +21,7 @@ from typing import Any, TypeVar
 import psutil
 
 from statgrade.errors import StatgradeError
-from statgrade.sandbox.engine import can_fork
-from statgrade.sandbox.settings import children_that_fit
+from statgrade.sandbox.settings import can_fork, children_that_fit
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -36,7 +35,7 @@ def usable_jobs(wanted: int | None) -> int:
 
 
 def _enter_worker(work: Callable[[Any], Any]) -> None:
-    from statgrade.sandbox.confine import die_with_parent
+    from statgrade.sandbox.limits import die_with_parent
 
     global _work
     _work = work

@@ -23,6 +23,8 @@ from statgrade.inspection.missing import NoCopyError, last_part
 
 
 def serve_copies_from(folder: str) -> None:
+    """Answer downloads through urllib and requests from the files in `folder`."""
+
     def content(url: str) -> bytes:
         path = Path(folder, last_part(unquote(urlsplit(url).path)))
         if not path.is_file():

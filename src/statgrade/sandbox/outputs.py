@@ -22,6 +22,8 @@ _CUT = "\n... Output truncated ...\n"
 
 
 class Outputs:
+    """The outputs of one cell, cut short where they pass the limits above."""
+
     def __init__(self) -> None:
         self.items: list[wire.Output] = []
         self.room, self.printable = MAX_CELL, MAX_STREAM
@@ -46,14 +48,13 @@ class Outputs:
         if text:
             self._drop_stale()
         # Anything on stderr decides a test, so a flood on stdout must not crowd it out.
-        first = (
-            not any(item.kind == name for item in self.items[:200]) if self.printable <= 0 else True
-        )
-        if not text or not first or len(self.items) > 400:
+        flooded = self.printable <= 0 and any(item.kind == name for item in self.items[:200])
+        if not text or flooded or len(self.items) > 400:
             return
         kept = clean_text(text, max(self.printable, 200))
         self.printable -= len(text)
-        kept += _CUT * (self.printable <= 0)
+        if self.printable <= 0:
+            kept += _CUT
         if self.items and self.items[-1].kind == name:
             self.items[-1].data["text"] += kept
         else:
@@ -74,6 +75,8 @@ class Outputs:
 
 
 class Stream(io.TextIOBase):
+    """Stands in for stdout or stderr, and writes to the `Outputs` that `current` returns."""
+
     encoding = "utf-8"
 
     def __init__(self, name: str, current: Any) -> None:

@@ -18,6 +18,8 @@ from typing import Any, NoReturn
 import msgspec
 
 from statgrade.inspection.drawings import watch_figures
+from statgrade.sandbox.confinements import CONFINEMENTS
+from statgrade.sandbox.confinements.base import Confinement
 from statgrade.sandbox.pictures import picture
 from statgrade.sandbox.scratch import remove_folder
 from statgrade.sandbox.server import Server
@@ -27,6 +29,7 @@ from statgrade.sandbox.statements import split_cell
 
 
 def warm_up(setup: Setup) -> Any:
+    """Import and prepare what every child needs, and return the IPython shell."""
     shell = create_shell()
     skip_slow_imports()
     for module in setup.modules:
@@ -59,10 +62,10 @@ def _rehearse(render: bool) -> None:
 
 
 def fork_children(setup: Setup, control: socket.socket) -> None:
-    from statgrade.sandbox.confine import Confinement
-
+    """Fork a child for each request on `control`, until the grader ends."""
     shell = warm_up(setup)
-    confinement = Confinement(setup)
+    confinement = CONFINEMENTS[setup.guard](setup)
+    parent = os.getpid()
     children: set[int] = set()
     gc.collect()
     gc.freeze()  # a collection in a child would otherwise copy every page
@@ -74,7 +77,7 @@ def fork_children(setup: Setup, control: socket.socket) -> None:
         children = {pid for pid in children if os.waitpid(pid, os.WNOHANG)[0] == 0}
         if (pid := os.fork()) == 0:
             control.close()
-            _become_child(shell, confinement, Path(os.fsdecode(scratch)), pipes)
+            _become_child(shell, confinement, parent, Path(os.fsdecode(scratch)), pipes)
         children.add(pid)
         for pipe in pipes:
             os.close(pipe)
@@ -83,16 +86,23 @@ def fork_children(setup: Setup, control: socket.socket) -> None:
         os.waitpid(pid, 0)
 
 
-def _become_child(shell: Any, confinement: Any, scratch: Path, pipes: list[int]) -> NoReturn:
+def _become_child(
+    shell: Any, confinement: Confinement, parent: int, scratch: Path, pipes: list[int]
+) -> NoReturn:
     try:
+        from statgrade.sandbox.limits import die_with_parent, limit_resources  # Linux only
+
         _enter(scratch)
-        full = confinement.apply(scratch)
+        full = limit_resources(confinement.setup.memory)
+        die_with_parent(parent)
+        confinement.restrict(scratch)
         Server(shell, open(pipes[0], "rb"), open(pipes[1], "wb"), full).serve()  # noqa: SIM115
     finally:
         os._exit(0)
 
 
 def _enter(scratch: Path) -> None:
+    """Make `scratch` the working, home and temporary folder, and detach the standard streams."""
     os.chdir(scratch)
     os.environ.update(HOME=str(scratch), TMPDIR=str(scratch))
     sys.modules["tempfile"].tempdir = str(scratch)  # type: ignore[attr-defined]
@@ -107,7 +117,9 @@ def main() -> None:
     if setup.control is None:  # no fork here: this process is the child
         requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
         _enter(Path.cwd())
-        Server(warm_up(setup), requests, replies, lambda: False).serve()
+        shell = warm_up(setup)
+        CONFINEMENTS[setup.guard](setup).restrict(Path.cwd())
+        Server(shell, requests, replies, lambda: False).serve()
     else:
         try:
             fork_children(setup, socket.socket(fileno=setup.control))

@@ -5,13 +5,14 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import TypeVar
 
 import msgspec
 import psutil
 
 from statgrade.errors import CrashError, StatgradeError, StoppedError
 from statgrade.sandbox import protocol as wire
+from statgrade.sandbox.launch import ENDED, Connection
 from statgrade.sandbox.scratch import overflows, remove_folder
 
 T = TypeVar("T")
@@ -50,10 +51,17 @@ class Stopwatch:
 
 
 class ChildProcess:
+    """One running child. A watchdog thread kills it if it takes too long or writes too much."""
+
     def __init__(
-        self, requests: IO[bytes], replies: IO[bytes], scratch: Path, files: Mapping[str, bytes]
+        self,
+        connection: Connection,
+        scratch: Path,
+        files: Mapping[str, bytes],
+        engine_ended: threading.Event,
     ) -> None:
-        self.requests, self.replies, self.scratch = requests, replies, scratch
+        self.requests, self.replies, self._release = connection
+        self.scratch, self._engine_ended = scratch, engine_ended
         self.seconds = 0.0  # used in all, to within a tick per stretch
         self._supplied = list(map(len, files.values()))
         self._allowance: list[float] | None = None
@@ -61,7 +69,7 @@ class ChildProcess:
         self._stopped: StoppedError | None = None
         self._closed = threading.Event()
         try:  # sent before any student code has run, so it can be believed
-            self.process = psutil.Process(wire.decode(wire.receive(replies)[1:], int))
+            self.process = psutil.Process(wire.decode(wire.receive(self.replies)[1:], int))
         except (EOFError, ValueError, psutil.Error) as error:
             raise StatgradeError("the process that runs notebooks could not start") from error
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
@@ -72,7 +80,7 @@ class ChildProcess:
         self._allowance = [seconds]
 
     def ask(self, request: wire.Request, kind: type[T]) -> T:
-        """Raises StoppedError, after which this child is of no more use."""
+        """Send a request and return its reply. After a StoppedError the child is of no more use."""
         self._waiting = True
         try:
             wire.send(self.requests, _encode(request))
@@ -86,6 +94,8 @@ class ChildProcess:
             raise self._stopped or CrashError(_CRASHED) from error
         finally:
             self._waiting = False
+            if self._engine_ended.is_set():  # then a child's death is not the student's fault
+                raise StatgradeError(ENDED)
 
     def _watch(self) -> None:
         stretch, stopwatch, before = None, None, 0.0
@@ -113,6 +123,7 @@ class ChildProcess:
             self.process.kill()
 
     def close(self) -> None:
+        self._release()
         self._closed.set()
         self._kill()
         self._watchdog.join()

@@ -1,11 +1,40 @@
-"""A child's scratch folder: measured while it runs, removed afterwards."""
+"""A child's scratch folder: filled before it starts, measured while it runs, removed afterwards."""
 
+import errno
 import os
 import shutil
 import subprocess
+import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from statgrade.sandbox.settings import SCRATCH_FILES, SCRATCH_SIZE
+
+# A student's file may stand where one of the staff's folders does, or have an impossible name.
+_NO_SUCH_PLACE = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG)
+
+
+def new_folder(parent: Path, files: Mapping[str, bytes]) -> Path:
+    """Make a folder in `parent` that holds `files`.
+
+    Raises OSError unless every file is whole, since a grade could rest on any of them.
+    """
+    folder = None
+    try:
+        folder = Path(tempfile.mkdtemp(dir=parent))
+        for name, content in reversed(list(files.items())):
+            try:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(content)
+            except OSError as error:
+                if error.errno not in _NO_SUCH_PLACE:
+                    raise
+    except OSError as error:
+        if folder:
+            remove_folder(folder)
+        advice = "Free some space there, or set TMPDIR, and run the same command to go on."
+        raise OSError(error.errno, f"{error.strerror}. {advice}", str(parent.parent)) from error
+    return folder
 
 
 def overflows(folder: Path, size: int = 0, files: int = 0) -> bool:
@@ -47,7 +76,7 @@ def is_disk_full(folder: Path) -> bool:
 
 
 def files_in(folder: Path) -> dict[str, bytes]:
-    """Its ordinary files, at any depth. A link could lead out of it."""
+    """Read the folder's files, at any depth. Links are skipped: one could lead out of it."""
     paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
     return {
         path.relative_to(folder).as_posix(): path.read_bytes()

@@ -1,8 +1,8 @@
 """How children are set up, and the limits that they run under."""
 
+import os
 import sys
 from pathlib import Path
-from typing import Literal
 
 from msgspec import Struct
 
@@ -16,21 +16,26 @@ CELL_SECONDS = 60.0
 # What the grader and the warm parent need beside the children.
 _OWN_MEMORY = 380 * MB
 
-# "user" is for a machine of the grader's own, where it is root and has closed its folders.
-Guard = Literal["landlock", "user", "none"]
+# The name of a confinement in `confinements.CONFINEMENTS`, such as "landlock" or "none".
+Guard = str
 
 
 class Setup(Struct):
     """All that the warm parent is told. A child can read it, so it holds no secret."""
 
     guard: Guard
-    modules: list[str]
-    private: list[str]
-    scratch: str
-    memory: int
-    rehearse: bool
-    render: bool
-    control: int | None = None
+    modules: list[str]  # imported before any child starts
+    private: list[str]  # paths that no child may read
+    scratch: str  # the folder that holds every child's own folder
+    memory: int  # the bytes that a child may allocate
+    rehearse: bool  # whether to draw a figure beforehand, which makes a child's first one quick
+    render: bool  # whether to turn that figure into a picture too
+    control: int | None = None  # the socket on which children are requested, if they are forked
+
+
+def can_fork() -> bool:
+    # macOS has fork, but its system libraries are not safe to use after one.
+    return sys.platform == "linux" and hasattr(os, "fork")
 
 
 def skip_slow_imports() -> None:

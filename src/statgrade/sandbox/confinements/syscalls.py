@@ -33,26 +33,27 @@ _FCNTL_IGNORED = (6, 7)
 _IOCTL = (0x5401, 0x5421, 0x5450, 0x5451)  # TCGETS, FIONBIO, FIONCLEX, FIOCLEX
 
 
-def _known(names: str) -> list[str]:
-    """Those of the calls that this processor's Linux has."""
-    known = []
+def _existing(names: str) -> list[str]:
+    """Return the named system calls that Linux has on this processor."""
+    existing = []
     for name in names.split():
         with suppress(ValueError, KeyError):
             syscall_nr(name)
-            known.append(name)
-    return known
+            existing.append(name)
+    return existing
 
 
 def build_filter() -> Filter:
+    """Compile the seccomp filter that a child loads as the last step of its confinement."""
     # ENOSYS makes the C library fall back from new calls, such as clone3, to those below.
     rules = Filter(default=Action.ERRNO | errno.ENOSYS)
-    for name in _known(_ALLOWED):
+    for name in _existing(_ALLOWED):
         rules.allow(name)
-    for name in _known(_IGNORED):
+    for name in _existing(_IGNORED):
         rules.errno(name, 0)
-    for name in _known(_REFUSED):
+    for name in _existing(_REFUSED):
         rules.errno(name, errno.EPERM)
-    for name in _known("open openat"):
+    for name in _existing("open openat"):
         # Older Landlock lets a file that is opened only for reading be emptied.
         emptying = ArgCmp(
             2 if name == "openat" else 1, CmpOp.MASKED_EQ, os.O_TRUNC, mask=os.O_TRUNC | 3

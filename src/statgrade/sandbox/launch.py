@@ -1,0 +1,140 @@
+"""Starts and ends the processes that run notebooks: by fork if that is safe, or else afresh."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import msgspec
+import psutil
+
+from statgrade.errors import StatgradeError
+from statgrade.sandbox.settings import Setup
+
+_START = "import sys; sys.path[:] = sys.argv[2:]; from statgrade.sandbox.parent import main; main()"
+ENDED = "the process that runs notebooks has ended"
+
+
+class Connection(NamedTuple):
+    """The pipes to a new child, and what to call when it is no longer needed."""
+
+    requests: IO[bytes]
+    replies: IO[bytes]
+    release: Callable[[], None] = lambda: None
+
+
+class ForkLauncher:
+    """Starts the warm parent, and asks it to fork each child."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            setup.control = theirs.fileno()
+            self._parent = _start(setup, Path(setup.scratch), subprocess.DEVNULL, [setup.control])
+
+    def launch(self, folder: Path) -> Connection:
+        (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
+        try:
+            socket.send_fds(self._control, [os.fsencode(folder)], [their_requests, their_replies])
+        except OSError as error:
+            raise StatgradeError(ENDED) from error
+        finally:
+            os.close(their_requests)
+            os.close(their_replies)
+        return Connection(open(requests, "wb"), open(replies, "rb"))
+
+    def close(self) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._parent.communicate(timeout=5)  # on this it ends its children, then itself
+        self._parent.kill()
+        self._parent.wait()
+        self._control.close()
+
+
+class ProgramLauncher:
+    """Starts each child as a new Python program. Any thread may call it."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._programs: set[subprocess.Popen[bytes]] = set()
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def launch(self, folder: Path) -> Connection:
+        with self._lock:
+            if self._closed:
+                raise StatgradeError(ENDED)
+            program = _start(self._setup, folder, subprocess.PIPE, [])
+            self._programs.add(program)
+        assert program.stdin and program.stdout
+        return Connection(program.stdin, program.stdout, lambda: self._end(program))
+
+    def _end(self, program: "subprocess.Popen[bytes]") -> None:
+        with self._lock:
+            _end_with_descendants(program)
+            self._programs.discard(program)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for program in self._programs:
+                _end_with_descendants(program)
+
+
+def _start(setup: Setup, folder: Path, output: int, keep: list[int]) -> "subprocess.Popen[bytes]":
+    """Run `parent.main` in a new Python, which inherits only the file descriptors in `keep`."""
+    # The working folder is on the path of `python -m`, and must not become readable.
+    here = Path.cwd().resolve()
+    path = [
+        p for p in sys.path if p and (Path(p).resolve() != here or (here / "statgrade").is_dir())
+    ]
+    return subprocess.Popen(
+        [sys.executable, "-c", _START, msgspec.json.encode(setup).decode(), *path],
+        cwd=folder,
+        env=_environment(str(folder)),
+        stdin=subprocess.PIPE,
+        stdout=output,
+        pass_fds=keep,
+        start_new_session=True,  # Ctrl-C is for the grader, which then ends the rest
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
+    )
+
+
+def _environment(home: str) -> dict[str, str]:
+    """A bare environment. Of the user's variables it has only those that Python needs."""
+    needed = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    single = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "MALLOC_ARENA_MAX")
+    return {
+        **{name: os.environ[name] for name in needed if name in os.environ},
+        **dict.fromkeys(single, "1"),
+        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
+        "PATH": os.defpath,
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "TZ": "UTC",
+        "JOBLIB_MULTIPROCESSING": "0",
+        "MPLBACKEND": "agg",
+        # Kept between runs for the font list, and apart from the user's own styles.
+        "MPLCONFIGDIR": str(Path.home() / ".cache" / "statgrade" / "matplotlib"),
+    }
+
+
+def _end_with_descendants(process: "subprocess.Popen[bytes]") -> None:
+    """Kill the process, and any that its unconfined code has started."""
+    if process.returncode is not None:
+        return
+    with suppress(psutil.Error):
+        for descendant in psutil.Process(process.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                descendant.kill()
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
