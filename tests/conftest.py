@@ -11,6 +11,26 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 # A shell starts background jobs with Ctrl-C ignored, which the tested commands would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+FRESH_INSTALLS = {"image", "laptop", "colab"}
+
+
+def shared_set_up(item):
+    """The name of the costly set-up that a test shares with others, if it does."""
+    for name in ("built", "image"):
+        if name in item.fixturenames:
+            return name
+    fixtures = item._fixtureinfo.name2fixturedefs.values()
+    return item.path.stem if any(found[-1].scope == "module" for found in fixtures) else None
+
+
+@pytest.hookimpl(tryfirst=True)  # pytest and xdist read the marks in this same hook
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if FRESH_INSTALLS.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+        # One worker gets all who share a set-up, so that no other repeats it or waits for it.
+        if group := shared_set_up(item):
+            item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")
@@ -40,17 +60,14 @@ def tiny(once):
 
 @pytest.fixture(scope="session")
 def built(once):
-    """built(activity): a new course, with its own seed, in which that activity is built."""
+    """A new copy of the bundled course, with its own seed, in which every activity is built."""
 
-    def build(activity):
-        def fill(folder):
-            statgrade("init", folder, cwd=folder)
-            (folder / "pyproject.toml").write_text('[tool.statgrade]\nseed = "another-seed"\n')
-            statgrade("build", activity, cwd=folder)
+    def fill(folder):
+        statgrade("init", folder, cwd=folder)
+        (folder / "pyproject.toml").write_text('[tool.statgrade]\nseed = "another-seed"\n')
+        statgrade("build", cwd=folder)
 
-        return once(activity, fill)
-
-    return build
+    return once("built", fill)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """The cell runner and a real kernel get the same cells, and have to give the same outputs."""
 
-import pytest
 from kernels import execute
 from support import Notebook, cell, grade, lost, solved
 
@@ -9,7 +8,6 @@ from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine, best_guard
 from statgrade.sandbox.runner import run_notebook
 
-pytestmark = pytest.mark.xdist_group("runner")
 EXTENSION = """%%writefile shout.py
 def load_ipython_extension(shell):
     shell.register_magic_function(lambda line: line.upper(), "line", "shout")

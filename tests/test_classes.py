@@ -5,27 +5,57 @@ one must lose points at the answers in `loses` and nowhere else; `cause` is a pa
 message which names the cause would match.
 """
 
+import random
 import re
+from functools import cache
 
 import pytest
 import tomli
-from support import ROOT, grade, lost, read_results, solved
+from support import ACTIVITIES, ROOT, grade, lost, solved
+
+from statgrade.build.variants import Compiler
+from statgrade.course import Course
+from statgrade.demo.students import labelled, solve
 
 FILES = sorted((ROOT / "tests/classes").glob("*.toml"))
+MIXTURES = [f"s{number}" for number in range(12)]
 
 
-@pytest.fixture(params=FILES, ids=lambda path: path.stem, scope="module")
-def graded(request, built, once):
-    activity = request.param.stem.split("-")[0]
-    entries = tomli.loads(request.param.read_text("utf-8"))
-    course = built(activity)
-    notebooks = {
-        entry["name"]: solved(course, activity, entry.get("section", "A1")).answer(**entry["cells"])
-        for entry in entries["correct"] + entries["wrong"]
-    }
-    assert len(notebooks) == len(entries["correct"] + entries["wrong"]), "a name is repeated"
-    folder = once(request.param.name, lambda f: grade(course, f, notebooks, activity=activity))
-    return entries, read_results(folder / "out")
+def activity_of(path):
+    return path.stem.split("-")[0]
+
+
+def read_class(path):
+    """The file's entries, under names that no other file's can have."""
+    entries = tomli.loads(path.read_text("utf-8"))
+    for entry in entries["correct"] + entries["wrong"]:
+        entry["name"] = f"{path.stem}-{entry['name']}"
+    return entries
+
+
+@pytest.fixture(scope="module")
+def results_of(built, tmp_path_factory):
+    """results_of(activity): one grading of all its files, and of mixtures of correct solutions."""
+
+    @cache
+    def results(activity):
+        classes = [read_class(path) for path in FILES if activity_of(path) == activity]
+        entries = [entry for one in classes for entry in one["correct"] + one["wrong"]]
+        notebooks = {
+            e["name"]: solved(built, activity, e.get("section", "A1")).answer(**e["cells"])
+            for e in entries
+        }
+        assert len(notebooks) == len(entries), "a name is repeated"
+        compiled, rng = Compiler(Course.find(built), activity).sections()[0], random.Random(1)
+        notebooks |= {f"{name}.ipynb": labelled(solve(compiled, rng), name) for name in MIXTURES}
+        return grade(built, tmp_path_factory.mktemp(activity), notebooks, activity=activity)
+
+    return results
+
+
+@pytest.fixture(params=FILES, ids=lambda path: path.stem)
+def graded(request, results_of):
+    return read_class(request.param), results_of(activity_of(request.param))
 
 
 def messages(result):
@@ -52,3 +82,9 @@ def test_four_in_five_wrong_solutions_are_told_the_cause(graded):
         if not re.search(entry["cause"], messages(results[entry["name"]]), re.IGNORECASE)
     }
     assert len(untold) <= len(entries["wrong"]) / 5, untold
+
+
+@pytest.mark.parametrize("activity", ACTIVITIES)
+def test_any_mixture_of_correct_solutions_gets_full_marks(results_of, activity):
+    results = results_of(activity)
+    assert {name: lost(results[name]) for name in MIXTURES if lost(results[name])} == {}

@@ -47,6 +47,7 @@ def cluster(tmp_path):
         yield f"tls://127.0.0.1:{port}", os.environ | tls, processes
 
 
+@pytest.mark.slow
 def test_grades_equal_a_local_runs_though_a_worker_is_killed(tiny, cluster, tmp_path):
     address, environment, processes = cluster
     batch = {f"s{n:02}": solved(tiny).answer(**VARIED[n % 4]) for n in range(40)}
@@ -67,6 +68,7 @@ def test_grades_equal_a_local_runs_though_a_worker_is_killed(tiny, cluster, tmp_
 @pytest.mark.parametrize(
     ("dying", "cause"), [([1, 2], "no worker"), ([0], "scheduler")], ids=["workers", "scheduler"]
 )
+@pytest.mark.slow
 def test_a_cluster_that_dies_stops_the_run_and_a_rerun_goes_on(
     tiny, cluster, tmp_path, dying, cause
 ):

@@ -14,6 +14,14 @@ def course(tiny, tmp_path):
     return shutil.copytree(tiny, tmp_path / "course")
 
 
+@pytest.fixture(scope="module")
+def graded(tiny, tmp_path_factory):
+    """A folder with a course, one submission to it and the result."""
+    folder = tmp_path_factory.mktemp("graded")
+    grade(shutil.copytree(tiny, folder / "course"), folder, {"a": solved(tiny)})
+    return folder
+
+
 def test_help_loads_no_scientific_package(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "statgrade", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
@@ -51,8 +59,8 @@ def test_grading_does_not_overwrite_someone_elses_table(tiny, tmp_path):
         ("def se(sd: float,", "def se(ds: float,", "takes 'ds'"),
     ],
 )
-def test_a_broken_grader_is_named_and_changes_no_result(course, tmp_path, old, new, words):
-    grade(course, tmp_path, {"a": solved(course)})
+def test_a_broken_grader_is_named_and_changes_no_result(graded, tmp_path, old, new, words):
+    course = shutil.copytree(graded, tmp_path, dirs_exist_ok=True) / "course"
     grader = course / "graders/tiny.py"
     grader.write_text(grader.read_text().replace(old, new))
     before = files(tmp_path)

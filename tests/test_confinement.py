@@ -246,6 +246,7 @@ def test_writing_to_the_graders_pipe_forges_nothing(tiny, tmp_path):
 
 
 @needs_root
+@pytest.mark.slow
 def test_a_memory_hog_is_stopped_inside_a_768_mb_container(tiny, tmp_path):
     groups = dict(
         line.split(":")[1:] for line in Path("/proc/self/cgroup").read_text().splitlines()

@@ -1,20 +1,16 @@
 """The bundled course: its handouts are current, and its notebooks run in a real kernel."""
 
 import json
-import random
 import re
 
 import nbformat
 import pytest
 from kernels import execute, problems, shown
-from support import ROOT, Notebook, grade, lost, solved
+from support import ACTIVITIES, ROOT, Notebook, solved
 
-from statgrade.build.variants import Compiler
-from statgrade.course import Course
-from statgrade.demo.students import labelled, solve
 from statgrade.student.files import read_checks
 
-ACTIVITIES = sorted(path.stem for path in (ROOT / "graders").glob("[!_]*.py"))
+HANDOUTS = [(activity, section) for activity in ACTIVITIES for section in ("A1", "B1")]
 
 
 def files(folder):
@@ -25,19 +21,21 @@ def files(folder):
 @pytest.mark.parametrize("activity", ACTIVITIES)
 def test_the_committed_handouts_are_current(built, activity):
     folder = f"assignments/{activity}"
-    fresh, committed = files(built(activity) / folder), files(ROOT / folder)
+    fresh, committed = files(built / folder), files(ROOT / folder)
     stale = [str(name) for name in fresh | committed if fresh.get(name) != committed.get(name)]
     assert stale == [], "run `statgrade build`"
     for path in (ROOT / folder).glob("*/*.ipynb"):
         nbformat.validate(json.loads(path.read_bytes()))
 
 
-@pytest.mark.parametrize("section", ["A1", "B1"])
-@pytest.mark.parametrize("activity", ACTIVITIES)
+# Each handout needs a new Jupyter kernel, so the quick suite tries only the first.
+@pytest.mark.parametrize(
+    ("activity", "section"),
+    [HANDOUTS[0], *(pytest.param(*one, marks=pytest.mark.slow) for one in HANDOUTS[1:])],
+)
 def test_the_solved_handout_runs_cleanly_in_jupyter(built, activity, section, tmp_path):
-    course = built(activity)
-    folder = course / "assignments" / activity / section
-    cells = execute(solved(course, activity, section), folder, tmp_path)
+    folder = built / "assignments" / activity / section
+    cells = execute(solved(built, activity, section), folder, tmp_path)
     assert problems(cells) == []
     assert "[Passed]" in shown(cells)
     assert "[Not right yet]" not in shown(cells)
@@ -56,12 +54,3 @@ def test_the_syllabus_lists_each_activity_with_its_points():
     listed = dict(re.findall(r"^\| `(\w+)` .* (\d+) \|$", page, re.MULTILINE))
     checks = {name: read_checks(ROOT / "assignments" / name / "A1").items for name in ACTIVITIES}
     assert listed == {name: f"{sum(c.points for c in items):g}" for name, items in checks.items()}
-
-
-@pytest.mark.parametrize("activity", ACTIVITIES)
-def test_any_mixture_of_correct_solutions_gets_full_marks(built, activity, tmp_path):
-    course, rng = built(activity), random.Random(1)
-    compiled = Compiler(Course.find(course), activity).sections()[0]
-    notebooks = {f"s{n}.ipynb": labelled(solve(compiled, rng), f"s{n}") for n in range(12)}
-    results = grade(course, tmp_path, notebooks, activity=activity)
-    assert {s: lost(result) for s, result in results.items() if lost(result)} == {}

@@ -49,6 +49,7 @@ def test_the_bundle_pins_what_a_plain_install_gives_students():
 
 
 @pytest.mark.parametrize("python", ["3.10", "3.11", "3.12", "3.13"])
+@pytest.mark.slow
 def test_the_pins_are_complete_and_have_wheels(python):
     options = ["--python-version", python, "--python-platform", "x86_64-manylinux_2_35"]
     command = [*UV, "pip", "compile", *options, "--only-binary", ":all:", "--no-annotate", PINS]

@@ -3,7 +3,9 @@
 import json
 import shutil
 import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from bundles import container, scores, seen_at_once, set_up, upload
@@ -67,6 +69,15 @@ def test_setup_stops_at_the_first_step_that_fails(tiny, tmp_path):
 
 @pytest.mark.parametrize("section", ["A1", "B1"])
 def test_scores_equal_those_of_the_batch(tiny, root, tmp_path, section):
+    assert_scores_equal_the_batch(tiny, root, tmp_path, section)
+
+
+def test_scores_equal_those_of_the_batch_without_an_image(tiny, tmp_path):
+    root = container(tiny / BUNDLE, tmp_path / "autograder", Path(sys.prefix))
+    assert_scores_equal_the_batch(tiny, root, tmp_path, "A1")
+
+
+def assert_scores_equal_the_batch(tiny, root, tmp_path, section):
     notebook = solved(tiny, section=section).answer(**MISTAKEN)
     batch = grade(tiny, tmp_path, {"a": notebook})["a"]
     group = [{"id": 1, "name": "First <b>", "email": "1@example.org"}, {"id": 2, "name": "Second"}]
@@ -148,6 +159,7 @@ def test_attempts_can_be_limited_and_choices_shown(tiny, image, tmp_path):
     assert "Compare the two again" in seen_at_once(outputs[4])
 
 
+@pytest.mark.slow
 def test_try_shows_what_the_student_would_see(tiny, tmp_path):
     notebook = solved(tiny).answer(**MISTAKEN).write(tmp_path / "hw.ipynb")
     said = statgrade("gradescope", "try", BUNDLE, notebook, cwd=tiny).stdout

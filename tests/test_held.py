@@ -10,7 +10,6 @@ from support import COMMAND, grade, lost, read_results, solved, statgrade
 
 from statgrade.student.given import read_given
 
-pytestmark = pytest.mark.xdist_group("held")
 SHARE = "share_high = np.mean({} > centre + 2.005)"
 PLOT = "import plotnine_absent as p\npicture, ax = plt.subplots()\np.hist(sample, ax=ax)"
 # Each: the cells retyped, how the saved notebook shows them ending, and what is held.

@@ -7,10 +7,13 @@ import sys
 import sysconfig
 import venv
 
+import pytest
 from bundles import container, scores, upload
 from libraries import library_class
 from machines import make_environment
 from support import ROOT, lost, read_results, tiny_course
+
+pytestmark = pytest.mark.slow
 
 
 def run(*command, **options):

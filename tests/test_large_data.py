@@ -59,6 +59,7 @@ def large_course(folder, grader):
     return folder
 
 
+@pytest.mark.slow
 def test_a_table_of_100_mb_is_built_handed_out_and_graded(tmp_path):
     course = large_course(tmp_path / "course", GRADER.replace("ROWS", "3_800_000"))
     assert "hand out the zip" in statgrade("build", "large", cwd=course).stdout
@@ -81,6 +82,7 @@ def test_a_table_of_100_mb_is_built_handed_out_and_graded(tmp_path):
 
 
 @pytest.mark.parametrize("value", ["np.zeros(40_000_000)", "[0] * 6_000_000"])
+@pytest.mark.slow
 def test_data_past_the_limit_is_refused(tmp_path, value):
     course = large_course(tmp_path, GRADER.replace("n = ROWS", f"return {value}"))
     assert "too large to hand out (over 256 MB" in refusal("build", "large", cwd=course)

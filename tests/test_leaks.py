@@ -8,7 +8,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from support import ROOT, Notebook, grade
+from support import ACTIVITIES, Notebook, grade
 
 from statgrade.build.variants import Compiler
 from statgrade.compare.equality import matches
@@ -17,7 +17,6 @@ from statgrade.course import Course
 from statgrade.inspection.plain import to_plain
 from statgrade.student.files import read_checks
 
-ACTIVITIES = sorted(path.stem for path in (ROOT / "graders").glob("[!_]*.py"))
 NUMBER = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
 
 
@@ -59,10 +58,9 @@ def secrets_of(compiled):
 
 @pytest.mark.parametrize("activity", ACTIVITIES)
 def test_no_student_file_holds_a_secret(built, activity):
-    course = built(activity)
-    for compiled in Compiler(Course.find(course), activity).sections():
-        folder, key = course / "assignments" / activity / compiled.variant, compiled.key
-        paths = [*folder.iterdir(), *course.glob(f"dist/students/{activity}-{compiled.variant}.*")]
+    for compiled in Compiler(Course.find(built), activity).sections():
+        folder, key = built / "assignments" / activity / compiled.variant, compiled.key
+        paths = [*folder.iterdir(), *built.glob(f"dist/students/{activity}-{compiled.variant}.*")]
         files = {text: name for path in paths for name, text in texts(path.name, path.read_bytes())}
         assert len(paths) == 5
         everything = "\n".join(files)

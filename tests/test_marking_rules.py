@@ -261,7 +261,7 @@ def test_every_student_has_a_row_and_a_page(out, results):
 
 
 def test_placeholders_are_not_carried_and_small_slips_cost_no_other_answer(built, tmp_path):
-    course = built("gaussian_poisson")
+    course = built
 
     def answering(**answers):
         return solved(course, "gaussian_poisson").answer(**answers)
@@ -285,7 +285,7 @@ def test_placeholders_are_not_carried_and_small_slips_cost_no_other_answer(built
 
 
 def test_nothing_is_carried_from_a_function_that_hands_back_one_input(built, tmp_path):
-    course = built("bayes_tests")
+    course = built
     echo = "def posterior_positive(prior, sensitivity, specificity):\n    return prior"
     notebook = solved(course, "bayes_tests").answer(posterior_positive=echo)
     found = grade(course, tmp_path, {"echo": notebook}, activity="bayes_tests")["echo"]

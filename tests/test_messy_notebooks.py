@@ -7,7 +7,6 @@ import re
 import pytest
 from support import Notebook, grade, lost, read_results, solved, statgrade, zipped
 
-pytestmark = pytest.mark.xdist_group("messy")
 # Scratch cells that must cost nothing, and words of the note that they get, if any.
 SCRATCH = {
     "syntax error": ("print('unclosed'", "SyntaxError"),

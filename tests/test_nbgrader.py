@@ -12,7 +12,6 @@ import pytest
 from nbgrader.api import Gradebook
 from support import Notebook, cell, read_results, refusal, statgrade, table
 
-pytestmark = pytest.mark.xdist_group("nbgrader")
 CONFIG = """c = get_config()
 c.CourseDirectory.course_id = "stats"
 c.CourseDirectory.submitted_directory = "handed_in"
@@ -161,6 +160,7 @@ def ours(course, *options):
     return read_results(course.parent / "out")
 
 
+@pytest.mark.slow
 def test_the_gradebook_equals_nbgraders_and_its_tools_go_on_working(course, tmp_path):
     for student, typed in CLASS.items():
         names = ["one", "two"][: 2 if student in ("right", "blank") else 1]
@@ -325,4 +325,9 @@ def test_a_test_that_could_not_really_run_is_refused_by_name(tmp_path, code, wor
     write_source(tmp_path, {"one": [check("t", code, 1)]})
     hand_in(tmp_path, "a", {"one": []})
     assert words in refusal("grade-nbgrader", ".", "ps", "--out", "out", cwd=tmp_path)
+
+
+def test_an_unknown_assignment_is_refused(tmp_path):
+    write_source(tmp_path)
+    hand_in(tmp_path, "a", {"one": []})
     assert "does not exist" in refusal("grade-nbgrader", ".", "ps2", "--out", "out", cwd=tmp_path)

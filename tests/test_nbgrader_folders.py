@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from nbgrader.api import Gradebook
 from support import cell
 from test_nbgrader import (
@@ -23,6 +24,7 @@ def scores(result):
     return {name: one["score"] for name, one in result["by_name"].items()}
 
 
+@pytest.mark.slow
 def test_what_is_deleted_from_the_source_stops_counting(tmp_path):
     course, kept = tmp_path / "course", [answer("x", "x = 1"), check("kept", "assert x == h", 1)]
     notebooks = {"one": [*kept, check("gone", "assert x == 2", 2)], "two": [check("all", "1", 1)]}

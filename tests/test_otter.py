@@ -143,6 +143,7 @@ def scores(result):
     return {answer["name"]: (answer["score"], answer["max"]) for answer in result["answers"]}
 
 
+@pytest.mark.slow
 def test_scores_equal_otters(tmp_path):
     zip_path = autograder(tmp_path / "autograder.zip", points_possible=20)
     results = ours(tmp_path, zip_path, CLASS)
@@ -161,6 +162,7 @@ def test_scores_equal_otters(tmp_path):
     assert results["wrong"]["by_name"]["cube"]["message"] == "1 hidden test failed."
 
 
+@pytest.mark.slow
 def test_a_seed_variable_and_a_threshold_work_as_in_otter(tmp_path):
     tests = {"q": ok("q", ">>> rng_seed\n42", ">>> x\n1", ">>> x\n2", points=3)}
     zip_path = autograder(tmp_path / "a.zip", tests, seed_variable="rng_seed", score_threshold=0.6)

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from support import Notebook, cell, read_results, refusal, statgrade, table
 
-pytestmark = pytest.mark.xdist_group("otter-assign")
 ESSAY = "_Type your answer here, replacing this text._"
 
 

@@ -56,7 +56,7 @@ def assert_all_is_well(cells):
 
 
 def test_the_zip_needs_only_the_scientific_stack(built, laptop, tmp_path):
-    course, folder = built("gaussian_poisson"), tmp_path / "my fólder"
+    course, folder = built, tmp_path / "my fólder"
     shutil.unpack_archive(course / "dist/students/gaussian_poisson-A1.zip", folder)
     handout = Notebook.read(folder / "gaussian_poisson.ipynb")
     (folder / "gaussian_poisson.ipynb").unlink()
@@ -68,8 +68,9 @@ def test_the_zip_needs_only_the_scientific_stack(built, laptop, tmp_path):
     ("machine", "activity"),
     [("laptop", "bayes_tests"), ("colab", "clt_coverage"), ("colab", "gaussian_poisson")],
 )
+@pytest.mark.slow
 def test_the_single_file_works_alone(built, machine, activity, tmp_path, request):
-    course, empty = built(activity), tmp_path / "empty"
+    course, empty = built, tmp_path / "empty"
     empty.mkdir()
     handout = Notebook.read(course / f"dist/students/{activity}-A1.ipynb")
     notebook = filled_in(course, activity, handout)
@@ -119,9 +120,7 @@ def test_checking_does_not_disturb_the_students_own_random_numbers(tiny, tmp_pat
 @pytest.fixture
 def lab(built, tmp_path):
     """JupyterLab on loopback, serving an unzipped handout."""
-    shutil.unpack_archive(
-        built("clt_coverage") / "dist/students/clt_coverage-A1.zip", tmp_path / "work"
-    )
+    shutil.unpack_archive(built / "dist/students/clt_coverage-A1.zip", tmp_path / "work")
     port, folders = free_port(), ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")
     options = [
         *(
@@ -154,10 +153,9 @@ def lab(built, tmp_path):
         server.wait()
 
 
+@pytest.mark.slow
 def test_a_wrong_then_a_right_answer_in_jupyterlab(lab, built):
-    handout = Notebook.read(
-        built("clt_coverage") / "assignments/clt_coverage/A1/clt_coverage.ipynb"
-    )
+    handout = Notebook.read(built / "assignments/clt_coverage/A1/clt_coverage.ipynb")
     with browser_page(viewport={"width": 1200, "height": 800}) as page:
 
         def run(place, code=None):

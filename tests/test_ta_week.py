@@ -78,6 +78,7 @@ def mark_in_the_browser(address, marks):
     return sorted(student for student, _ in listed)
 
 
+@pytest.mark.slow
 def test_from_a_canvas_download_to_its_import_file(course):
     absolute = "def spread(x):\n    return np.abs(x - x.mean()).mean()"
     unlabelled = solved(course).replace("**Your answer** (`why`):", "").replace("Errors", HOSTILE)

@@ -7,7 +7,7 @@ from statgrade.key.answer_key import AnswerKey, SharedKey
 from statgrade.key.loading import compute_given, load_activity
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def key():
     """key(activity, section): `.given[name]`, `.expected(name)`, `.questions[name](*arguments)`."""
 

@@ -66,6 +66,7 @@ root = float(sqrt(4))
 """
 
 
+@pytest.mark.slow
 def test_an_otter_notebook_meets_what_it_would_in_jupyter(tmp_path):
     with pd.option_context("display.max_columns", 20):
         wide = repr(pd.DataFrame({f"column_{i}": [i] for i in range(12)}))
@@ -153,6 +154,7 @@ def test_a_child_holds_no_lock_that_another_process_could_meet(tmp_path):
     assert ours(tmp_path, "a.zip", {"a": Notebook.from_text(LOCKING)})["a"]["score"] == 1
 
 
+@pytest.mark.slow
 def test_history_and_cleared_output_count_as_in_nbgrader(tmp_path):
     noise = "print('careful', file=sys.stderr)\n"
     cells = [
