@@ -29,7 +29,7 @@ from statgrade.collect.roster import Student
 from statgrade.collect.sheets import read_sheet
 from statgrade.course import Course
 from statgrade.desk import preparing
-from statgrade.export.lms import for_canvas
+from statgrade.export.canvas import for_canvas
 from statgrade.grading import batch
 from statgrade.results.folder import ResultsFolder
 from statgrade.results.notebook_copies import notebooks_in

@@ -150,7 +150,7 @@ def fill_in(
         if cell is not cells[0]:
             return text
         title, _, rest = text.partition("\n")
-        own = _OWN_DATA * (variant not in activity.sections)
+        own = "" if variant in activity.sections else _OWN_DATA
         return f"{title}\n\nActivity `{activity.name}` · Variant `{variant}`{own}\n{rest}".rstrip()
 
     return [replace(c, blank=fill(c, c.blank), solved=fill(c, c.solved)) for c in cells]
@@ -164,4 +164,4 @@ def _field(found: re.Match[str], place: str, activity: Activity, given: dict[str
         points = sum(activity.items[question].points for question in questions or activity.items)
     except (KeyError, ValueError, TypeError) as error:
         raise StatgradeError(f"{place}: {found[0]} cannot be filled in ({error!r})") from error
-    return f"{show_points(points)} point{'s' * (points != 1)}"
+    return "1 point" if points == 1 else f"{show_points(points)} points"

@@ -1,1 +1,5 @@
-"""Final grades, in the files that an LMS imports."""
+"""Final grades, in the files that an LMS imports.
+
+Each LMS has one module, whose function takes the sheet that a TA downloaded and the results, and
+returns an `Export`. Its option is in cli/export.py. A grade that is not final is never exported.
+"""

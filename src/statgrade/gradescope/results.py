@@ -131,7 +131,7 @@ def _body(answer: Answer, message: str = "") -> str:
     output = _paragraphs(message or answer.message)
     if answer.text:
         text = escape(answer.text[: MAX_OUTPUT // 7], quote=False).replace("\n", "<br>")
-        cut = " [cut: see the notebook]" * (len(answer.text) > MAX_OUTPUT // 7)
+        cut = " [cut: see the notebook]" if len(answer.text) > MAX_OUTPUT // 7 else ""
         output += f"<blockquote>{text}{cut}</blockquote>"
     if answer.picture:
         data = base64.b64encode(answer.picture).decode()

@@ -1,9 +1,13 @@
-"""Grades a class into an output folder, doing only what is not already there."""
+"""Grades a class into an output folder, doing only what is not already there.
+
+`grade_class` asks `plan_grading` which submissions need grading, runs `_grade_task` on each of
+those in a worker, and then calls `update_folder` for the other results and the class's reports.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -17,10 +21,9 @@ from statgrade.grading.startup import SubmissionGrader, grade_safely, open_grade
 from statgrade.report.console import progress
 from statgrade.report.updating import FolderSummary, describe_change, store_result, update_folder
 from statgrade.results.folder import Manifest, ResultsFolder
-from statgrade.results.mark_history import MarkHistory, answer_versions, read_marks
 from statgrade.results.model import FORMAT, Result
 from statgrade.results.notebook_copies import notebooks_in, save_copy
-from statgrade.results.plan import GradingPlan, GradingTask, regrade_task
+from statgrade.results.plan import GradingTask, plan_grading, regrade_task
 from statgrade.results.provenance import CurrentState, digest_of, software
 from statgrade.results.scoring import Scorer, course_scorer
 from statgrade.results.superseded import retire_superseded
@@ -30,7 +33,10 @@ from statgrade.sandbox.settings import CELL_SECONDS, Guard
 
 @dataclass
 class Assignment:
-    """What a batch needs to know. `open` does the slow part, and only if there is work."""
+    """An activity, or an Otter or nbgrader assignment, as `grade_class` needs it.
+
+    `open` starts its grader. That is slow, so it is called only if there is something to grade.
+    """
 
     name: str
     inputs: Callable[[], Iterable[bytes]]  # grades may change when any of these does
@@ -38,7 +44,8 @@ class Assignment:
     open: Callable[[list[Submission]], AbstractContextManager[SubmissionGrader]]
     own: bool = True  # an activity of a statgrade course, not another tool's assignment
     remote_jobs: Callable[[], int] | None = None  # if set, grading happens on other machines
-    # For a tool that keeps results of its own:
+    # For a tool that keeps results of its own: its gradebook, a function that enters results
+    # there, and one that says whether the tool still has its output for a student.
     gradebook: Path | None = None
     record: Callable[[Iterator[Result]], None] = lambda results: None
     intact: Callable[[str], bool] = lambda student: True
@@ -54,17 +61,33 @@ class Assignment:
         files = {name: digest_of([data]) for name, data in self.supplied.items()}
         return CurrentState(digest_of(self.inputs()), files, roster, groups, self.timeout)
 
+    def manifest(self, groups: bool, has_roster: bool) -> Manifest:
+        """The settings that the output folder remembers for later commands."""
+        return Manifest(
+            format=FORMAT,
+            activity=self.name,
+            own=self.own,
+            gradebook=str(self.gradebook or ""),
+            groups=groups,
+            timeout=self.timeout,
+            has_roster=has_roster,
+            tool=self.tool,
+            source=self.source,
+            files=self.files,
+        )
+
 
 def course_assignment(
     course: Course, name: str, timeout: float, guard: Guard, private: list[Path]
 ) -> Assignment:
+    """An activity of a statgrade course. Student code may not read the `private` paths."""
     built_handouts(course, name)  # refuses an activity that is not built
     settings = f"{course.settings.seed} {timeout:g}".encode()
     return Assignment(
         name,
         lambda: chain([settings], map(Path.read_bytes, course.graded_on(name))),
         course_scorer(course, name),
-        lambda pending: open_grader(course, name, timeout, guard, private, True, pending),
+        partial(open_grader, course, name, timeout, guard, private, True),
         supplied={path.name: path.read_bytes() for path in course.supplied(name)},
         timeout=timeout,
     )
@@ -78,45 +101,45 @@ def grade_class(
     roster: list[Student] | None = None,
     groups: bool = False,
 ) -> tuple[int, FolderSummary]:
-    """Returns how many submissions had to be graded, and what the folder now holds."""
+    """Grade the submissions whose results are missing or out of date, and update the reports.
+
+    Returns how many of `submissions` had to be graded, and what the folder now holds.
+    """
     folder.check(assignment.name)
-    current, scorer = assignment.current(roster or [], groups), assignment.scorer
-    manifest = Manifest(FORMAT, assignment.name, assignment.own, str(assignment.gradebook or ""))
-    manifest.groups, manifest.timeout, manifest.has_roster = groups, current.timeout, bool(roster)
-    manifest.tool, manifest.source = assignment.tool, assignment.source
-    manifest.files = assignment.files
+    current = assignment.current(roster or [], groups)
+    manifest = assignment.manifest(groups, has_roster=bool(roster))
     before = replace(current, groups=(folder.remembered() or manifest).groups)
     with suppress(StatgradeError):  # if the stored roster is damaged, the given one mends it
         before.roster = folder.roster()
     with ExitStack() as stack:
-        open_marker = cache(lambda: stack.enter_context(assignment.open(submissions)))
-        if not folder.root.exists():
-            open_marker()  # a broken grader should not leave even a folder behind
+        grader = None
+        if not folder.root.exists():  # a broken grader should not leave even a folder behind
+            grader = stack.enter_context(assignment.open(submissions))
         stack.enter_context(folder.locked(manifest))
         folder.name_files(submission.student for submission in submissions)
-        scorer.marks = upgrade(folder, before)
+        assignment.scorer.marks = upgrade(folder, before)
         if roster:
             folder.save_roster(roster)
         retire_superseded(folder, submissions)
-        intake = GradingPlan(
-            folder, submissions, before, current, assignment.own, assignment.intact
-        )
-        pending = intake.jobs()
-        moves = _grade(assignment, open_marker, pending, folder, current, jobs)
+        plan = plan_grading(folder, submissions, before, current, assignment.own, assignment.intact)
+        graded = {}
+        if plan.tasks:
+            grader = grader or stack.enter_context(assignment.open(submissions))
+            graded = _grade_tasks(assignment, grader, folder, current, plan.tasks, jobs)
         assignment.record(iter(folder))
-        scorer.marks = _latest_marks(folder)
-        outcome = update_folder(folder, scorer, current, intake.revise)
-    outcome.moves = sorted(moves + outcome.moves)
-    outcome.earlier, outcome.older = intake.earlier, intake.older
-    return sum(not job.from_folder for job in pending), outcome
+        outcome = update_folder(folder, assignment.scorer, current, graded, plan.up_to_date)
+    outcome.earlier, outcome.older = plan.earlier, plan.older
+    return sum(not task.from_folder for task in plan.tasks), outcome
 
 
 def refresh(folder: ResultsFolder, assignment: Assignment | None, may_run: bool) -> FolderSummary:
-    """Bring in the latest marks and settings, and redo or withhold what no longer stands.
+    """Bring a folder up to date without a download, as `mark` and `export` do first.
 
-    `assignment` is None where another tool's grader is no longer at hand.
+    The latest marks and settings are applied. A result whose grader has changed is graded again
+    from the folder's copy of the notebook if `may_run`, and is withheld otherwise. `assignment`
+    is None when an Otter or nbgrader assignment's own files are no longer at hand.
     """
-    manifest, moves, warnings = folder.manifest(), [], []
+    manifest, graded, warnings = folder.manifest(), {}, []
     scorer = assignment.scorer if assignment else Scorer()
     with folder.locked(manifest), ExitStack() as stack:
         current = CurrentState(roster=folder.roster(), groups=manifest.groups)
@@ -125,68 +148,59 @@ def refresh(folder: ResultsFolder, assignment: Assignment | None, may_run: bool)
         scorer.marks = upgrade(folder, current)
         if assignment and may_run:
             stale = (result for result in folder if current.grader_change(result))
-            pending = [job for result in stale if (job := regrade_task(folder, result, current))]
-            opening = assignment.open([job.submission for job in pending])
+            tasks = [task for result in stale if (task := regrade_task(folder, result, current))]
             try:
-                moves = _grade(
-                    assignment, lambda: stack.enter_context(opening), pending, folder, current
-                )
+                if tasks:
+                    grader = stack.enter_context(assignment.open([t.submission for t in tasks]))
+                    graded = _grade_tasks(assignment, grader, folder, current, tasks)
             except StatgradeError as error:
                 warnings.append(f"What has changed could not be graded again: {error}")
-        scorer.marks = _latest_marks(folder)
-        outcome = update_folder(folder, scorer, current)
-    outcome.moves = sorted(moves + outcome.moves)
+        outcome = update_folder(folder, scorer, current, graded, {})
     outcome.warnings += warnings
     return outcome
 
 
-def _latest_marks(folder: ResultsFolder) -> MarkHistory:
-    """Read after grading, since people may have gone on marking meanwhile."""
-    marks = read_marks(folder)
-    if not folder.manifest().marked_here:  # another tool's pages show whatever was graded last
-        versions = {
-            p: version for r in folder for p, version in answer_versions(r) if p in marks.records
-        }
-        marks.show(folder, versions, clear=False)
-    return marks
-
-
-def _grade(
+def _grade_tasks(
     assignment: Assignment,
-    open_marker: Callable[[], SubmissionGrader],
-    pending: list[GradingTask],
+    grader: SubmissionGrader,
     folder: ResultsFolder,
     current: CurrentState,
+    tasks: list[GradingTask],
     jobs: int | None = None,
-) -> list[str]:
-    """Stores a result for each job, and returns a line for each score that moved."""
-    if not pending:
-        return []
-    grader, remote, moves = open_marker(), assignment.remote_jobs, []
+) -> dict[str, str]:
+    """Run the tasks in parallel. Maps each student to a line on how their score changed, or ""."""
     software([])  # looked up once, before the workers fork
-
-    def grade(job: GradingTask) -> list[str]:
-        submission, old = job.submission, folder.read(job.submission.student)
-        result, notebook, final = grade_safely(grader, submission)
-        job.stamp(result, old, current)
-        result.grader = current.inputs if final else ""
-        notebooks = [notebook] if notebook else notebooks_in(submission)
-        result.provenance.software = software(
-            imported_modules([c for n in notebooks for c in n.code])
-        )
-        if notebook and not job.from_folder:
-            save_copy(folder, result, notebook, submission)
-        assignment.scorer.finalise(result)
-        store_result(folder, result)
-        resubmitted = old is not None and old.submission != result.submission
-        return describe_change(old, result, "new submission" if resubmitted else "regraded")
-
-    jobs = min((jobs or remote()) if remote else usable_jobs(jobs), len(pending))
+    remote = assignment.remote_jobs
+    jobs = min((jobs or remote()) if remote else usable_jobs(jobs), len(tasks))
+    work = partial(_grade_task, grader, assignment.scorer, folder, current)
+    graded = {}
     with (
-        working(grade, pending, jobs, fork=not remote) as done,
-        progress("Grading", len(pending)) as advance,
+        working(work, tasks, jobs, fork=not remote) as done,
+        progress("Grading", len(tasks)) as advance,
     ):
-        for moved in done:
-            moves += moved
+        for student, change in done:
+            graded[student] = change
             advance()
-    return moves
+    return graded
+
+
+def _grade_task(
+    grader: SubmissionGrader,
+    scorer: Scorer,
+    folder: ResultsFolder,
+    current: CurrentState,
+    task: GradingTask,
+) -> tuple[str, str]:
+    """Grade one submission and store its final result, which an interruption then cannot lose."""
+    submission, old = task.submission, folder.read(task.submission.student)
+    result, notebook, repeatable = grade_safely(grader, submission)
+    task.record_provenance(result, old, current)
+    result.grader = current.inputs if repeatable else ""
+    notebooks = [notebook] if notebook else notebooks_in(submission)
+    result.provenance.software = software(imported_modules([c for n in notebooks for c in n.code]))
+    if notebook and not task.from_folder:
+        save_copy(folder, result, notebook, submission)
+    scorer.finalise(result)
+    store_result(folder, result)
+    why = "new submission" if old and old.submission != result.submission else "regraded"
+    return submission.student, describe_change(old, result, why)

@@ -118,9 +118,8 @@ class Analysis:
             question.verdicts[answer.verdict] += 1
             if answer.score is not None and answer.max:
                 question.shares.append(answer.score / answer.max)
-                question.rests.append(
-                    round(result.score - answer.score * (not answer.is_manual), 4)
-                )
+                rest = result.score if answer.is_manual else result.score - answer.score
+                question.rests.append(round(rest, 4))
             if answer.mistake:
                 key, shown = ("named", answer.name, answer.mistake), (answer.mistake, answer.hint)
             elif answer.verdict == "wrong" and answer.found:
@@ -129,7 +128,8 @@ class Analysis:
                 continue
             group = self._groups.setdefault(key, MistakeGroup(answer.name, *shown))
             group.size += 1
-            group.examples += [(result.student, file)] * (group.size <= _NAMED)
+            if group.size <= _NAMED:
+                group.examples.append((result.student, file))
 
     @property
     def missing(self) -> list[Student]:

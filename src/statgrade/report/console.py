@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from statgrade.report.analysis import Analysis
+from statgrade.report.updating import FolderSummary
 from statgrade.results.model import show_points
 
 _LISTED = 15
@@ -43,11 +44,12 @@ def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
 def listing(heading: str, lines: list[str], rest: str = "") -> list[str]:
     """All of the lines or, if `rest` names a file that has them, the first few."""
     shown = [f"  {printable(line)}" for line in (lines[:_LISTED] if rest else lines)]
-    more = [f"  and {len(lines) - len(shown)} more: see {rest}"] * (len(lines) > len(shown))
-    return [f"{heading} ({len(lines)}):", *shown, *more] if lines else []
+    if len(lines) > len(shown):
+        shown.append(f"  and {len(lines) - len(shown)} more: see {rest}")
+    return [f"{heading} ({len(lines)}):", *shown] if lines else []
 
 
-def summary(analysis: Analysis, moves: list[str]) -> list[str]:
+def summary(analysis: Analysis, score_changes: list[str]) -> list[str]:
     lines = []
     if scores := analysis.scores:
         spread = {name: show_points(value) for name, value in analysis.spread(scores).items()}
@@ -56,11 +58,12 @@ def summary(analysis: Analysis, moves: list[str]) -> list[str]:
             f"Scores out of {show_points(analysis.max)}: median {spread['median']}, from "
             f"{spread['low']} to {spread['high']}; {full} of {len(scores)} with full marks."
         )
-    lines += ["Commonest mistakes:"] * bool(analysis.mistakes)
+    if analysis.mistakes:
+        lines.append("Commonest mistakes:")
     lines += [
         f"  {group.size:>3}  {group.question}: {group.label}" for group in analysis.mistakes[:3]
     ]
-    lines += listing("Scores that moved", moves)
+    lines += listing("Scores that moved", score_changes)
     lines += listing("Held, by cause", [held.line for held in analysis.held], "report.html")
     for heading, notes in (
         ("Need attention", analysis.attention),
@@ -68,5 +71,19 @@ def summary(analysis: Analysis, moves: list[str]) -> list[str]:
     ):
         lines += listing(heading, [f"{note.student}: {note.text}" for note in notes], "report.html")
     lines += listing("Missing", [f"{s.id} {s.name}" for s in analysis.missing], "report.html")
-    lines += [f"Late: {analysis.late}."] * bool(analysis.late)
-    return lines + [f"With answers still to mark: {analysis.unmarked}."] * bool(analysis.unmarked)
+    if analysis.late:
+        lines.append(f"Late: {analysis.late}.")
+    if analysis.unmarked:
+        lines.append(f"With answers still to mark: {analysis.unmarked}.")
+    return lines
+
+
+def closing_summary(outcome: FolderSummary) -> str:
+    """The text that `grade`, `mark` and `export` print about the output folder."""
+    lines = summary(outcome.analysis, outcome.score_changes)
+    lines += listing("Kept from earlier runs", outcome.earlier, "grades.csv")
+    lines += listing(
+        "Older than the attempt already graded, which stands until you delete it from results/",
+        outcome.older,
+    )
+    return "\n".join(lines + outcome.warnings)

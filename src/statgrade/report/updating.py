@@ -1,24 +1,28 @@
-"""Brings every file of an output folder up to date with the results and the staff's decisions."""
+"""Writes an output folder's results, feedback pages, grades.csv and report.html."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import msgspec
 
+from statgrade.collect.submissions import HandIn
 from statgrade.files import write_file
 from statgrade.report.analysis import Analysis
 from statgrade.report.pages import feedback_page, report_page
 from statgrade.report.tables import GradesTable
 from statgrade.results.folder import ResultsFolder
-from statgrade.results.model import Answer, Result, show_points
+from statgrade.results.mark_history import latest_marks
+from statgrade.results.model import Answer, Provenance, Result, show_points
 from statgrade.results.provenance import CurrentState
 from statgrade.results.scoring import Scorer
 
 
 @dataclass
 class FolderSummary:
+    """What a command tells the TA about the output folder when it ends."""
+
     analysis: Analysis
-    moves: list[str] = field(default_factory=list)  # whose score changed, and why
+    score_changes: list[str] = field(default_factory=list)  # whose score changed, and why
     earlier: list[str] = field(default_factory=list)  # results that this download did not bring
     older: list[str] = field(default_factory=list)  # students whose later attempt stands
     warnings: list[str] = field(default_factory=list)
@@ -30,10 +34,13 @@ def store_result(folder: ResultsFolder, result: Result) -> None:
     folder.write(result)
 
 
-def describe_change(old: Result | None, new: Result, why: str) -> list[str]:
-    """A line on how a score moved, if it did. A first mark on a written answer is no move."""
+def describe_change(old: Result | None, new: Result, why: str) -> str:
+    """Return a line such as `ann: 4 -> 5 (regraded; ...)`, or "" if no score changed.
+
+    The first mark on a written answer does not count as a change.
+    """
     if old is None:
-        return []
+        return ""
     before = {answer.name: answer for answer in old.answers if answer.score is not None}
     changes = [
         f"{a.name} {_state(before[a.name])} -> {_state(a)}"
@@ -42,12 +49,11 @@ def describe_change(old: Result | None, new: Result, why: str) -> list[str]:
     ]
     if old.score == new.score and not changes:
         if None in (old.final, new.final) or old.final == new.final:
-            return []
-        return [
-            f"{new.student}: final {show_points(old.final)} -> {show_points(new.final)} (lateness)"
-        ]
+            return ""
+        finals = f"{show_points(old.final)} -> {show_points(new.final)}"
+        return f"{new.student}: final {finals} (lateness)"
     scores = " -> ".join(show_points(result.score) or "no score" for result in (old, new))
-    return [f"{new.student}: {scores} ({'; '.join(filter(None, [why, *changes, new.cause]))})"]
+    return f"{new.student}: {scores} ({'; '.join(filter(None, [why, *changes, new.cause]))})"
 
 
 def _state(answer: Answer) -> str:
@@ -59,36 +65,39 @@ def update_folder(
     folder: ResultsFolder,
     scorer: Scorer,
     current: CurrentState,
-    revise: Callable[[Result], None] = lambda result: None,
+    graded: Mapping[str, str],
+    up_to_date: Mapping[str, tuple[HandIn, Provenance]],
 ) -> FolderSummary:
-    """`revise` brings in what a download says about a result that it leaves standing."""
+    """Finalise the results that this run did not grade, and write grades.csv and report.html.
+
+    `graded` has the students whom this run graded, each with a line on how their score changed.
+    `up_to_date` has what the download says of results that needed no grading; see `GradingPlan`.
+    """
+    marks = latest_marks(folder)
+    # Only a mark that was entered during the run can have outdated a result of this run.
+    already_final = graded if marks == scorer.marks else {}
+    scorer.marks = marks
     outcome, table = FolderSummary(Analysis(current.roster, scorer.files)), GradesTable()
+    changes = list(graded.values())
     ids = {i for student in current.roster for i in student.ids}
     timeless = unrecorded = 0
     for result in folder:
-        stored = msgspec.json.encode(result)
-        revise(result)
-        if not result.submission:  # it stands in for a damaged file
-            found = current.directory.by_id([result.student], exactly=True)
-            result.hand_in.roster_id = found[0].id if len(found) == 1 else ""
-        was_run, result.withheld = result.was_run, current.why_withheld(result)
-        if was_run:
-            result.status = "graded"  # the ledger says if it is not
-        timeless += scorer.lacks_time(result)
-        unrecorded += was_run and not result.provenance.software
-        scorer.finalise(result)
-        page = folder.feedback_path(result.student)
-        if msgspec.json.encode(result) != stored or not page.exists():
-            outcome.moves += describe_change(msgspec.json.decode(stored, type=Result), result, "")
-            store_result(folder, result)
-        outcome.analysis.add(result, page.name)
+        if result.student not in already_final or not result.submission:
+            hand_in = up_to_date.get(result.student)
+            changes.append(_update_result(folder, result, scorer, current, hand_in))
+        if scorer.deadlines.lacks_time(result):
+            timeless += 1
+        if result.was_run and not result.provenance.software:
+            unrecorded += 1
+        outcome.analysis.add(result, folder.feedback_path(result.student).name)
         table.add(result)
         ids.update([result.student, result.hand_in.group, *result.hand_in.ids])
     for student in outcome.analysis.missing:
         table.add_missing(student)
     write_file(folder.root / "grades.csv", table.text())
     write_file(folder.root / "report.html", report_page(outcome.analysis))
-    outcome.warnings = scorer.unused(outcome.analysis.names, ids)
+    outcome.score_changes = sorted(filter(None, changes))
+    outcome.warnings = scorer.unused_settings(outcome.analysis.names, ids)
     if timeless:
         outcome.warnings.append(f"There is a deadline, but no time for {timeless} of the results.")
     if unrecorded:
@@ -97,3 +106,27 @@ def update_folder(
             "by the time you upgraded, grade them again."
         )
     return outcome
+
+
+def _update_result(
+    folder: ResultsFolder,
+    result: Result,
+    scorer: Scorer,
+    current: CurrentState,
+    downloaded: tuple[HandIn, Provenance] | None,
+) -> str:
+    """Finalise a stored result, write it if it changed, and return a line on any new score."""
+    stored = msgspec.json.encode(result)
+    if downloaded:
+        result.hand_in, result.provenance = downloaded
+    if not result.submission:  # it stands in for a damaged file
+        found = current.directory.by_id([result.student], exactly=True)
+        result.hand_in.roster_id = found[0].id if len(found) == 1 else ""
+    was_run, result.withheld = result.was_run, current.why_withheld(result)
+    if was_run:
+        result.status = "graded"  # `finalise` takes this back if it is withheld or held
+    scorer.finalise(result)
+    if msgspec.json.encode(result) == stored and folder.feedback_path(result.student).exists():
+        return ""
+    store_result(folder, result)
+    return describe_change(msgspec.json.decode(stored, type=Result), result, "")

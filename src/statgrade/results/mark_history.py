@@ -158,3 +158,12 @@ def read_marks(folder: ResultsFolder) -> MarkHistory:
             "marks, but for those that `statgrade mark` has set aside as for an earlier answer."
         ) from error
     return MarkHistory(folder.staff_marks(), dict(records))
+
+
+def latest_marks(folder: ResultsFolder) -> MarkHistory:
+    """Read the marks after grading, since people may have gone on marking meanwhile."""
+    marks = read_marks(folder)
+    if not folder.manifest().marked_here:  # another tool's pages show whatever was graded last
+        shown = (pair for result in folder for pair in answer_versions(result))
+        marks.show(folder, {p: version for p, version in shown if p in marks.records}, clear=False)
+    return marks

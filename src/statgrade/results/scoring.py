@@ -1,22 +1,23 @@
-"""Adds to a graded result what staff have decided: marks, waivers, and the cost of lateness."""
+"""Turns the autograder's scores into a final grade, with staff marks, waivers and lateness."""
 
-import math
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta, tzinfo
+from datetime import tzinfo
 from zoneinfo import ZoneInfo
 
 from statgrade.collect.roster import id_key, section_among
 from statgrade.course import Course, Policy
 from statgrade.errors import StatgradeError
 from statgrade.inspection.holds import Hold
-from statgrade.results.attempts import canvas_numbers
 from statgrade.results.gradebook_sql import StaffMark
+from statgrade.results.lateness import Deadlines
 from statgrade.results.mark_history import MarkHistory
 from statgrade.results.model import Answer, Result, show_points, tidy
 
 
 @dataclass
 class Scorer:
+    """The course's policy for one activity, and the marks that staff have entered."""
+
     policy: Policy = field(default_factory=Policy)
     zone: tzinfo | None = None
     marks: MarkHistory = field(default_factory=MarkHistory)
@@ -27,8 +28,16 @@ class Scorer:
     def __post_init__(self) -> None:
         self._owned = {id_key(i) for ids in self.owners.values() for i in ids}
 
+    @property
+    def deadlines(self) -> Deadlines:
+        return Deadlines(self.policy, self.zone, self.sections)
+
     def finalise(self, result: Result) -> None:
-        """Derive everything afresh from the autograder's scores, so that doing it twice is safe."""
+        """Fill in the result's scores, totals, penalty and flags.
+
+        All are derived from each answer's `auto_score`, so a stored result can be finalised again
+        when a mark or a setting changes.
+        """
         result.staff_flags = [
             *result.hand_in.flags,
             *self._variant_flags(result),
@@ -59,7 +68,8 @@ class Scorer:
         if unseen:
             result.total = None
             result.waiting = f"{', '.join(unseen)} changed after it was marked"
-        self._apply_lateness(result)
+        if self.deadlines.apply(result) and result.total is not None:
+            self._apply_penalty(result, result.total)
 
     def _score_answer(self, answer: Answer, mark: StaffMark) -> None:
         answer.waived = answer.name in self.policy.waive
@@ -71,6 +81,7 @@ class Scorer:
         answer.score = None if score is None else tidy(score + mark.extra)
 
     def _variant_flags(self, result: Result) -> list[str]:
+        """Flag a notebook that was built for another student or section."""
         if not result.variant:
             return []
         ids = {id_key(i) for i in (result.student, result.hand_in.lead, *result.hand_in.ids)}
@@ -84,59 +95,13 @@ class Scorer:
             return [f"This is the handout of {result.section}, but the roster says {listed}."]
         return []
 
-    def _due(self, result: Result) -> datetime | None:
-        """An extension never makes the deadline earlier."""
-        section = section_among(result.hand_in.section, self.sections) or result.section
-        due = self.policy.due_by_section.get(section, self.policy.due)
-        dates = [*([due] if due else []), *self._for(result, self.policy.extensions)]
-        zone = self.zone or next((date.tzinfo for date in dates if date.tzinfo), None)
-        return max(dates, key=lambda date: _moment(date, zone), default=None)
+    def _apply_penalty(self, result: Result, total: float) -> None:
+        share = min(self.policy.late_max, self.policy.late_per_day * result.days_late)
+        result.penalty = tidy(share * max(total, 0) + self.marks.penalty(result))
+        result.final = tidy(total - result.penalty)
 
-    def _time(self, result: Result) -> datetime | None:
-        return next(iter(self._for(result, self.policy.submitted)), result.hand_in.time)
-
-    def lacks_time(self, result: Result) -> bool:
-        """Whether there is a deadline, and nothing says if the work met it. Canvas always does."""
-        hand_in = result.hand_in
-        if not result.was_run or not self._due(result) or self._time(result):
-            return False
-        return not (hand_in.marked_late or canvas_numbers(result.student, hand_in, [result.file]))
-
-    def _apply_lateness(self, result: Result) -> None:
-        policy, hand_in = self.policy, result.hand_in
-        due, time = self._due(result), self._time(result)
-        if due and time:
-            zone = self.zone or due.tzinfo
-            over = _moment(time, zone) - _moment(due, zone)
-            late = over > timedelta(minutes=policy.grace_minutes)
-            result.days_late = math.ceil(over / timedelta(days=1)) if late else 0
-        elif self.lacks_time(result) and policy.late_per_day and policy.late_max:
-            if result.total != 0:  # then lateness costs nothing
-                result.waiting = "its time is unknown, which the roster or `submitted` has to give"
-                result.staff_flags.append(
-                    "It may be late. Give Moodle's current worksheet as the --roster."
-                    if hand_in.lms == "Moodle"
-                    else "It may be late. Give its time in the roster, or in `submitted`."
-                )
-                return
-        elif due and hand_in.marked_late:
-            result.days_late = 1
-            if 0 < policy.late_per_day < policy.late_max or self._for(result, policy.extensions):
-                result.waiting = "it is late by an unknown time, which `submitted` has to give"
-                result.staff_flags.append("The download marks it late, but gives no time.")
-                return
-        if result.total is not None:
-            share = min(policy.late_max, policy.late_per_day * result.days_late)
-            theirs = self.marks.penalty(result)
-            result.penalty = tidy(share * max(result.total, 0) + theirs)
-            result.final = tidy(result.total - result.penalty)
-
-    def _for(self, result: Result, times: dict[str, datetime]) -> list[datetime]:
-        ids = {id_key(i) for i in (*result.ids, result.hand_in.group)}
-        return [time for student, time in times.items() if id_key(student) in ids]
-
-    def unused(self, answers: set[str], ids: set[str]) -> list[str]:
-        """Settings that name nothing in the results, which is usually a slip of the pen."""
+    def unused_settings(self, answers: set[str], ids: set[str]) -> list[str]:
+        """Warn of settings that name no answer, section or student here: usually a typo."""
         known = set(map(id_key, ids))
         policy = self.policy
         students = [s for s in (*policy.extensions, *policy.submitted) if id_key(s) not in known]
@@ -146,11 +111,6 @@ class Scorer:
             f"The settings name {name}, which matches nothing here."
             for name in (*names, *sections, *students)
         ]
-
-
-def _moment(time: datetime, zone: tzinfo | None) -> datetime:
-    """A time with no zone is on the course's clock, or failing that on this machine's."""
-    return time.replace(tzinfo=time.tzinfo or zone).astimezone()
 
 
 def _withheld_flag(answer: Answer, mark: StaffMark) -> str:
@@ -164,6 +124,7 @@ def _withheld_flag(answer: Answer, mark: StaffMark) -> str:
 
 
 def _add_up(result: Result) -> None:
+    """Set the autograded score and, if every answer has a score, the total."""
     automatic = [answer for answer in result.answers if not answer.is_manual]
     written = [answer for answer in result.answers if answer.is_manual]
     score = sum(answer.score or 0 for answer in automatic)

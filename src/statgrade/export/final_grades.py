@@ -1,0 +1,85 @@
+"""Matches results to the rows of a sheet from an LMS. Each LMS's module builds on this."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from statgrade.collect.layouts import parse_time
+from statgrade.collect.roster import Directory, Student, students_in
+from statgrade.collect.sheets import Sheet
+from statgrade.results.model import Result
+
+
+@dataclass
+class Export:
+    """A CSV file to import, with the number of grades in it and what to tell the TA."""
+
+    text: str = ""
+    filled: int = 0
+    remarks: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+
+class FinalGrades:
+    """Finds the final result for each row of a sheet, and notes in `export` why any has none."""
+
+    def __init__(self, sheet: Sheet, results: Iterable[Result], export: Export) -> None:
+        self.rows, self.export = list(students_in(sheet)), export
+        directory = Directory(student for _, student in self.rows if student)
+        self.by_row: dict[str, list[Result]] = defaultdict(list)
+        for result in results:
+            ids = [result.hand_in.roster_id, *result.ids]
+            found = directory.matching(ids, result.hand_in.name)
+            if len(found) == 1:
+                self.by_row[found[0].id].append(result)
+                continue
+            why = f"{len(found) or 'no'} rows of the sheet fit"
+            if not found and (others := directory.by_id(ids)):
+                ours = result.hand_in.name or ", ".join(result.ids)
+                theirs = others[0].name or ", ".join(others[0].ids)
+                why = f"the work is by {ours}, but the sheet has that id for {theirs}"
+            export.left_out.append(f"{result.student}: {why}")
+
+    def result_for(self, student: Student, timed: bool = False) -> Result | None:
+        """Return the student's result, if there is exactly one and it has a final score.
+
+        With `timed`, the row's time of submission also has to be the one that was graded.
+        """
+        results, who = self.by_row[student.id], f"{student.id} ({student.name})"
+        results = [r for r in results if r.was_run and not r.withheld] or results
+        if len(results) != 1:
+            count = f"{len(results)} submissions" if results else "no submission"
+            self.export.left_out.append(f"{who}: {count}")
+        elif results[0].final is None:
+            self.export.left_out.append(f"{who}: {results[0].waiting}")
+        elif timed and _handed_in_again(student, results[0]):
+            self.export.left_out.append(
+                f"{who}: the worksheet's submission ({student.submitted}) is not the one that was "
+                "graded. Grade a new download, with this worksheet as the --roster."
+            )
+        else:
+            self.export.filled += 1
+            return results[0]
+        return None
+
+    def grade(self, result: Result, out_of: float | None) -> float:
+        """The final score, scaled to the points that the sheet gives the assignment."""
+        assert result.final is not None
+        if not out_of or not result.total_max or out_of == result.total_max:
+            return result.final
+        remark = f"Scaled from {result.total_max:g} points to the sheet's {out_of:g}."
+        if remark not in self.export.remarks:
+            self.export.remarks.append(remark)
+        return round(result.final * out_of / result.total_max, 2)
+
+
+def _handed_in_again(student: Student, result: Result) -> bool:
+    listed, graded = parse_time(student.submitted), result.hand_in.time
+    return bool(listed and graded and listed != graded)
+
+
+def read_number(text: str) -> float | None:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return None
