@@ -13,6 +13,7 @@ from support import grade, solved
 from statgrade.author.questions import WrittenQuestion
 from statgrade.collect.notebook import read_notebook
 from statgrade.grading.written import MAX_PICTURES, written_answer
+from statgrade.kinds import Written
 
 MODEL = "Errors in opposite directions cancel in an average."
 LABEL = "**Your answer** (`why`):\n\n"
@@ -39,7 +40,7 @@ def answering(tiny, source, kind="markdown", **stored):
 def marked(tiny, notebook):
     """What the marker sees, which is the same when read back from the output folder."""
     handout = read_notebook((tiny / "assignments/tiny/A1/tiny.ipynb").read_bytes())
-    item = WrittenQuestion("why", 2, "", False, 0, "")
+    item = WrittenQuestion("why", 2, "", Written(), "")
     read = read_notebook(notebook.bytes())
     nbformat.validate(read.document())
     again = read_notebook(json.dumps(read.document()).encode())

@@ -105,6 +105,6 @@ def _summary(findings: list[Findings], verbose: bool) -> Iterator[str]:
     equivalent = [f"{found.question}: {text}" for found in findings for text in found.equivalent]
     caught = total - len(equivalent) - sum(len(found.unexplained) for found in findings)
     if total:
-        explained = f"; {len(equivalent)} explained as equivalent" * bool(equivalent)
+        explained = f"; {len(equivalent)} explained as equivalent" if equivalent else ""
         yield f"Mutants: {caught} of {total} caught ({caught / total:.1%}){explained}."
     yield from (f"  {text}" for text in equivalent if verbose)

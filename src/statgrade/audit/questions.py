@@ -198,7 +198,7 @@ def _audit_mutants(keys: dict[str, AnswerKey], question: AnyQuestion, found: Fin
         found.mutants += 1
         if passed:
             reason = question.equivalents.get(mutant.label)
-            only = f" (in {', '.join(passed)})" * (len(passed) < len(keys))
+            only = f" (in {', '.join(passed)})" if len(passed) < len(keys) else ""
             (found.equivalent if reason else found.unexplained).append(
                 f"{mutant.label}{only}" + (f": {reason}" if reason else "")
             )

@@ -57,22 +57,22 @@ class _Resampled(LocalAnswers):
 
     def __init__(self, name: str, code: Code, rng: np.random.Generator) -> None:
         super().__init__({name: code})
-        self.rng = rng
+        self.code, self.rng = code, rng
         self.pool: list[Outcome] = []
 
     def call(
         self, name: str, inputs: Sequence[Arguments], seed: int, repeat: int, secret: bool
     ) -> list[Outcome]:
         size = _POOL * repeat
-        self.pool = self.pool or super().call(name, inputs, seed, size, secret)
-        if self.pool[-1].error:
-            return self.pool[-1:]
+        if not self.pool:
+            calls = (arguments for arguments in inputs for _ in range(size))
+            self.pool = [Outcome(normalise(self.code(*deepcopy(x), self.rng))) for x in calls]
         places = self.rng.integers(size, size=(len(inputs), repeat))
         return [self.pool[size * i + j] for i, row in enumerate(places.tolist()) for j in row]
 
 
 def simulation_passes(key: AnswerKey, question: AnyQuestion, code: Code, trials: int) -> int:
-    """The same for a simulation, on this key's inputs."""
+    """In how many trials a simulation would get full marks, on this key's inputs."""
     rng = np.random.default_rng(derive_seed(key.shared.seed, code.__name__))
     answers, cases = _Resampled(question.name, code, rng), key.cases(question, {})
     return sum(question.kind.passes(question.name, answers, cases) for _ in range(trials))

@@ -1,1 +1,1 @@
-"""Decides whether an answer is right, and says why not. Needs only numpy, scipy and pandas."""
+"""Compares numbers, tables and samples, and puts differences into words."""

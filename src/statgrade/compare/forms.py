@@ -96,7 +96,7 @@ def conform(found: Any, expected: Any) -> Any:
 
 
 def conform_loosely(found: Any, expected: Any) -> Any:
-    """The same, but an array may be too long or too short: later steps can still use it."""
+    """Like `conform`, but it keeps an array of the wrong length, which later steps can use."""
     try:
         return conform(found, expected)
     except FormError:

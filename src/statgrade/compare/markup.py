@@ -28,7 +28,8 @@ def chart_html(chart: Chart) -> str:
         f"V{_HEIGHT - share * scale:.1f}H{(i + 1) * step:.1f}"
         for i, share in enumerate(chart.expected)
     )
-    clipped = " The end bars hold all that lies beyond." * (chart.found[0] + chart.found[-1] > 0.02)
+    overflows = chart.found[0] + chart.found[-1] > 0.02
+    clipped = " The end bars hold all that lies beyond." if overflows else ""
     low, high = chart.edges[0], chart.edges[-1]
     ticks = "".join(
         f'<text x="{(tick - low) / (high - low) * _WIDTH:.1f}" y="{_HEIGHT + 15}">{tick:g}</text>'

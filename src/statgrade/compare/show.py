@@ -23,7 +23,7 @@ def show(value: Any, digits: int = 6, depth: int = 0) -> str:
         return value.what
     if isinstance(value, FrozenDistribution):
         *_, mean, sd = value.summary
-        family = f" ({value.family})" * bool(value.family)
+        family = f" ({value.family})" if value.family else ""
         return f"a distribution{family} with mean {mean:.4g} and sd {sd:.4g}"
     if isinstance(value, float):
         text = f"{value:.{digits}g}"
@@ -56,12 +56,12 @@ def _show_items(value: Any, digits: int, depth: int) -> str:
 
 
 def show_call(name: str, arguments: Sequence[Any], simulation: bool = False) -> str:
-    parts = [show(argument, 10) for argument in arguments] + ["rng"] * simulation
+    parts = [show(argument, 10) for argument in arguments] + (["rng"] if simulation else [])
     return f"`{name}({', '.join(parts)})`"
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def signature(values: Sequence[Any]) -> str:

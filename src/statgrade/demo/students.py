@@ -71,7 +71,8 @@ def simulate_class(variants: list[Compiled], size: int) -> Iterator[tuple[str, b
         if kind == "messy":
             cells = _messy(cells, rng)
         elif kind in ("unfinished", "blank"):
-            reached = int(len(cells) * rng.uniform(0.5, 0.8)) * (kind == "unfinished")
+            share = rng.uniform(0.5, 0.8)
+            reached = int(len(cells) * share) if kind == "unfinished" else 0
             cells = cells[:reached] + compiled.blank[reached:]
         content = labelled(cells, student)
         yield f"{student}.ipynb", content[: len(content) // 2] if kind == "damaged" else content

@@ -36,7 +36,7 @@ def best_mark(
             if idle and mark.verdict == "wrong":
                 mark.carry = None
         except StoppedError as error:
-            subject = "On the grader's inputs, " * question.is_code
+            subject = "On the grader's inputs, " if question.is_code else ""
             mark = Mark(
                 "timeout" if error.timed_out else "error", f"{subject}`{question.name}` {error}."
             )

@@ -68,7 +68,7 @@ class NotebookRun(ExitStack):
         readings = self.readings[name]
         moments = [True, False] if name in self.session.checked else [False]
         if name in self.job.few:
-            moments = [False] * all(reading.is_absent for reading in readings)
+            moments = [False] if all(reading.is_absent for reading in readings) else []
         readings += [ChildAnswers(self.session, name, reads, at_check) for at_check in moments]
 
     def mark(self, no_carry: frozenset[str] = frozenset()) -> dict[str, Mark]:

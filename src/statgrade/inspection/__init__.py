@@ -1,1 +1,1 @@
-"""Reads answers out of a live namespace, alike in a student's kernel and in a grading child."""
+"""Takes answers out of a running notebook, alike in a student's kernel and in a grading child."""

@@ -94,7 +94,8 @@ def figures(namespace: dict[str, Any], name: str, plots: Sequence[str]) -> list[
     named = drawings.figure_of(namespace.get(name))
     taken = [drawings.figure_of(namespace.get(plot)) for plot in plots]
     newer = takewhile(lambda figure: figure is not named, reversed(drawings.recent))
-    return [named] * (named is not None) + [f for f in newer if f not in taken][:6]
+    others = [figure for figure in newer if figure not in taken][:6]
+    return others if named is None else [named, *others]
 
 
 class LocalAnswers:

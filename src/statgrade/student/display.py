@@ -71,7 +71,8 @@ class Summary:
             members = [finding for finding in self.findings if finding.state == state]
             names = ", ".join(f"`{finding.name}`" for finding in members)
             advice = "Run their own checks to see why." if state == "failed" else ""
-            groups += [(state, names, _MEANINGS.get(state, advice))] * bool(members)
+            if members:
+                groups.append((state, names, _MEANINGS.get(state, advice)))
         return groups
 
     def __repr__(self) -> str:

@@ -37,8 +37,11 @@ class Histogram(Layer):
         inside = up_to[-1] - below[0]
         if inside < 0.9 * len(data):
             return False
-        scales = [np.diff(edges) * inside, np.diff(edges) * len(data)] * (self.density is not False)
-        scales += [np.ones(len(heights)) * n for n in (1, len(data))] * (self.density is not True)
+        scales = []
+        if self.density is not False:
+            scales += [np.diff(edges) * inside, np.diff(edges) * len(data)]
+        if self.density is not True:
+            scales += [np.ones(len(heights)) * n for n in (1, len(data))]
         for scale in scales:
             running = below[0] + np.concatenate([[0], np.cumsum(heights * scale)])
             if ((running >= below - 0.01) & (running <= up_to + 0.01)).all():
