@@ -113,8 +113,9 @@ class Course:
         return {path.parent.name: path.parent for path in notebooks}
 
     def graded_on(self, activity: str) -> list[Path]:
-        """The grader, its helpers and every edition of the handouts: all that grades rest on,
-        but for the settings and the `supplied` files.
+        """The grader, its helpers and every edition of the handouts.
+
+        Grades depend on these files, and otherwise only on the settings and the `supplied` files.
         """
         folders = self.variants(activity).values()
         built = (path for folder in folders for path in sorted(folder.glob("[!.]*.*")))
@@ -122,7 +123,7 @@ class Course:
         return [*self.grader_files(activity), *built, *earlier]
 
     def editions(self, activity: str) -> Path:
-        """Holds <variant>/<edition>/ for each handout that a later build has replaced."""
+        """The folder with <variant>/<edition>/ for each handout that a later build has replaced."""
         return self.root / "editions" / activity
 
     def supplied(self, activity: str) -> list[Path]:
@@ -156,7 +157,7 @@ class Course:
         return cls(root, msgspec.json.decode((root / "settings.json").read_bytes(), type=Settings))
 
     def private_folders(self) -> list[Path]:
-        """What student code must not read, even if it lies on Python's path."""
+        """The folders that student code must not read, even if they are on Python's path."""
         return [
             self.root,
             *(

@@ -6,7 +6,7 @@ class StatgradeError(Exception):
 
 
 class GraderError(StatgradeError):
-    """A grader module is at fault, so no student may be."""
+    """A grader module has a fault, which must not cost a student any points."""
 
 
 class UnreadableError(StatgradeError):
@@ -14,7 +14,10 @@ class UnreadableError(StatgradeError):
 
 
 class StoppedError(Exception):
-    """Student code ran out of time or memory, or ended its process. It completes "It ..."."""
+    """Student code ran out of time or memory, or ended its process.
+
+    The message has no subject, so that a caller can put the answer's name before it.
+    """
 
     def __init__(self, reason: str, timed_out: bool = False) -> None:
         super().__init__(reason)
@@ -22,4 +25,4 @@ class StoppedError(Exception):
 
 
 class CrashError(StoppedError):
-    """The process ended, or stopped making sense, without saying why."""
+    """The student's process ended, or sent an invalid reply, without saying why."""

@@ -21,7 +21,7 @@ from statgrade.compare.equality import NOISE
 from statgrade.course import Course, Personal
 from statgrade.errors import GraderError, StatgradeError
 from statgrade.files import file_stem, write_file
-from statgrade.grading.pool import usable_jobs, working
+from statgrade.grading.pool import in_parallel, usable_jobs
 from statgrade.report.console import progress
 from statgrade.sandbox.engine import Engine
 
@@ -29,7 +29,10 @@ _DRAWS = 25
 
 
 def _audited(compiled: Compiled, engine: Engine) -> list[str]:
-    """Functions and simulations are alike in all variants, so a section's audit covers them."""
+    """List this variant's faults.
+
+    Functions and simulations are alike in all variants, so their section's audit covers them.
+    """
     found = Findings("")
     for question in compiled.key.questions.values():
         if not question.is_code:
@@ -70,8 +73,10 @@ def build_personal(
     def make(student: Student) -> tuple[str, Personal]:
         problem = ""
         for draw in range(_DRAWS):  # data on which a question is unfair is drawn again
-            basis = repr((course.settings.seed, name, term, student.id, draw))
-            variant = f"{sections[student.id]}-{hashlib.sha256(basis.encode()).hexdigest()[:10]}"
+            seed_text = repr((course.settings.seed, name, term, student.id, draw))
+            variant = (
+                f"{sections[student.id]}-{hashlib.sha256(seed_text.encode()).hexdigest()[:10]}"
+            )
             try:
                 compiled = compiler.compile(variant)
                 problem = next(iter(_audited(compiled, engine)), "")
@@ -94,7 +99,7 @@ def build_personal(
 
     made: dict[str, Personal] = {}
     with (
-        working(make, roster, usable_jobs(None)) as done,
+        in_parallel(make, roster, usable_jobs(None)) as done,
         progress("Building", len(roster)) as advance,
     ):
         for variant, personal in done:

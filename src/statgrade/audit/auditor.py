@@ -12,7 +12,7 @@ from statgrade.compare.marks import Form
 from statgrade.compare.scales import is_noise
 from statgrade.compare.show import count
 from statgrade.course import Course
-from statgrade.grading.pool import usable_jobs, working
+from statgrade.grading.pool import in_parallel, usable_jobs
 from statgrade.key.answer_key import AnswerKey
 from statgrade.key.loading import blaming
 from statgrade.sandbox.engine import Engine
@@ -60,7 +60,7 @@ def audit_activity(
     slowest_first = sorted(
         questions, key=lambda n: (not questions[n].kind.is_random, not questions[n].is_code)
     )
-    with working(examine, slowest_first, usable_jobs(None)) as done:
+    with in_parallel(examine, slowest_first, usable_jobs(None)) as done:
         findings = sorted(done, key=lambda found: list(questions).index(found.question))
     for line in _summary(findings, verbose):
         say(f"  {line}")

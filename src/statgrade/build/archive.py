@@ -1,4 +1,4 @@
-"""Keeps a handout that a build is about to replace, since students may still hand it in."""
+"""Archives a handout that a build is about to replace, since students may still hand it in."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,16 +21,16 @@ def archive_edition(course: Course, compiled: Compiled, folder: Path) -> Handout
         names = [*old.files, old.notebook_path.name]
     except (FileNotFoundError, StatgradeError):
         return None  # nothing could be graded on it, and building again is how it is mended
-    kept = course.editions(old.activity) / compiled.variant / old.edition
+    archived = course.editions(old.activity) / compiled.variant / old.edition
     for name in names:  # the notebook goes last, since it marks a copy as whole
-        write_file(kept / name, (folder / name).read_bytes())
-    return Handout(old.activity, kept)
+        write_file(archived / name, (folder / name).read_bytes())
+    return Handout(old.activity, archived)
 
 
-def ungradable(shared: SharedKey, current: Compiled, kept: list[Handout]) -> Iterator[str]:
-    """Why the grader can no longer judge these handouts, if it cannot."""
+def ungradable(shared: SharedKey, current: Compiled, archived: list[Handout]) -> Iterator[str]:
+    """Yield a warning for each archived handout that the grader can no longer judge."""
     keys = Keys(shared, {}, current.asked)
-    for handout in kept:
+    for handout in archived:
         try:
             keys.key(handout)
         except UnreadableError as error:

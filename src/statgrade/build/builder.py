@@ -1,4 +1,4 @@
-"""`statgrade build`: nothing is replaced until every variant of every activity has passed."""
+"""`statgrade build`, which replaces no file until every variant of every activity has passed."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from statgrade.course import Course
 from statgrade.environment import require_packages
 from statgrade.errors import UnreadableError
 from statgrade.grading.handout import imported_modules
-from statgrade.grading.pool import usable_jobs, working
+from statgrade.grading.pool import in_parallel, usable_jobs
 from statgrade.sandbox.engine import Engine, best_guard
 
 
@@ -33,7 +33,7 @@ def build(course: Course, only: str | None, say: Callable[[str], None]) -> None:
         def compile_one(name: str) -> tuple[str, Outputs]:
             return build_activity(course, name, engine)
 
-        with working(compile_one, names, min(usable_jobs(None), len(names))) as done:
+        with in_parallel(compile_one, names, min(usable_jobs(None), len(names))) as done:
             built = sorted(done, key=lambda pair: pair[0])
     for line, files in built:
         write_outputs(files)

@@ -18,11 +18,11 @@ from statgrade.student.given import ARRAYS
 
 
 def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outputs]:
-    """What to tell the user, and the files to write."""
+    """Compile and verify an activity. Returns a message for the user, and the files to write."""
     compiler = Compiler(course, name)
     students, staff = course.root / "dist" / "students", course.root / "dist" / "staff"
     files: Outputs = {}
-    remarks, kept = [], []
+    remarks, archived = [], []
     variants = compiler.sections()
     for compiled in variants:
         if found := faults(compiled, engine):
@@ -32,7 +32,7 @@ def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outp
         folder = course.root / "assignments" / name / compiled.variant
         # Copied at once, which replaces nothing, so that the bundle finds it.
         if replaced := archive_edition(course, compiled, folder):
-            kept.append(replaced)
+            archived.append(replaced)
         files |= handout_outputs(compiled, folder)
         files[students / f"{stem}.zip"] = student_zip(compiled.files)
         files[students / f"{stem}.ipynb"] = single_file(compiled.blank, compiled.files)
@@ -43,9 +43,9 @@ def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outp
     items = compiler.activity.items.values()
     points = show_points(sum(item.points for item in items))
     sections = ", ".join(compiler.activity.sections)
-    if kept:
+    if archived:
         remarks.append(f"The handouts that this replaces are kept in editions/{name}/.")
-        remarks += islice(ungradable(compiler.shared, variants[0], kept), 1)
+        remarks += islice(ungradable(compiler.shared, variants[0], archived), 1)
     line = f"{name}: {len(items)} answers, {points} points, built for {sections}"
     return "\n  ".join([line, *remarks]), files
 

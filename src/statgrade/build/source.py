@@ -35,6 +35,8 @@ _OWN_DATA = (
 
 @dataclass(frozen=True)
 class StrippedCell:
+    """A cell of the source notebook, with and without its solution."""
+
     place: str  # for messages
     is_code: bool
     blank: str
@@ -43,7 +45,7 @@ class StrippedCell:
 
 
 def read_source(path: Path, activity: Activity) -> list[StrippedCell]:
-    """Only each cell's type and text are taken, so no output or metadata can reach a handout."""
+    """Read and check the cells. No output or metadata is taken, so none can reach a handout."""
     if not path.is_file():
         raise StatgradeError(f"{path} is missing: each grader needs a source notebook")
     try:
@@ -78,7 +80,7 @@ def _read_cell(place: str, stored: Any) -> StrippedCell | None:
 
 
 def _check_copies(cells: list[StrippedCell]) -> None:
-    """A model answer that was copied between markers may still stand where it came from."""
+    """Refuse a model answer that also appears outside its markers."""
     answers = [" ".join(answer.split()) for cell in cells for answer in cell.model_answers]
     for cell in cells:
         text = " ".join(cell.blank.split())

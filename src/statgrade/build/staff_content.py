@@ -1,4 +1,4 @@
-"""Finds what Otter or nbgrader would keep from students, and statgrade does not strip.
+"""Finds content that Otter or nbgrader would hide from students, but statgrade does not strip.
 
 Each function looks at what would be handed out, and returns why it must not be, or None.
 """
@@ -44,7 +44,7 @@ _MODEL_ANSWER = (
 
 
 def block_marker(text: str, raw: bool = False) -> str | None:
-    """The edge of a block, or a block of settings, in a cell of any type."""
+    """Look for a marker such as `BEGIN HIDDEN TESTS`, or for a block of Otter's settings."""
     found = _ANYWHERE.search(text) or _ALONE.search(text) or (raw and _RAW_START.search(text))
     if not found:
         return None
@@ -57,7 +57,7 @@ def block_marker(text: str, raw: bool = False) -> str | None:
 
 
 def staff_code(text: str) -> str | None:
-    """A cell whose first line makes it one of Otter's tests, or one that Otter leaves out."""
+    """Look for a first line that makes the cell one of Otter's tests, or one that it omits."""
     title, _, body = text.lstrip().partition("\n")
     if not title.startswith("#"):
         return None
@@ -72,7 +72,7 @@ def staff_code(text: str) -> str | None:
 
 
 def staff_prose(text: str) -> str | None:
-    """A model answer that has lost the cells which marked it."""
+    """Look for a model answer that stands outside solution markers."""
     if found := _ANSWER_TITLE.search(text):
         return f"`{found[1] or found[2]}` seems to open text for staff. {_MODEL_ANSWER}"
     if _OTTER_SPACE in text:
@@ -87,7 +87,10 @@ def _mapping(value: Any) -> dict[str, Any]:
 
 
 def staff_metadata(metadata: Any, text: str, has_solution: bool) -> str | None:
-    """`has_solution` says that markers in the cell hide one."""
+    """Look for metadata or tags that call the cell a solution, a test or staff-only.
+
+    `has_solution` says that markers in the cell already hide a solution.
+    """
     metadata = _mapping(metadata)
     nbgrader, otter = _mapping(metadata.get("nbgrader")), _mapping(metadata.get("otter"))
     tags = re.findall(r"[\w-]+", str(metadata.get("tags") or ""))

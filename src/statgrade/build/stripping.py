@@ -47,7 +47,7 @@ def _similarity(text: str, word: str) -> float:
 
 
 def _is_misspelt_solution(word: str) -> bool:
-    """`soluton` and `oslution` are; `resolution` and `pollution` are not."""
+    """Whether the word is a typo like `soluton`, and not a real word like `resolution`."""
     if word.startswith("sol"):
         return _similarity(word, "solution") >= 0.75
     return len(word) <= 9 and _similarity(word, "solution") >= 0.87
@@ -74,7 +74,7 @@ def _without_ignored(lines: list[str]) -> list[str]:
 
 
 def _as_python(lines: list[str]) -> str:
-    """With magics blanked out. A magic's own comment is kept, so its marker is still checked."""
+    """Replace magics by `pass`. Their comments stay, so that their markers are still checked."""
     return (
         "\n".join(re.sub(r"^(\s*)(%%?[a-z]|[!?])[^#]*", r"\1pass ", line) for line in lines) + "\n"
     )
@@ -121,7 +121,7 @@ def _check_comment(comment: str, line: int, whole_statement: bool, alone: bool) 
 
 
 def _check_stub(line: str, number: int) -> None:
-    """Otter finds the `=` with a pattern that can reach into the solution."""
+    """Refuse a line whose stub would show part of the solution, as Otter's pattern can."""
     (stub,) = replace_solutions([line], "python")
     if stub.strip() == "...":
         return
@@ -138,7 +138,7 @@ def _check_stub(line: str, number: int) -> None:
 
 
 def strip_code(source: str) -> tuple[str, str]:
-    """The cell as the student gets it, and as solved but without markers."""
+    """Return a code cell as the student gets it, and as solved but without markers."""
     lines = source.split("\n")
     refuse(staff_code(source))
     _check_markers(lines)
@@ -172,7 +172,7 @@ def model_answers(source: str) -> list[str]:
 
 
 def strip_prose(source: str, raw: bool = False) -> tuple[str, str]:
-    """The same for Markdown, where a model answer stands between two HTML comments."""
+    """Return a Markdown cell without its model answer, and with it but without markers."""
     source = "\n".join(_without_ignored(source.split("\n")))
     blank = _PROSE_BLOCK.sub(PLACEHOLDER, source)
     solved = _PROSE_BLOCK.sub(r"\1", source)

@@ -18,6 +18,8 @@ from statgrade.student.given import DATA, dump_given
 
 @dataclass
 class Compiled:
+    """One variant's handout and answer key, before anything is written."""
+
     variant: str
     key: AnswerKey
     cells: list[StrippedCell]

@@ -14,7 +14,7 @@ from statgrade.sandbox.settings import CELL_SECONDS
 
 
 def faults(compiled: Compiled, engine: Engine) -> list[str]:
-    """Why this variant must not be handed out. Empty if it may."""
+    """List the reasons why this variant must not be handed out, if there are any."""
     with tempfile.TemporaryDirectory() as folder:
         handout = compiled.stage(Path(folder) / compiled.variant)
         grader = Grader(compiled.key.shared, {compiled.variant: handout}, engine, CELL_SECONDS)

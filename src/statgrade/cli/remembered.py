@@ -29,7 +29,7 @@ def existing_assignment(
     out: Path,
     *private: Path,
 ) -> tuple["Assignment", list["Submission"]]:
-    """An Otter assignment, or an nbgrader one with its submissions."""
+    """Open an Otter or nbgrader assignment. Only nbgrader's comes with its submissions."""
     from statgrade.compat.options import CompatOptions
     from statgrade.compat.support_files import staff_files
     from statgrade.results.folder import ResultsFolder
@@ -55,7 +55,7 @@ def existing_assignment(
 
 
 def refresh_folder(folder: "ResultsFolder", unconfined: bool) -> "FolderSummary":
-    """Check the folder against its grader as it is now."""
+    """Open the folder's assignment as it is now, and bring the folder up to date with it."""
     from statgrade.course import Course
     from statgrade.grading.batch import course_assignment, refresh
     from statgrade.sandbox.engine import best_guard

@@ -13,7 +13,7 @@ from statgrade.course import Course
 from statgrade.desk.marking_sheet import marking_sheet, sheet_stamp
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.files import write_file
-from statgrade.grading.pool import usable_jobs, working
+from statgrade.grading.pool import in_parallel, usable_jobs
 from statgrade.grading.startup import open_grader
 from statgrade.report.console import progress
 from statgrade.results.folder import ResultsFolder
@@ -108,7 +108,7 @@ def _write_sheets(
             grader = stack.enter_context(
                 open_grader(course, manifest.activity, timeout, guard, [folder.root], True, kept)
             )
-        done = stack.enter_context(working(write_sheet, results, usable_jobs(None)))
+        done = stack.enter_context(in_parallel(write_sheet, results, usable_jobs(None)))
         advance = stack.enter_context(progress("Drawing plots", len(results)))
         for _ in done:
             advance()

@@ -32,7 +32,7 @@ class EarlierAttempt(msgspec.Struct):
 
     @property
     def was_graded(self) -> bool:
-        """A run that was killed has no tests, and Gradescope gives it 0 or no score."""
+        """Whether it finished. A killed run has no tests, and gets 0 or no score."""
         return bool(self.score or (self.results or {}).get("tests"))
 
 
@@ -54,7 +54,7 @@ class Metadata:
         return [str(known) for user in self.users for known in (user.sid, user.email) if known]
 
     def attempts_used(self) -> int:
-        """Each result carries the count on. Where that is lost, only graded runs count."""
+        """Read the count from the earlier results. Where they lack it, count the graded runs."""
         used = 0
         for one in self.earlier:
             used = used + one.was_graded if one.count is None else one.count

@@ -24,7 +24,7 @@ def _paragraphs(*messages: str) -> str:
     return "".join(f"<p>{message_html(text[:3000])}</p>" for text in messages[:15] if text)
 
 
-def _top(score: float, used: int, *messages: str) -> dict[str, Any]:
+def _results_json(score: float, used: int, *messages: str) -> dict[str, Any]:
     return {
         "score": round(score, 4),
         "output": _paragraphs(*messages)[:MAX_OUTPUT],
@@ -38,11 +38,11 @@ def _top(score: float, used: int, *messages: str) -> dict[str, Any]:
 
 def no_grade(cause: str, used: int) -> dict[str, Any]:
     advice = "This 0 is not your grade. Please submit again, or tell the course staff."
-    return _top(0, used, "Your upload could not be graded.", cause, advice)
+    return _results_json(0, used, "Your upload could not be graded.", cause, advice)
 
 
 def stopped(used: int) -> dict[str, Any]:
-    """Written before grading starts, so that a run that is killed still carries the count on."""
+    """The results to write before grading starts, so that a killed run keeps the attempt count."""
     return no_grade("The autograder stopped before it had finished.", used)
 
 
@@ -51,11 +51,13 @@ def over_limit(last: dict[str, Any], score: float, limit: int) -> dict[str, Any]
         f"You have used all {limit} attempts, so this upload was not graded. "
         "Your result is that of your last graded attempt."
     )
-    return _top(last.get("score", score), limit, message) | {"tests": last.get("tests", [])}
+    return _results_json(last.get("score", score), limit, message) | {
+        "tests": last.get("tests", [])
+    }
 
 
 def in_place_of_tests(score: float, settings: GradescopeSettings) -> dict[str, Any]:
-    """For an attempt of which only the score is known. A hidden test keeps the total hidden."""
+    """Stand in for an attempt of which only the score is known, without revealing it early."""
     visibility = latest(settings.choices, settings.hints)
     test = {"number": "1", "name": "Your last graded attempt", "visibility": visibility}
     output = _paragraphs("Its details are in your submission history.")
@@ -77,7 +79,7 @@ def results_of(result: Result, settings: GradescopeSettings, used: int) -> dict[
         for test in _tests(str(number), answer, settings)
     ]
     score = sum(answer.score or 0 for answer in result.answers if not answer.is_manual)
-    return _top(score, used + 1, opening, *result.student_notes) | {"tests": tests}
+    return _results_json(score, used + 1, opening, *result.student_notes) | {"tests": tests}
 
 
 def _tests(number: str, answer: Answer, settings: GradescopeSettings) -> Iterator[dict[str, Any]]:
@@ -106,7 +108,7 @@ def _tests(number: str, answer: Answer, settings: GradescopeSettings) -> Iterato
 
 
 def _form_only(answer: Withheld) -> dict[str, Any]:
-    """What is wrong with its form gives nothing away, and the student needs to know it now."""
+    """A visible test that tells the student only whether the answer has the right form."""
     messages = [answer.form]
     if answer.recorded:
         why = "" if answer.guessable else " So is that of an answer that it builds on."
@@ -152,7 +154,10 @@ def _remedy(hold: Hold, activity: str) -> str:
 
 
 def for_staff(result: Result, guides: Mapping[str, tuple[str, str]]) -> str:
-    """Holds and rubrics, for standard output. As hidden tests they would hide the total."""
+    """List holds and rubrics for standard output, which only staff see.
+
+    They cannot be hidden tests, since Gradescope would then hide the student's total.
+    """
     lines = [f"Needs attention: {result.cause}"] if not result.answers else []
     lines += [
         f"Held, with 0 for now: {answer.name} {hold_of(answer).reason()}. "

@@ -1,4 +1,4 @@
-"""What a handout asks, read from the handout itself, and the name of its edition."""
+"""Reads a handout's questions from its built files, and names its edition."""
 
 import ast
 import json
@@ -13,7 +13,7 @@ from statgrade.student.files import Check, read_checks
 
 
 def edition_of(data: bytes, asked: Mapping[str, Asked]) -> str:
-    """A short name for a variant's data.json and for what it asks, both of which are public."""
+    """Name an edition by digests of its data.json and its questions, both of which are public."""
     questions = json.dumps([astuple(asked[name]) for name in sorted(asked)])
     return f"{short_digest(data)}_{short_digest(questions.encode())}"
 
@@ -29,7 +29,7 @@ def signature(name: str, cells: list[str]) -> tuple[str, ...]:
 
 
 def asked_in(checks: list[Check], cells: list[str]) -> dict[str, Asked]:
-    """What a handout with these checks and code cells asks, in order."""
+    """Describe each question of a handout with these checks and code cells, in order."""
 
     def asked(check: Check) -> Asked:
         kind, inputs = check.kind, check.examples.inputs if check.examples else ()

@@ -16,7 +16,7 @@ from statgrade.collect.submissions import Submission
 from statgrade.course import Course
 from statgrade.errors import StatgradeError
 from statgrade.grading.handout import built_handouts, imported_modules
-from statgrade.grading.pool import usable_jobs, working
+from statgrade.grading.pool import in_parallel, usable_jobs
 from statgrade.grading.startup import SubmissionGrader, grade_safely, open_grader
 from statgrade.report.console import progress
 from statgrade.report.updating import FolderSummary, describe_change, store_result, update_folder
@@ -175,7 +175,7 @@ def _grade_tasks(
     work = partial(_grade_task, grader, assignment.scorer, folder, current)
     graded = {}
     with (
-        working(work, tasks, jobs, fork=not remote) as done,
+        in_parallel(work, tasks, jobs, fork=not remote) as done,
         progress("Grading", len(tasks)) as advance,
     ):
         for student, change in done:

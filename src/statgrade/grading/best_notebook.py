@@ -10,15 +10,16 @@ from statgrade.errors import UnreadableError
 from statgrade.results.model import Answer, Result
 from statgrade.results.withheld import Withheld
 
-_MAX_RIVALS = 4
+_MAX_NOTEBOOKS = 4
 
 
 def candidates(
     submission: Submission, is_untouched: Callable[[Notebook], bool]
 ) -> tuple[dict[Notebook, str], list[str]]:
-    """The distinct notebooks with their names, and what was wrong with the other files.
+    """Return the notebooks worth grading with their names, and what was wrong with other files.
 
-    `is_untouched` raises UnreadableError for a notebook that is not of this activity.
+    `is_untouched` says whether a notebook is still the blank handout. It raises UnreadableError
+    for one that is not of this activity.
     """
     found: dict[Notebook, str] = {}
     worked: dict[Notebook, str] = {}
@@ -34,12 +35,12 @@ def candidates(
     # An untouched handout beside a file that cannot be read is not the student's answer.
     if not worked and (problems or not found):
         raise UnreadableError(" ".join(problems[:5]) or "The submission holds no file.")
-    if len(worked) > _MAX_RIVALS:
-        raise _rivals(list(worked.values()))
+    if len(worked) > _MAX_NOTEBOOKS:
+        raise _several_notebooks(list(worked.values()))
     return worked or dict([next(iter(found.items()))]), problems[:5]
 
 
-def _rivals(files: list[str]) -> UnreadableError:
+def _several_notebooks(files: list[str]) -> UnreadableError:
     listed = ", ".join(f"`{file}`" for file in files[:6])
     return UnreadableError(f"Several notebooks give different answers ({listed}). Keep only one.")
 
@@ -50,8 +51,8 @@ def _guess(answer: Answer) -> str:
     return answer.found
 
 
-def _promised(answer: Answer) -> float:
-    """A guess counts as if right, or the pick itself would tell whether it is."""
+def _best_case_score(answer: Answer) -> float:
+    """Count a guessable or hidden answer as right, so that the choice reveals no verdict."""
     if isinstance(answer, Withheld):
         return answer.max if answer.recorded else 0
     if answer.hold or (answer.guessable and answer.found):
@@ -60,18 +61,21 @@ def _promised(answer: Answer) -> float:
 
 
 def choose(results: list[Result]) -> Result:
-    """Of several notebooks the best counts, unless they would amount to several guesses."""
+    """Return the best of one student's results.
+
+    Raises UnreadableError if they differ on a guessable answer, which would be several guesses.
+    """
     guesses: dict[str, set[str]] = defaultdict(set)
     for answer in (a for result in results for a in result.answers if a.guessable and _guess(a)):
         guesses[answer.name].add(_guess(answer))
     if any(len(tried) > 1 for tried in guesses.values()):
-        raise _rivals([result.file for result in results])
+        raise _several_notebooks([result.file for result in results])
 
-    def promise(result: Result) -> tuple[float, int]:
+    def progress(result: Result) -> tuple[float, int]:
         answers = result.answers
-        return sum(map(_promised, answers)), sum(len(answer.text) for answer in answers)
+        return sum(map(_best_case_score, answers)), sum(len(answer.text) for answer in answers)
 
-    best = max(results, key=promise)
+    best = max(results, key=progress)
     if others := ", ".join(f"`{result.file}`" for result in results if result is not best):
         best.student_notes.insert(
             0, f"`{best.file}` was graded, as it is further along than {others}."

@@ -41,13 +41,13 @@ _LIBRARIES = "numpy scipy pandas matplotlib seaborn statsmodels scikit-learn"
 
 
 def _versions() -> dict[str, str]:
-    """What could make a worker's grades differ from ours."""
+    """The versions that must match on each worker, or its grades could differ from ours."""
     libraries = {name: version(name) for name in _LIBRARIES.split()}
     return libraries | {"statgrade": framework_digest()[:12]}
 
 
-class _Grading(WorkerPlugin):  # type: ignore[misc]
-    """Lives in each worker, those that join later included."""
+class _GradingPlugin(WorkerPlugin):  # type: ignore[misc]
+    """Opens the grader on each worker, including those that join later."""
 
     def __init__(self, packed: bytes, activity: str, timeout: float, unconfined: bool) -> None:
         self.packed, self.activity, self.timeout = packed, activity, timeout
@@ -82,7 +82,7 @@ class _Grading(WorkerPlugin):  # type: ignore[misc]
 
 def _on_worker(plugin: str, method: str, *arguments: Any) -> Any:
     grading = get_worker().plugins[plugin]
-    assert isinstance(grading, _Grading)
+    assert isinstance(grading, _GradingPlugin)
     return getattr(grading.grader(), method)(*arguments) if method else bool(grading.grader())
 
 
@@ -91,7 +91,7 @@ async def _fetch(future: Future) -> Any:
 
 
 class _ClusterGrader:
-    """Its calls block, so a batch makes many at once from threads."""
+    """Grades on the cluster. Its calls block, so a batch makes many at once from threads."""
 
     def __init__(self, client: Client, plugin: str) -> None:
         self.client, self.plugin = client, plugin
@@ -123,7 +123,7 @@ class _ClusterGrader:
 
     @staticmethod
     def _outcome(future: Future) -> tuple[Any, BaseException | None]:
-        """The task's value or its own error. Any other error is raised, and is the cluster's."""
+        """Return the task's value or its exception. A failure of the cluster itself is raised."""
         error = future.exception(timeout=1)
         if error and not isinstance(error, KilledWorker):
             return None, error
@@ -131,7 +131,7 @@ class _ClusterGrader:
         return future.client.sync(_fetch, future, callback_timeout=_WAIT), None
 
     def _look_for_workers(self) -> None:
-        """Dask itself would wait for ever for a worker to join."""
+        """Record a failure if no worker is left, since Dask itself would wait for ever."""
         with self._lock:
             if self.failure or (now := time.monotonic()) < self._last_look + 1:
                 return
@@ -185,7 +185,7 @@ def on_cluster(
     @contextmanager
     def connect(submissions: list[Submission]) -> Iterator[SubmissionGrader]:
         name = f"statgrade-{uuid.uuid4().hex}"
-        plugin = _Grading(
+        plugin = _GradingPlugin(
             zip_bytes(course.packed(assignment.name)), assignment.name, timeout, unconfined
         )
         with ExitStack() as stack:

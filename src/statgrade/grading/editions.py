@@ -1,6 +1,16 @@
 """Finds the edition of a handout that a notebook was written on.
 
-An edition is named `<data>_<questions>`, by a digest of each. Version 0.1.0 named only the data.
+A build that changes a variant's data or questions makes a new edition, and moves the old handout
+to editions/. The set-up cell names the edition as `<data>_<questions>`, with a digest of each. Say
+`aaa_qqq` was handed out, and a rebuild with other data made `bbb_qqq`:
+
+    the notebook says    it is graded on
+    aaa_qqq              the archived handout, with the data that the student had
+    ccc_qqq              the current handout, with `same_data` false: no such data is on record
+    aaa_rrr              nothing: no such questions are on record, so it needs attention
+    aaa                  the handout with that data whose questions best fit the notebook's text
+
+The last form is that of version 0.1.0, which named only the data.
 """
 
 import re
@@ -17,13 +27,15 @@ _CHECK = re.compile(r"^check\((.*)\)", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Match:
+    """The handout on which to grade a notebook, and how sure that choice is."""
+
     handout: Handout
     same_data: bool = True  # False if the notebook may have been written on other data
     doubt: str = ""  # for staff
 
 
 def restoring(handout: Handout) -> str:
-    """The remedy for a notebook whose edition is not on record."""
+    """Tell staff how to put back an edition that is not on record."""
     return (
         "Copy the files that were handed out with it into a new folder in "
         f"editions/{handout.activity}/{handout.folder.name}/, and grade again"
@@ -31,7 +43,11 @@ def restoring(handout: Handout) -> str:
 
 
 def match_edition(notebook: Notebook, named: str, editions: list[Handout]) -> Match:
-    """`editions` are those of the notebook's variant, the current one first."""
+    """Choose the handout for a notebook whose set-up cell names the edition `named`.
+
+    `editions` are those of its variant, the current one first. Raises UnreadableError if none
+    fits.
+    """
     data, _, questions = named.partition("_")
     alike = [handout for handout in editions if handout.edition.endswith(questions)]
     if not alike:

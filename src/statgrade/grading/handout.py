@@ -19,7 +19,10 @@ def short_digest(content: bytes) -> str:
 
 
 def imported_modules(cells: list[str], top_level: bool = False) -> set[str]:
-    """What is worth importing ahead. A name that is no module simply fails to import."""
+    """The modules that these cells seem to import. With `top_level`, indented ones are left out.
+
+    `from a import b` gives both `a` and `a.b`, though the second may be no module.
+    """
     modules = set()
     text = "\n".join(cells)
     text = re.sub(r"(?m)^[ \t].*", "", text) if top_level else text  # such as in a `try`
@@ -33,11 +36,11 @@ def imported_modules(cells: list[str], top_level: bool = False) -> set[str]:
 class Handout:
     activity: str
     folder: Path
-    kept: Path | None = None  # holds a folder for each edition that this one has replaced
+    archive: Path | None = None  # holds a folder for each edition that this one has replaced
 
     def editions(self) -> list["Handout"]:
-        """This one and the earlier ones, as new objects that have read nothing yet."""
-        earlier = sorted(self.kept.glob(f"*/{self.activity}.ipynb")) if self.kept else []
+        """This handout and its archived editions, as new objects that hold no data yet."""
+        earlier = sorted(self.archive.glob(f"*/{self.activity}.ipynb")) if self.archive else []
         folders = [self.folder, *(path.parent for path in earlier)]
         return [Handout(self.activity, folder) for folder in folders]
 

@@ -14,12 +14,14 @@ from statgrade.student.given import read_given
 
 K = TypeVar("K")
 V = TypeVar("V")
-_KEPT = 16
-_KEPT_BYTES = 256 * 2**20
+_MAX_CACHED = 16
+_MAX_CACHED_BYTES = 256 * 2**20
 
 
 @dataclass
 class Keys:
+    """A cache of answer keys, limited in size because each holds its handout's data."""
+
     shared: SharedKey
     handouts: dict[str, Handout]
     current: dict[str, Asked] | None = None  # what is asked now, if it is not in `handouts` yet
@@ -31,14 +33,14 @@ class Keys:
         """The variant's current handout, then those that it replaced."""
         handout = self.handouts[variant]
         found = self._editions.get(variant)
-        return found or _keep(self._editions, variant, handout.editions(), handout.size)
+        return found or _cache(self._editions, variant, handout.editions(), handout.size)
 
     def variant(self, handout: Handout) -> Variant:
         """Raises UnreadableError if the grader cannot judge what this handout asked."""
         if variant := self._variants.get(handout.folder):
             return variant
         variant = Variant(handout, self.key(handout))
-        return _keep(self._variants, handout.folder, variant, handout.size)
+        return _cache(self._variants, handout.folder, variant, handout.size)
 
     def key(self, handout: Handout) -> AnswerKey:
         activity, given = self.shared.activity, read_given(handout.folder)
@@ -50,7 +52,7 @@ class Keys:
             if is_current and asked.keys() == activity.items.keys() and not activity.new_names:
                 AnswerKey(self.shared, given)  # a slip in the grader is for its author, at its line
             names = counterparts(activity, list(asked.values()), current, given)
-            key = AnswerKey(self._trials(names, given), given)
+            key = AnswerKey(self._shared_key(names, given), given)
             key.prepare()
             return key
         except ChangedError as error:
@@ -62,7 +64,8 @@ class Keys:
                 f"is from the edition {handout.edition}, on whose data the grader fails: {error}"
             ) from error
 
-    def _trials(self, names: dict[str, str], given: dict[str, Any]) -> SharedKey:
+    def _shared_key(self, names: dict[str, str], given: dict[str, Any]) -> SharedKey:
+        """The grader's shared key, adapted if this edition has other questions or givens."""
         activity = self.shared.activity
         same_names = names == {name: name for name in activity.items}
         if same_names and activity.givens.keys() <= given.keys() and not activity.new_names:
@@ -73,9 +76,9 @@ class Keys:
         return self._earlier[label]
 
 
-def _keep(kept: dict[K, V], label: K, value: V, size: int) -> V:
-    """Remember a value that holds `size` bytes of data, as the others roughly do."""
-    while len(kept) >= max(2, min(_KEPT, _KEPT_BYTES // size)):
-        kept.popitem()
-    kept[label] = value
+def _cache(cache: dict[K, V], label: K, value: V, size: int) -> V:
+    """Store and return a value. The limit assumes that each holds about `size` bytes."""
+    while len(cache) >= max(2, min(_MAX_CACHED, _MAX_CACHED_BYTES // size)):
+        cache.popitem()
+    cache[label] = value
     return value

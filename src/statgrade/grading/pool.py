@@ -44,12 +44,12 @@ def _enter_worker(work: Callable[[Any], Any]) -> None:
     die_with_parent()
 
 
-def _do(item: Any) -> Any:
+def _run_in_worker(item: Any) -> Any:
     return _work(item)
 
 
 @contextmanager
-def working(
+def in_parallel(
     work: Callable[[T], R], items: Iterable[T], jobs: int, fork: bool = True
 ) -> Iterator[Iterator[R]]:
     """Yields the results as they finish. Workers are forked, so `work` need not be picklable."""
@@ -62,19 +62,19 @@ def working(
     if fork:
         gc.freeze()  # or a worker's first full collection would copy every page that it shares
         context = multiprocessing.get_context("fork")
-        pool, work = ProcessPoolExecutor(jobs, context, _enter_worker, (work,)), _do
+        pool, work = ProcessPoolExecutor(jobs, context, _enter_worker, (work,)), _run_in_worker
     waiting = iter(items)
     # Submitting forks the workers, which has to happen before the caller starts any thread.
-    flying = {pool.submit(work, item) for item in islice(waiting, 2 * jobs)}
+    running = {pool.submit(work, item) for item in islice(waiting, 2 * jobs)}
 
-    def results(flying: set[Future[R]]) -> Iterator[R]:
-        while flying:
-            done, flying = wait(flying, timeout=0.5, return_when=FIRST_COMPLETED)
-            flying |= {pool.submit(work, item) for item in islice(waiting, len(done))}
+    def results(running: set[Future[R]]) -> Iterator[R]:
+        while running:
+            done, running = wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
+            running |= {pool.submit(work, item) for item in islice(waiting, len(done))}
             yield from (future.result() for future in done)
 
     try:
-        yield results(flying)
+        yield results(running)
     except BrokenExecutor as error:
         raise StatgradeError(
             "a grading process was killed. Run the same command to go on."

@@ -1,4 +1,4 @@
-"""Gets an activity ready to grade, and keeps a fault of ours from becoming a student's zero."""
+"""Starts an activity's grader, and keeps a fault in it from becoming a student's zero."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 
 class SubmissionGrader(Protocol):
+    """What a batch needs of a grader: statgrade's, Otter's, nbgrader's or a cluster's."""
+
     def grade(self, submission: Submission) -> tuple[Result, Notebook | None]:
-        """Raises UnreadableError if the submission cannot be graded."""
+        """Return the result and the notebook that counted, or raise UnreadableError."""
 
     def attention(self, student: str, cause: str) -> Result: ...
 
@@ -46,9 +48,10 @@ def open_grader(
     many: bool,
     submissions: Sequence[Submission] = (),
 ) -> Iterator["Grader"]:
-    """With `many`, work that every submission would repeat is done once, beforehand.
+    """Start the sandbox and load the activity's grader.
 
-    So are the slow imports of `submissions`, where it is known what will be graded.
+    With `many`, work that every submission would repeat is done once, beforehand. The slow modules
+    that `submissions` import are loaded ahead too.
     """
     handouts = built_handouts(course, name)
     modules = imported_modules(next(iter(handouts.values())).notebook.code)
@@ -74,7 +77,10 @@ def open_grader(
 def grade_safely(
     grader: SubmissionGrader, submission: Submission
 ) -> tuple[Result, Notebook | None, bool]:
-    """The result, the notebook that it is for, and whether another try would give the same."""
+    """Grade a submission. If that fails, return a result that needs attention.
+
+    Also returns the notebook that was graded, and whether another try would give the same.
+    """
     try:
         if submission.doubt:
             raise UnreadableError(submission.doubt)

@@ -59,7 +59,7 @@ def _is_program(cell: Cell) -> bool:
 
 
 def _is_text(statement: ast.stmt) -> bool:
-    """A string or a word by itself, or `print` of a string."""
+    """Whether the statement is only a string, a word, or `print` of a string."""
     match statement:
         case ast.Expr(ast.Constant(str()) | ast.JoinedStr() | ast.Name()):
             return True
@@ -80,7 +80,10 @@ def _comes_from(cell: Cell, original: Cell) -> bool:
 
 
 def _new_text(cell: Cell, originals: list[Cell], whole: bool) -> str:
-    """What the student added to the handout's cells. Of a program, its sentences in comments."""
+    """The text that the student added to `originals`.
+
+    Code gives only its comments and strings, unless `whole`.
+    """
     lines = [line.rstrip() for line in cell.source.split("\n")]
     given = [line for original in originals for line in _lines(original)]
     if given:

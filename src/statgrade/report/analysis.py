@@ -1,4 +1,4 @@
-"""What a class's results say about the class, and about the questions."""
+"""Statistics on a class's results, by student and by question."""
 
 import statistics
 from collections import Counter, defaultdict
@@ -47,6 +47,8 @@ class MistakeGroup:
 
 @dataclass
 class StudentLine:
+    """A line of the report about one student, with a link to their feedback."""
+
     student: str
     name: str
     file: str
@@ -149,7 +151,7 @@ class Analysis:
 
     @property
     def alike(self) -> list[MistakeGroup]:
-        """Identical wrong answers with no name: a new mistake, or a fault in the grader."""
+        """Identical wrong answers that match no known mistake. The grader may be at fault."""
         return self._largest("unnamed", 2)
 
     @property

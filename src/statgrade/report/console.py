@@ -13,7 +13,7 @@ _LISTED = 15
 
 
 def printable(text: str) -> str:
-    """A file's name must not be able to send commands to the terminal."""
+    """Replace control characters, so that a file's name cannot send commands to the terminal."""
     return "".join(c if c.isprintable() else "?" for c in text)
 
 
@@ -42,7 +42,7 @@ def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
 
 
 def listing(heading: str, lines: list[str], rest: str = "") -> list[str]:
-    """All of the lines or, if `rest` names a file that has them, the first few."""
+    """A heading and its lines. If `rest` names a file that has them all, only the first few."""
     shown = [f"  {printable(line)}" for line in (lines[:_LISTED] if rest else lines)]
     if len(lines) > len(shown):
         shown.append(f"  and {len(lines) - len(shown)} more: see {rest}")

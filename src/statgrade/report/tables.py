@@ -12,7 +12,7 @@ _AFTER = ["total", "total_max", "days_late", "penalty", "final", "name", "note"]
 
 
 def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a student's text as a formula."""
+    """Escape a cell, so that a spreadsheet does not run a student's text as a formula."""
     return f"'{cell}" if cell.lstrip()[:1] in set("=+-@") or cell[:1] in set("\t\r") else cell
 
 

@@ -16,6 +16,8 @@ from statgrade.results.model import FORMAT, Result
 
 
 class Manifest(msgspec.Struct):
+    """The options with which a folder was graded, as stored in its statgrade.json."""
+
     format: int
     activity: str
     own: bool = True  # an activity of a statgrade course, not another tool's assignment
@@ -30,12 +32,12 @@ class Manifest(msgspec.Struct):
 
     @property
     def marked_here(self) -> bool:
-        """Whether `statgrade mark` is where its marks are entered."""
+        """Whether marks are entered with `statgrade mark`, and not with another tool."""
         return not self.gradebook and self.tool != "nbgrader"
 
     @property
     def assignment(self) -> str:
-        """Its name in the gradebook."""
+        """The assignment's name in the gradebook."""
         return cell_id(self.activity) if self.marked_here else self.activity
 
 
@@ -69,7 +71,7 @@ class ResultsFolder:
             return None
 
     def remembered(self) -> Manifest | None:
-        """The folder's settings. If their file is lost, as far as the results tell them."""
+        """The folder's manifest, rebuilt from the results if it is lost. None for a new folder."""
         manifest = self._stored_manifest()
         if manifest is None:
             results = [result for path in self._result_paths() if (result := _read(path))]
@@ -103,6 +105,7 @@ class ResultsFolder:
 
     @contextmanager
     def locked(self, manifest: Manifest) -> Iterator[None]:
+        """Keep other commands out, remove half-written files, and store the manifest."""
         self.root.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.root / ".lock")
         try:
@@ -133,7 +136,7 @@ class ResultsFolder:
         self._book().write(marks)
 
     def name_files(self, students: Iterable[str]) -> None:
-        """Keep `Ann` and `ann` apart, also where the file system would not."""
+        """Give `Ann` and `ann` different files, even on a file system that ignores case."""
         taken = {path.stem.casefold(): path.stem for path in self.root.glob("results/*.json")}
         for student in students:
             stem = file_stem(student)
@@ -154,7 +157,7 @@ class ResultsFolder:
         return self.root / "notebooks" / f"{self.stem(student)}.ipynb"
 
     def all_notebooks_path(self, student: str) -> Path:
-        """The text of every notebook, for a student who handed in several."""
+        """The file with every notebook of a student who handed in several."""
         return self.notebook_path(student).with_suffix(".json")
 
     def roster(self) -> list[Student]:
@@ -173,7 +176,7 @@ class ResultsFolder:
         write_file(self._roster, msgspec.json.encode(roster))
 
     def brief(self) -> list[Result]:
-        """Every result, without what takes up room."""
+        """Every result, without its pictures and written text."""
         return [result.brief() for result in self]
 
     def read(self, student: str) -> Result | None:

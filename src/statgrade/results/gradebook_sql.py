@@ -1,6 +1,6 @@
-"""The marks and comments that people have entered in nbgrader's gradebook.
+"""Reads and writes the marks and comments in nbgrader's gradebook.
 
-It is used here with plain SQL, since importing nbgrader would take longer than a whole regrade.
+This uses plain SQL, since importing nbgrader would take longer than a whole regrade.
 """
 
 import hashlib

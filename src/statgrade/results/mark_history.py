@@ -1,7 +1,15 @@
-"""Ties each mark to the answer that its marker saw. The record is marking/seen.json.
+"""Ties each staff mark to the version of the answer that the person saw.
 
-A mark in the gradebook belongs to the answer that the marking pages show. Before they show a
-different one, the mark moves into the record, and it comes back if that answer ever does.
+The gradebook has one mark per answer, for the version that the marking pages show. Marks for other
+versions are in marking/seen.json. For example:
+
+    1. A TA gives Ann's written answer 2 points.
+    2. Ann hands in again with that text unchanged. The 2 still counts.
+    3. Ann hands in a different text. The 2 is withheld, she has no total, and the
+       marking pages list the answer as needing a mark.
+    4. Ann goes back to her first text. The 2 counts again.
+
+A mark that overrides an autograded answer lasts as long as the notebook's code is unchanged.
 """
 
 from collections.abc import Iterator, Mapping
@@ -20,30 +28,35 @@ from statgrade.results.provenance import digest_of
 
 
 class AnswerVersion(Struct, omit_defaults=True):
-    """An answer, as a marker is shown it."""
+    """Identifies one version of a student's answer."""
 
     work: str  # a digest of the submission
     content: str = ""  # a digest of a written answer or, for any other, of the notebook's code
     out_of: float | None = None
 
     def fits(self, now: "AnswerVersion") -> bool:
+        """Whether a mark for this version also holds for `now`."""
         same = self.work == now.work or (bool(self.content) and self.content == now.content)
         return same and self.out_of in (None, now.out_of)
 
 
 class EarlierMark(Struct, omit_defaults=True):
+    """A mark for a version that the marking pages no longer show."""
+
     version: AnswerVersion = msgspec.field(name="sight")
     mark: StaffMark
     replaced: bool = False  # a later answer has been given a score
 
 
 class MarkRecord(Struct, omit_defaults=True):
+    """For one student's answer: the version on the marking pages, and marks for earlier ones."""
+
     shown: AnswerVersion
     earlier: list[EarlierMark] = []
 
 
 def marked_as(result: Result) -> str:
-    """A group is marked once, under the id of its submission."""
+    """The id under which the gradebook has this result. A group's members share one."""
     return gradebook_id(result.hand_in.lead or result.student)
 
 
@@ -66,24 +79,27 @@ class MarkHistory:
     records: dict[Place, MarkRecord] = field(default_factory=dict)
 
     def penalty(self, result: Result) -> float:
+        """The points that an nbgrader course's own plugin took off for lateness."""
         return self.entered.get((marked_as(result), PENALTY), StaffMark()).extra
 
-    def of(self, result: Result, answer: Answer) -> tuple[StaffMark, StaffMark | None]:
-        """The mark that counts, and the one that is withheld until the answer is seen again."""
+    def mark_for(self, result: Result, answer: Answer) -> tuple[StaffMark, StaffMark | None]:
+        """Return the mark that counts, and any that is withheld because the answer changed."""
         place = marked_as(result), cell_id(answer.name)
         if place not in self.records:
             return self.entered.get(place, StaffMark()), None
-        return self._for(place, _version(result, answer))
+        return self._counted_and_withheld(place, _version(result, answer))
 
     def _entered(self, place: Place) -> StaffMark:
-        """Less a score that was left in the gradebook for an earlier answer."""
+        """The gradebook's mark, without a score that is left over from an earlier version."""
         mark = self.entered.get(place, StaffMark())
         earlier = ((given.mark.score, given.mark.extra) for given in self.records[place].earlier)
         if mark.reopened and (mark.score, mark.extra) in earlier:
             return StaffMark(comment=mark.comment)
         return replace(mark, reopened=False)
 
-    def _for(self, place: Place, now: AnswerVersion) -> tuple[StaffMark, StaffMark | None]:
+    def _counted_and_withheld(
+        self, place: Place, now: AnswerVersion
+    ) -> tuple[StaffMark, StaffMark | None]:
         record, entered = self.records[place], self._entered(place)
         all_given = [*record.earlier, EarlierMark(record.shown, entered)]
         if fitting := [g.mark for g in all_given if g.version.fits(now) and g.mark.is_scored]:
@@ -93,17 +109,19 @@ class MarkHistory:
         counted = StaffMark() if on_another else entered
         if scored := [mark for mark in others if mark.is_scored]:
             return counted, scored[-1]
-        return counted, StaffMark(
-            comment=entered.comment
-        ) if on_another and entered.comment else None
+        if on_another and entered.comment:
+            return counted, StaffMark(comment=entered.comment)
+        return counted, None
 
     def show(
         self, folder: ResultsFolder, versions: Mapping[Place, AnswerVersion], clear: bool
     ) -> None:
-        """Note what markers see from now on. With `clear`, a withheld score leaves its box.
+        """Record that the marking pages now show these versions, and move the marks to match.
 
-        Each step is safe to stop after: no mark leaves one file before the other has it.
+        With `clear`, a withheld score is also removed from the gradebook. An interruption loses
+        nothing, since no mark leaves one file before the other has it.
         """
+        # 1. Copy into the history each mark whose answer is about to be replaced.
         known = {place: now for place, now in versions.items() if place in self.records}
         for place, now in known.items():
             record, entered = self.records[place], self._entered(place)
@@ -118,9 +136,13 @@ class MarkHistory:
                 record.earlier.append(given)
         self.save(folder)
 
+        # 2. List those answers as needing a mark, and record the versions that are now shown.
         reopened, restored = {}, {}
         for place, now in known.items():
-            record, (counted, withheld) = self.records[place], self._for(place, now)
+            record, (counted, withheld) = (
+                self.records[place],
+                self._counted_and_withheld(place, now),
+            )
             entered = self.entered.get(place, StaffMark())
             if counted.is_scored and counted != self._entered(place):
                 restored[place] = counted
@@ -134,6 +156,7 @@ class MarkHistory:
             self.records.setdefault(place, MarkRecord(now)).shown = now
         self.save(folder)
 
+        # 3. Put back the marks of answers that have returned, and drop them from the history.
         folder.change_marks(restored)
         self.entered |= reopened | restored
         for place, now in known.items():

@@ -39,27 +39,27 @@ class Answer(Struct, omit_defaults=True):
 
     @property
     def is_held(self) -> bool:
-        """Held, and not yet settled by a waiver or a score from staff."""
+        """Whether it is held, with neither a waiver nor a score from staff so far."""
         return self.verdict == "held" and self.score is None
 
 
 class Provenance(Struct, omit_defaults=True):
-    """What a result rests on, besides the work. All but the versions and settings are digests."""
+    """What a result was computed from, besides the work itself. See provenance.py."""
 
-    inputs: str = ""  # the grader, its handouts and its settings
-    files: dict[str, str] = {}  # the supplied files
+    inputs: str = ""  # a digest of the grader, its handouts and its settings
+    files: dict[str, str] = {}  # a digest of each supplied file
     software: dict[str, str] = {}  # the version of each module; a change is no reason to withhold
     timeout: float = 0.0
     groups: bool = False
-    members: str = ""  # who was in the class
-    row: str = ""  # what the roster said of the student and their group
+    class_list: str = field(default="", name="members")  # a digest of the roster's ids
+    roster_row: str = field(default="", name="row")  # a digest of the student's row and group
     doubt: str = ""  # why the work could not be taken as the student's
-    copy: str = field(default="", name="kept")  # the text in notebooks/
-    code: str = ""  # the notebook's code
-    replaced: list[str] = []  # the student's earlier submissions
-    upload: int = 0  # Canvas's number for the attempt's first file
-    listed: str = ""  # the roster's time of submission
-    listed_for: str = ""  # the submission that this time came with
+    copy: str = field(default="", name="kept")  # a digest of the copy in notebooks/
+    code: str = ""  # a digest of the notebook's code
+    earlier_work: list[str] = field(default_factory=list, name="replaced")  # as digests
+    canvas_number: int = field(default=0, name="upload")  # of the attempt's first file
+    roster_time: str = field(default="", name="listed")  # the time of submission that it gives
+    roster_time_for: str = field(default="", name="listed_for")  # the work that came with it
 
 
 class Result(Struct, kw_only=True):
@@ -98,12 +98,12 @@ class Result(Struct, kw_only=True):
 
     @property
     def ids(self) -> list[str]:
-        """The student's own. `student` may be a folder's number that is someone else's id."""
+        """The student's ids. `student` is a last resort, since it may be someone else's id."""
         return self.hand_in.ids or [self.student]
 
     @property
     def has_holds(self) -> bool:
-        """Whether grading held any answer, settled since or not."""
+        """Whether grading held any answer, even one that staff have scored since."""
         return any(answer.verdict == "held" for answer in self.answers)
 
     @property
@@ -112,7 +112,7 @@ class Result(Struct, kw_only=True):
         return self.status == "graded" or self.has_holds or bool(self.withheld)
 
     def brief(self) -> "Result":
-        """Drops what takes up room, and returns the result."""
+        """Drop the pictures and written text to save memory, and return this result."""
         for answer in self.answers:
             answer.picture, answer.chart, answer.text, answer.pasted = None, None, "", []
         return self
@@ -123,6 +123,7 @@ class Result(Struct, kw_only=True):
 
 
 def tidy(points: float) -> float:
+    """Round away float noise, and turn -0.0 into 0.0."""
     return round(points, 4) + 0.0
 
 

@@ -1,4 +1,4 @@
-"""The text of the work that was graded, kept so that it can be marked and graded again."""
+"""The folder's copy of each graded notebook, from which it is marked and graded again."""
 
 import json
 from contextlib import suppress
@@ -15,7 +15,7 @@ from statgrade.results.provenance import digest_of
 
 
 def notebooks_in(submission: Submission) -> dict[Notebook, str]:
-    """Each distinct notebook that can be read, with its file's name."""
+    """Map each distinct, readable notebook of a submission to its file's name."""
     found: dict[Notebook, str] = {}
     with suppress(UnreadableError):
         for name, content in contents(submission.uploads):
@@ -36,7 +36,10 @@ def copy_digest(folder: ResultsFolder, student: str) -> str:
 def save_copy(
     folder: ResultsFolder, result: Result, graded: Notebook, submission: Submission
 ) -> None:
-    """Of several notebooks all are kept, since a mended grader may prefer another."""
+    """Store the graded notebook, and record its digests in the result.
+
+    If several were handed in, all are stored too, since a corrected grader may prefer another.
+    """
     own, others = _paths(folder, result.student)
     write_file(own, json.dumps(graded.document()))
     several = len(submission.uploads) > 1 or any(is_zip(one.name) for one in submission.uploads)
@@ -49,7 +52,7 @@ def save_copy(
 
 
 def has_copy(folder: ResultsFolder, result: Result) -> bool:
-    """Whether the folder has the very text that this result is for."""
+    """Whether the folder's copy is exactly the notebook that this result was graded from."""
     return result.provenance.copy == copy_digest(folder, result.student)
 
 
@@ -60,6 +63,7 @@ def stored_notebook(folder: ResultsFolder, result: Result) -> Notebook | None:
 
 
 def stored_submission(folder: ResultsFolder, result: Result) -> Submission:
+    """The folder's copy as a submission that can be graded. Check `has_copy` first."""
     own, others = _paths(folder, result.student)
     uploads = [Upload(PurePosixPath(result.file).with_suffix(".ipynb"), own)]
     if others.is_file():

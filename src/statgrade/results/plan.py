@@ -115,11 +115,11 @@ def _plan_other_results(
         if result.student not in downloaded:
             plan.earlier.append(_named(result))
         hand_in, provenance = result.hand_in, replace(result.provenance)
-        if only_joined and provenance.members == before.members:
-            provenance.members = current.members
+        if only_joined and provenance.class_list == before.members:
+            provenance.class_list = current.members
         regrouped = hand_in.group in groups or (hand_in.group and hand_in.lead in accepted)
         if regrouped and result.student not in downloaded:
-            provenance.row = LEFT_GROUP  # the group's work came again, without this member
+            provenance.roster_row = LEFT_GROUP  # the group's work came again, without this member
         if provenance != result.provenance:
             result.provenance = provenance
             folder.write(result)

@@ -1,4 +1,17 @@
-"""Compares what a result rests on with what is true now."""
+"""Decides whether a stored result is still true.
+
+Each result records what it was computed from, as its `Provenance`. `CurrentState` holds the same
+facts as they are now, and compares the two. Say Ann's notebook was graded yesterday:
+
+    what has changed since       what happens to her result
+    nothing                      it is reused, and her notebook is not run
+    the version of numpy         it still counts, and the next `grade` runs her notebook again
+    the grader, or a setting     it is graded again from the folder's copy of her notebook,
+                                 or withheld if that cannot be done
+    her row in the roster        it is withheld until `grade` is given her submission again
+
+A withheld result keeps its verdicts, but has no score and is not exported.
+"""
 
 import hashlib
 import sys
@@ -32,6 +45,7 @@ def digest_of(parts: Iterable[bytes | str]) -> str:
 
 @cache
 def framework_digest() -> str:
+    """A digest of statgrade's own code and templates, which serves as its version."""
     root = Path(statgrade.__file__).parent
     code = sorted((*root.rglob("*.py"), *root.glob("report/templates/*")))
     return digest_of(map(Path.read_bytes, code))
@@ -85,7 +99,7 @@ class CurrentState:
         return self._by_id.get(hand_in.roster_id)
 
     def row(self, hand_in: HandIn) -> str:
-        """A digest of all that the roster says about whose work this is."""
+        """A digest of the roster's entry for this student, and of their group if that counts."""
         student = self.student(hand_in)
         if student is None:
             return self.members
@@ -95,7 +109,10 @@ class CurrentState:
         return digest_of([*facts, str(self.groups and bool(student.group))])
 
     def grader_change(self, result: Result) -> str:
-        """Why its scores no longer stand, if they do not. A further supplied file is no reason."""
+        """Say how the grader has changed since this result, or return "".
+
+        A supplied file that was added is no change, since it can affect only held answers.
+        """
         if not self.inputs:
             return ""
         if result.provenance.inputs != self.inputs:
@@ -105,21 +122,21 @@ class CurrentState:
         return ""
 
     def roster_change(self, result: Result) -> str:
-        """Why it may no longer be this student's work for this class."""
-        if result.provenance.row != self.row(result.hand_in):
+        """Say how the roster has changed for this result, or return ""."""
+        if result.provenance.roster_row != self.row(result.hand_in):
             what = "group" if result.hand_in.group else "row in the roster"
             return f"The student's {what} has changed since this was handed in."
-        if result.provenance.members != self.members:
+        if result.provenance.class_list != self.members:
             return "This was handed in under an earlier roster."
         return ""
 
     def why_withheld(self, result: Result) -> str:
-        """Why the result is withheld, with the remedy. Empty if it stands."""
+        """Say why the result no longer counts and what to do, or return "" if it does."""
         change = result.was_run and (self.roster_change(result) or self.grader_change(result))
         return f"{change} If it still counts, grade its submission again." if change else ""
 
     def is_fresh(self, result: Result) -> bool:
-        """Whether grading the same work again is sure to give the same."""
+        """Whether grading the same work again is sure to give the same result."""
         versions = result.provenance.software
         return (
             bool(result.grader and versions)

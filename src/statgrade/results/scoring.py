@@ -52,22 +52,22 @@ class Scorer:
         if result.withheld or not result.was_run:
             result.waiting = f"it needs attention. {result.cause}"
             return
-        unseen = []
+        to_mark_again = []
         for answer in result.answers:
-            mark, withheld = self.marks.of(result, answer)
+            mark, withheld = self.marks.mark_for(result, answer)
             self._score_answer(answer, mark)
             if withheld and not answer.waived:
                 result.staff_flags.append(_withheld_flag(answer, withheld))
                 if withheld.is_scored:
-                    unseen.append(answer.name)
+                    to_mark_again.append(answer.name)
             if answer.score is not None and not 0 <= answer.score <= answer.max:
                 result.staff_flags.append(
                     f"`{answer.name}` has {show_points(answer.score)} of {answer.max:g} points."
                 )
         _add_up(result)
-        if unseen:
+        if to_mark_again:
             result.total = None
-            result.waiting = f"{', '.join(unseen)} changed after it was marked"
+            result.waiting = f"{', '.join(to_mark_again)} changed after it was marked"
         if self.deadlines.apply(result) and result.total is not None:
             self._apply_penalty(result, result.total)
 

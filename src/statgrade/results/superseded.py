@@ -1,4 +1,4 @@
-"""A group's work that was graded under the group's own id, before its members were known."""
+"""Removes a result that is stored under a group's id, once a roster names the members."""
 
 from collections import defaultdict
 
@@ -9,7 +9,10 @@ from statgrade.results.folder import ResultsFolder
 
 
 def retire_superseded(folder: ResultsFolder, submissions: list[Submission]) -> None:
-    """Its marks stay in the gradebook, where the members find them under the same id."""
+    """Remove each such result, since the members are about to get one each.
+
+    Its marks stay in the gradebook, where the members' results find them under the group's id.
+    """
     current = {submission.student for submission in submissions}
     groups: dict[str, list[HandIn]] = defaultdict(list)
     for submission in submissions:

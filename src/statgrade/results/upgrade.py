@@ -1,4 +1,4 @@
-"""Works out what a result or a mark rests on, where its folder does not say."""
+"""Adds provenance and mark history to a folder that statgrade 0.1.0 wrote without them."""
 
 import json
 from contextlib import suppress
@@ -20,21 +20,25 @@ from statgrade.results.model import Result
 from statgrade.results.notebook_copies import copy_digest, stored_notebook
 from statgrade.results.provenance import LEFT_GROUP, CurrentState, digest_of
 
-# Where a result does not record its basis, this finding says that its marks are for other work.
+# In a result without a provenance, this flag says that its marks are for other work.
 _AFTER_MARKING = "The submission changed after it was marked, so look at its marks again."
 
 
 def upgrade(folder: ResultsFolder, stored: CurrentState) -> MarkHistory:
-    """`stored` has the folder's own roster. A result's grader is taken to be the present one."""
+    """Fill in what the folder does not record, and return its marks.
+
+    `stored` has the folder's own roster. A result that names no grader is assumed to come from the
+    current one.
+    """
     marks, unrecorded = read_marks(folder), []
     places = marks.entered.keys() - marks.records.keys()
     shown = {who: _work_shown(folder, who) for who in {who for who, _ in places}}
     for result in folder:
         if result.submission and (
-            not result.provenance.row or (stored.inputs and not result.provenance.inputs)
+            not result.provenance.roster_row or (stored.inputs and not result.provenance.inputs)
         ):
             unrecorded.append(result.student)
-            _add_basis(folder, result, stored)
+            _add_provenance(folder, result, stored)
         if (who := marked_as(result)) in shown and _AFTER_MARKING in result.grading_flags:
             shown[who] = "unknown"
         if who in shown and shown[who] in ("", result.submission):
@@ -47,7 +51,7 @@ def upgrade(folder: ResultsFolder, stored: CurrentState) -> MarkHistory:
     if places:
         marks.save(folder)
     for result in filter(None, map(folder.read, unrecorded)):  # only now that the marks are safe
-        _add_basis(folder, result, stored)
+        _add_provenance(folder, result, stored)
         result.grading_flags = [
             finding for finding in result.grading_flags if finding != _AFTER_MARKING
         ]
@@ -63,23 +67,25 @@ def _work_shown(folder: ResultsFolder, who: str) -> str:
     return ""
 
 
-def _add_basis(folder: ResultsFolder, result: Result, stored: CurrentState) -> None:
+def _add_provenance(folder: ResultsFolder, result: Result, stored: CurrentState) -> None:
     provenance, hand_in = result.provenance, result.hand_in
     provenance.inputs = stored.inputs
-    if provenance.row:
+    if provenance.roster_row:
         return
-    provenance.members, provenance.row, provenance.groups = (
+    provenance.class_list, provenance.roster_row, provenance.groups = (
         stored.members,
         stored.row(hand_in),
         stored.groups,
     )
-    provenance.upload = min(canvas_numbers(result.student, hand_in, [result.file]), default=0)
+    provenance.canvas_number = min(
+        canvas_numbers(result.student, hand_in, [result.file]), default=0
+    )
     student = stored.student(hand_in)
     left = hand_in.group and (student is None or heading(student.group) != heading(hand_in.group))
     if left and stored.directory.group(hand_in.group):
-        provenance.row = LEFT_GROUP
+        provenance.roster_row = LEFT_GROUP
     if student and student.submitted and parse_time(student.submitted) == hand_in.time:
-        provenance.listed, provenance.listed_for = student.submitted, result.submission
+        provenance.roster_time, provenance.roster_time_for = student.submitted, result.submission
     if result.was_run and folder.notebook_path(result.student).is_file():
         provenance.copy = copy_digest(folder, result.student)
         try:

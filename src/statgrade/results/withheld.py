@@ -13,4 +13,5 @@ class Withheld(Answer, kw_only=True):
 
 
 def latest(*times: Visibility) -> Visibility:
+    """The visibility that reveals a verdict last."""
     return max(times, key=get_args(Visibility).index)
