@@ -1,4 +1,4 @@
-"""Writes notebook files."""
+"""Writes the notebooks that a build produces."""
 
 import hashlib
 import json
@@ -13,7 +13,10 @@ _PYTHON = {
 
 
 def notebook_bytes(cells: list[tuple[bool, str]], hidden: str = "") -> bytes:
-    """A notebook of (is_code, text) cells that is the same, byte for byte, on every build."""
+    """Write (is_code, text) cells as a notebook that is the same, byte for byte, on every build.
+
+    Empty cells are left out, and a cell whose text is `hidden` is shown collapsed.
+    """
     stored = []
     for is_code, text in cells:
         if text:

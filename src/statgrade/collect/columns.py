@@ -1,4 +1,4 @@
-"""What a table's columns hold: by their names in several languages, or by Moodle's order."""
+"""Works out what a table's columns hold, from their names or from Moodle's column order."""
 
 import re
 import unicodedata
@@ -36,7 +36,7 @@ _TIME = re.compile(r"-|'-|(?=.*\d{4}).*\d[:.h]\d\d.{0,12}")
 
 
 def heading(text: str) -> str:
-    """A column's name without its case, spaces or punctuation."""
+    """Normalise a column's name by dropping its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", text).casefold())
 
 
@@ -50,7 +50,7 @@ KNOWN_HEADINGS = {*ID_HEADINGS, *_ENGLISH, *_ENGLISH.values(), "name", "student"
 
 
 def find_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[str, int]:
-    """Each column's place, under its own heading and under the English one that it stands for."""
+    """Map each column's heading, and its English equivalent, to the column's index."""
     own = {heading(name): place for place, name in reversed(list(enumerate(header)))}
     translated = {_ENGLISH[name]: place for name, place in own.items() if name in _ENGLISH}
     named = translated | own
@@ -66,7 +66,10 @@ def find_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[s
 
 
 def _numbered_rows(rows: Sequence[Sequence[str]]) -> tuple[str, list[Sequence[str]]]:
-    """The word that stands before a number in the first cell of most rows, and those rows."""
+    """Find the word before the number in most rows' first cell, as in "Participant 12".
+
+    Returns the word and the rows that have it.
+    """
     found = (_NUMBERED.fullmatch(row[0].strip()) for row in rows)
     prefixes = [match[1] if match else "" for match in found]
     for prefix, count in Counter(filter(None, prefixes)).most_common(1):

@@ -29,7 +29,10 @@ def collect(
     group_work: bool = False,
     skip: Path | None = None,
 ) -> Collection:
-    """With `group_work`, one member's submission counts for a whole group of the roster."""
+    """Read a folder or zip of submissions, and match them to the roster.
+
+    With `group_work`, one member's submission counts for their whole group.
+    """
     if not path.exists():
         raise StatgradeError(f"{path} does not exist")
     directory, uploads = Directory(roster or []), list_uploads(path, skip)
@@ -48,6 +51,17 @@ def collect(
 def join(
     submissions: list[Submission], roster: list[Student], group_work: bool
 ) -> list[Submission]:
+    """Match submissions to the roster's students, and give group members their group's work.
+
+    Suppose that the roster has Ana (id 1), and Ben (2) and Cy (3) in the group "Team A":
+
+        Submitted as    Outcome
+        1               Ana's, found by her id
+        Ana             Ana's, found by her name; beside `1`, both need attention
+        Team A          a copy each for Ben and Cy, unless they handed in their own
+        2               Ben's; with `group_work`, Cy gets a copy
+        9               graded, and flagged "Not on the roster."
+    """
     if not roster:
         return submissions
     directory = Directory(roster)
@@ -78,6 +92,7 @@ def join(
 
 
 def _identify(submission: Submission, directory: Directory) -> Student | None:
+    """Find a submission's student by id or else by name, and flag it if that is unclear."""
     hand_in = submission.hand_in
     found = directory.by_id(hand_in.ids)
     if not found and ANONYMOUS in hand_in.flags:
@@ -106,6 +121,7 @@ def _identify(submission: Submission, directory: Directory) -> Student | None:
 
 
 def _copy_from_roster(submission: Submission, student: Student) -> None:
+    """Fill in a submission's name, ids, section and time from its student's row."""
     hand_in = submission.hand_in
     hand_in.name, hand_in.roster_id = student.name or hand_in.name, student.id
     hand_in.ids, hand_in.section = list(dict.fromkeys(student.ids + hand_in.ids)), student.section
@@ -118,7 +134,7 @@ def _copy_from_roster(submission: Submission, student: Student) -> None:
 def _copies_for_members(
     group: str, handed_in: list[Submission], members: list[Student], taken: set[str]
 ) -> list[Submission]:
-    """A copy of the group's submission for each member who has none of their own."""
+    """Copy the group's submission for each member who has none of their own."""
     source, shared = handed_in[0], []
     under_own_name = heading(source.hand_in.name or source.student) != heading(group)
     for member in members:

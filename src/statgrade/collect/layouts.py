@@ -1,4 +1,8 @@
-"""How each LMS names the files of a download. A reader returns None for any other layout."""
+"""Works out whose each file is, from the way that an LMS names the files of a download.
+
+Each reader returns (student id, details, file) for every file, or None if the download is not in
+its layout.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -44,7 +48,7 @@ def _top_name(upload: Upload) -> str:
 
 
 def _if_majority(found: Found, uploads: list[Upload]) -> Found | None:
-    """A layout has to account for most of a download. Stray files are read as plain ones."""
+    """Accept a layout only if it explains most of a download. Other files are read as plain."""
     work = {_top_name(upload) for upload in uploads if not _NOT_WORK.fullmatch(str(upload.name))}
     claimed = {_top_name(upload) for _, _, upload in found}
     if 2 * len(claimed & work) <= len(work):
@@ -53,6 +57,16 @@ def _if_majority(found: Found, uploads: list[Upload]) -> Found | None:
 
 
 def canvas(uploads: list[Upload], directory: Directory) -> Found | None:
+    """Read Canvas's file names, which have the form `name_[LATE_]user_attachment_file`.
+
+    Digits in the student's name or the file's name can allow several readings:
+
+        doejane_LATE_4821_99310_hw.ipynb    user 4821, marked late
+        doejane_4821_99310_2_hw.ipynb       user 4821 and attachment 99310, or 99310 and 2
+
+    The reading that follows LATE is preferred, then one whose user is on the roster, then one whose
+    numbers are as long as those in the download's unambiguous names.
+    """
     # Digits in a name or a file's name allow several readings. A site's ids are alike in size.
     readings = {u: list(_CANVAS.finditer(_top_name(u))) for u in uploads if len(u.name.parts) == 1}
     sizes = Counter((len(m[0][1]), len(m[0][2] or "")) for m in readings.values() if len(m) == 1)
@@ -91,7 +105,7 @@ def canvas(uploads: list[Upload], directory: Directory) -> Found | None:
 
 
 def canvas_quiz(uploads: list[Upload], directory: Directory) -> Found | None:
-    """Files from a quiz's upload question. Nothing parts the name from the id that follows it."""
+    """Read the files of a Canvas quiz, where nothing separates the name from the id after it."""
     found: Found = []
     for upload in uploads:
         if len(upload.name.parts) == 1 and (match := _CANVAS_QUIZ.match(_top_name(upload))):
@@ -110,6 +124,7 @@ def canvas_quiz(uploads: list[Upload], directory: Directory) -> Found | None:
 
 
 def moodle(uploads: list[Upload], directory: Directory) -> Found | None:
+    """Read names such as `Jane Doe_4821_assignsubmission_file`."""
     matches = [(m, upload) for upload in uploads if (m := _MOODLE.match(_top_name(upload)))]
     # Anonymous marking gives everyone one name: the site's word for "Participant".
     alike = len({m[1] for m, _ in matches}) == 1 and len({m[2] for m, _ in matches}) > 1
@@ -123,6 +138,7 @@ def moodle(uploads: list[Upload], directory: Directory) -> Found | None:
 
 
 def blackboard(uploads: list[Upload], directory: Directory) -> Found | None:
+    """Read names such as `Homework 1_jdoe_attempt_2024-03-29-12-05-00_hw.ipynb`."""
     matches = [(m, upload) for upload in uploads if (m := _BLACKBOARD.match(_top_name(upload)))]
     # Each name starts with the assignment's title, and both it and a username may hold a _.
     words = zip(*(m[1].split("_")[:-1] for m, _ in matches), strict=False)
@@ -146,6 +162,7 @@ def _brightspace_time(text: str) -> datetime | None:
 
 
 def brightspace(uploads: list[Upload], directory: Directory) -> Found | None:
+    """Read names such as `4821-993 - Jane Doe - 29 March, 2024 1205 PM`."""
     found: Found = []
     for upload in uploads:
         if match := _BRIGHTSPACE.match(_top_name(upload)) or _BRIGHTSPACE_FLAT.match(
@@ -161,6 +178,7 @@ def brightspace(uploads: list[Upload], directory: Directory) -> Found | None:
 
 
 def gradescope(uploads: list[Upload], directory: Directory) -> Found | None:
+    """Read an export whose submission_metadata.yml says who handed in each folder."""
     metadata = next((u for u in uploads if u.name.name == "submission_metadata.yml"), None)
     if metadata is None or len(metadata.name.parts) > 2:
         return None
@@ -201,7 +219,7 @@ def _gradescope_records(metadata: Upload) -> dict[str, Any]:
 
 
 def nbgrader(uploads: list[Upload], assignment: str) -> Found | None:
-    """submitted/<student>/<assignment>/, which holds the course's other assignments too."""
+    """Read `submitted/<student>/<assignment>/`, leaving out the course's other assignments."""
     inside = [upload for upload in uploads if len(upload.name.parts) > 2]
     stamps = {u.name.parts[:2]: u for u in inside if u.name.parts[2:] == ("timestamp.txt",)}
     named = {u.name.parts[1] for u in inside if assignment in (u.name.parts[1], u.name.stem)}
@@ -222,6 +240,7 @@ def nbgrader(uploads: list[Upload], assignment: str) -> Found | None:
 
 
 def read_stamp(upload: Upload) -> datetime | None:
+    """Read the time in nbgrader's timestamp.txt."""
     try:
         return parse_time(upload.read(2**20).decode(errors="replace").strip())
     except UnreadableError:
@@ -229,7 +248,7 @@ def read_stamp(upload: Upload) -> datetime | None:
 
 
 def plain(uploads: Iterable[Upload]) -> Found:
-    """A student is a subfolder's name, or a file's stem."""
+    """Take each subfolder's name, or each loose file's stem, as a student's id."""
     uploads = list(uploads)
     # One student's handout folder has the checker in it.
     checker = "statgrade" if any(str(upload.name) == "checks.json" for upload in uploads) else None
@@ -249,7 +268,7 @@ def _stem(name: PurePosixPath) -> str:
 def sort_uploads(
     uploads: list[Upload], assignment: str, directory: Directory
 ) -> tuple[str, list[Submission]]:
-    """The name of the layout, and a submission for each student in it."""
+    """Recognise a download's layout. Return its name, and one submission for each student."""
     readers: dict[str, Reader] = {
         "a Gradescope export": gradescope,
         "a Moodle download": moodle,
@@ -268,7 +287,7 @@ def sort_uploads(
 
 
 def _latest(student: str, entries: Found) -> Submission:
-    """Where a download holds several attempts, the last one counts."""
+    """Make a student's submission from the last of their attempts in the download."""
     times = {hand_in.time for _, hand_in, _ in entries if hand_in.time}
     last = max(times, key=datetime.timestamp, default=None)
     kept = [entry for entry in entries if entry[1].time in (last, None)]

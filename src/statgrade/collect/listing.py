@@ -20,7 +20,7 @@ from statgrade.errors import UnreadableError
 
 
 def list_uploads(path: Path, skip: Path | None = None) -> list[Upload]:
-    """Every file of a folder or zip, apart from clutter and the folder `skip`."""
+    """List every file of a folder or zip, apart from clutter and the folder `skip`."""
     if path.is_dir():
         uploads = list(_walk(path, skip and skip.resolve()))
     elif is_zip(PurePosixPath(path.name)):
@@ -53,7 +53,7 @@ def _walk(root: Path, skip: Path | None) -> Iterator[Upload]:
 
 
 def _files_of(top: Path, prefix: PurePosixPath, skip: Path | None) -> list[Upload]:
-    """One student's folder. Links are passed over: one could point at someone else's work."""
+    """List one student's folder. Links are skipped, since one could lead to another's work."""
     found, pending, seen = [], [(top, prefix)], 0
     while pending:
         folder, prefix = pending.pop()
@@ -74,7 +74,7 @@ def _files_of(top: Path, prefix: PurePosixPath, skip: Path | None) -> list[Uploa
 
 
 def unwrap(uploads: list[Upload]) -> list[Upload]:
-    """Zipping a class's folder puts everything inside that folder, which is no student."""
+    """Drop the outer folder that zipping a whole class adds, so it is not taken for a student."""
     inner = [replace(u, name=PurePosixPath(*u.name.parts[1:])) for u in uploads if u.name.parts[1:]]
     one_folder = len({u.name.parts[0] for u in uploads}) == 1 and len(inner) == len(uploads)
     holders = {u.name.parts[0] for u in inner if is_notebook(u.name) or is_zip(u.name)}

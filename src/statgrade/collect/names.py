@@ -5,13 +5,16 @@ import unicodedata
 
 
 def name_key(name: str) -> tuple[str, ...]:
-    """Equal for "Doe, Jané" and "jane doe"."""
+    """Reduce a name to its sorted words, so that "Doe, Jané" and "jane doe" are equal."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     return tuple(sorted(re.findall(r"[^\W_]+", plain.casefold())))
 
 
 def same_person(name: str, other: str) -> bool:
-    """One name may lack a middle name, or be absent. A shared surname is not enough."""
+    """Tell whether two names could be one person's.
+
+    Either may lack a middle name, or be empty. A shared surname is not enough.
+    """
     first, second = _words(name), _words(other)
     if first <= second or second <= first:
         return True
@@ -19,13 +22,13 @@ def same_person(name: str, other: str) -> bool:
 
 
 def _words(name: str) -> set[str]:
-    """Without initials or apostrophes."""
+    """Split a name into words, dropping initials and apostrophes."""
     words = name_key(re.sub("['\u2019]", "", name))
     return {word for word in words if not re.fullmatch("[a-z]", word)}
 
 
 def _is_joined_name(joined: set[str], words: set[str]) -> bool:
-    """Canvas makes one word of a name."""
+    """Tell whether `joined` is `words` run together, as Canvas writes "doejane"."""
     if len(joined) != 1:
         return False
     (text,) = joined

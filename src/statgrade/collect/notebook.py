@@ -36,7 +36,7 @@ class Cell:
     ran: str | None = field(default=None, compare=False)  # see `saved_run`
 
     def document(self) -> dict[str, Any]:
-        """As a notebook file's JSON. Of the outputs it keeps only an error's name."""
+        """Return the cell's JSON. Of its outputs, only an error's name is kept."""
         if not self.is_code:
             return cell_json("markdown", self.source)
         if self.ran is None:
@@ -47,6 +47,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Identity:
+    """Names the activity, variant and edition that a handout was built for."""
+
     activity: str
     variant: str
     edition: str = ""
@@ -65,11 +67,11 @@ class Notebook:
         return [cell.source for cell in self.cells if not cell.is_code]
 
     def document(self) -> dict[str, Any]:
-        """As a notebook file's JSON, which `read_notebook` reads back as this notebook."""
+        """Return JSON that `read_notebook` reads back as this notebook."""
         return notebook_json([cell.document() for cell in self.cells])
 
     def identity(self) -> Identity | None:
-        """What it was built for. The set-up cell decides, since it is what loaded the data."""
+        """Find which handout this is. The set-up cell decides, since it loaded the data."""
         for pattern, texts in ((_START, self.code), (_TITLE, self.prose), (_START, self.prose)):
             for text in texts:
                 if found := pattern.search(text):
@@ -78,7 +80,7 @@ class Notebook:
 
 
 def load_json(data: bytes) -> dict[str, Any]:
-    """The notebook's JSON. The message of an UnreadableError completes "The file ..."."""
+    """Parse a notebook's JSON. The message of an UnreadableError completes "The file ..."."""
     if not data.strip():
         raise UnreadableError("is empty")
     if data.count(b"[") + data.count(b"{") > _MAX_BRACKETS or data.count(b",") > _MAX_COMMAS:
@@ -122,7 +124,7 @@ def source_of(cell: dict[str, Any]) -> str:
 
 
 def saved_run(cell: dict[str, Any]) -> str | None:
-    """How the cell ended for the student: "ok", or the name of its error. None if it never ran."""
+    """Tell how a cell ended for the student: "ok", its error's name, or None if it never ran."""
     outputs = cell["outputs"] if isinstance(cell.get("outputs"), list) else []
     for output in outputs:
         if isinstance(output, dict) and output.get("output_type") == "error":

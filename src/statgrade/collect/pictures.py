@@ -1,4 +1,4 @@
-"""Pictures pasted into a cell. Jupyter stores them beside the text, and Colab inside it."""
+"""Reads pasted pictures, which Jupyter stores beside a cell's text and Colab inside it."""
 
 import base64
 import io

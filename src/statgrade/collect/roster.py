@@ -1,4 +1,4 @@
-"""Who is in the class, and which of them a name or id in a download means."""
+"""Reads the class roster, and finds the student whom a name or id refers to."""
 
 import re
 import unicodedata
@@ -34,7 +34,7 @@ def id_key(text: str) -> str:
 
 
 def _clean_id(text: str) -> str:
-    """Without the dress that Moodle, Brightspace and spreadsheets put on an id."""
+    """Strip what Moodle, Brightspace and spreadsheets add to an id, as in `#123` or `123.0`."""
     text = "".join(c for c in text if unicodedata.category(c) != "Cf").strip()
     return re.sub(
         rf"""^{PARTICIPANT}\s*(?=\d)|^[#']|^="(.*)"$|^(\d+)\.0+$""",
@@ -45,7 +45,7 @@ def _clean_id(text: str) -> str:
 
 
 def students_in(sheet: Sheet) -> Iterator[tuple[list[str], Student | None]]:
-    """Each row with its student, or with None where the row stands for nobody."""
+    """Yield each row with its student, or with None for a row such as a total."""
     places = [place for name in ID_HEADINGS if (place := sheet.column(name)) is not None]
     is_worksheet = sheet.column("last modified (grade)") is not None
     numbered = sheet.column("identifier") if is_worksheet else None
@@ -78,7 +78,7 @@ def students_in(sheet: Sheet) -> Iterator[tuple[list[str], Student | None]]:
 
 
 def read_roster(paths: Iterable[Path]) -> list[Student]:
-    """Later files add what earlier ones lack, such as a list of groups to a gradebook."""
+    """Merge roster files. Later ones add what earlier ones lack, such as groups."""
     students: dict[str, Student] = {}
     for path in paths:
         earlier = Directory(students.values())
@@ -105,6 +105,8 @@ def read_roster(paths: Iterable[Path]) -> list[Student]:
 
 
 class Directory:
+    """Looks up a roster's students by id, name or group."""
+
     def __init__(self, students: Iterable[Student]) -> None:
         self.students = list(students)
         # Main ids come first: one student's LMS id may equal another's university number.
@@ -121,6 +123,7 @@ class Directory:
             self._groups[heading(student.group)].append(student)
 
     def by_id(self, ids: Iterable[str], exactly: bool = False) -> list[Student]:
+        """Find students by main id, then by other ids, then (unless `exactly`) loosely."""
         keys = list(map(id_key, ids))
         for tier in self._tiers[:2]:
             if found := next(filter(None, map(tier.get, keys)), None):
@@ -130,12 +133,12 @@ class Directory:
         return next(filter(None, (self._loose(key, keys) for key in keys)), [])
 
     def _loose(self, key: str, keys: list[str]) -> list[Student]:
-        """jlee@one.edu is not jlee@another.edu."""
+        """Match `jlee` to jlee@one.edu and `7` to `007`, but never two different addresses."""
         found = self._tiers[2].get(_loose_key(key), [])
         return [s for s in found if key.isdigit() or not _addresses_differ(keys, s.ids)]
 
     def matching(self, ids: Iterable[str], name: str) -> list[Student]:
-        """Whom these ids mean, if nothing speaks against it. Several, where the ids conflict."""
+        """Find the student with these ids and a compatible name, or several if ids conflict."""
         keys = list(dict.fromkeys(map(id_key, filter(None, ids))))
         exact = [s for tier in self._tiers[:2] for key in keys for s in tier.get(key, [])]
         fits = {s.id: s for s in exact if _could_be(s, keys, name)}
@@ -156,7 +159,10 @@ class Directory:
 
 
 def _could_be(student: Student, ids: list[str], name: str) -> bool:
-    """One id alone proves little: each system numbers its students from the same start."""
+    """Tell whether a second id, the name or the address supports a match on one id.
+
+    One id alone proves little, since each system numbers its students from the same start.
+    """
     if len(set(map(id_key, ids)) & set(map(id_key, student.ids))) > 1:
         return True
     if name and student.name:
@@ -170,12 +176,12 @@ def _addresses_differ(ids: list[str], others: list[str]) -> bool:
 
 
 def _loose_key(key: str) -> str:
-    """A spreadsheet drops leading zeros, and a username is often the start of an address."""
+    """Drop leading zeros, as a spreadsheet does, or an address's domain, as a username does."""
     return key.lstrip("0") if key.isdigit() else key.split("@")[0]
 
 
 def section_among(text: str, sections: Iterable[str]) -> str | None:
-    """The section that a roster's wording, such as "STAT 101 A1", names."""
+    """Find the section that a roster's wording, such as "STAT 101 A1", names."""
     words = set(re.findall(r"\w+", text.casefold()))
     named = [section for section in sections if section.casefold() in words]
     return named[0] if len(named) == 1 else None

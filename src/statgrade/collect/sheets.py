@@ -28,7 +28,7 @@ class Sheet:
         return find_columns(self.header, [row for _, row in self.rows])
 
     def column(self, *names: str) -> int | None:
-        """The place of the first of these columns that the sheet has, in whatever language."""
+        """Return the index of the first of these columns that the sheet has, in any language."""
         return next((self._places[key] for key in map(heading, names) if key in self._places), None)
 
     def cell(self, row: list[str], *names: str) -> str:
@@ -66,7 +66,7 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def _split(path: Path) -> list[Rows]:
-    """The rows that are not empty, as each possible delimiter gives them."""
+    """Parse a text table once with each possible delimiter, leaving out empty rows."""
     try:
         text = path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -84,7 +84,7 @@ def _split(path: Path) -> list[Rows]:
 
 
 def _header_score(row: list[str]) -> tuple[bool, int, bool, int]:
-    """How much a row looks like a header. A title such as `Email,x@u.edu` holds values too."""
+    """Rank how much a row looks like a header, and not a title such as `Email,x@u.edu`."""
     names = [heading(cell) for cell in row if cell.strip()]
     return (
         not any("@" in cell and " " not in cell.strip() for cell in row),
@@ -95,7 +95,7 @@ def _header_score(row: list[str]) -> tuple[bool, int, bool, int]:
 
 
 def _table(path: Path, rows: Rows) -> Sheet | None:
-    """The table below the likeliest header among the rows that have a column of ids."""
+    """Find the likeliest header that has a column of ids, and return the table below it."""
     headers = []
     for place, (_, header) in enumerate(rows[:_TITLE_ROWS]):
         sample = Sheet(path, header, rows[place + 1 : place + _SAMPLE_ROWS])
@@ -112,7 +112,7 @@ def _table(path: Path, rows: Rows) -> Sheet | None:
 
 
 def _add_other_tabs(sheet: Sheet, tabs: list[Sheet]) -> None:
-    """A class may have a tab for each section. Tabs whose columns are as good are one table."""
+    """Append the rows of tabs with the same known columns, as when each section has a tab."""
     known = KNOWN_HEADINGS.intersection(map(heading, sheet.header))
     rows: Rows = []
     for tab in tabs:

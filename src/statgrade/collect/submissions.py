@@ -1,4 +1,4 @@
-"""One student's files, and what the download says about them."""
+"""Describes one student's files, and what the download says about them."""
 
 import hashlib
 import unicodedata
@@ -13,7 +13,7 @@ from statgrade.errors import UnreadableError
 
 
 class HandIn(Struct, omit_defaults=True):
-    """Who handed in, and when. None of it changes how the answers are judged."""
+    """Says who handed in, and when. None of it changes how the answers are judged."""
 
     name: str = ""
     ids: list[str] = []  # every id known for the student
@@ -23,7 +23,7 @@ class HandIn(Struct, omit_defaults=True):
     marked_late: bool = False  # by an LMS that gives no time
     lms: str = ""  # "Moodle" or "Brightspace", whose folders' numbers need not be a student's id
     group: str = ""
-    lead: str = ""  # the id of the group's submission, under which its marks are kept
+    lead: str = ""  # the id under which a group's shared marks are stored
     flags: list[str] = []  # what staff should look at
 
 
@@ -35,7 +35,7 @@ class Submission:
     doubt: str = ""  # why it cannot be graded as this student's
 
     def digest(self, every_file: bool = False) -> str:
-        """Changes whenever its notebooks do or, with `every_file`, anything in it."""
+        """Hash the submission's notebooks or, with `every_file`, all of its files."""
         digest = hashlib.sha256()
         try:
             for name, content in (
@@ -50,5 +50,5 @@ class Submission:
 
 
 def encodable(name: str) -> str:
-    """A file's name may hold bytes that are no text at all."""
+    """Make a file's name safe to store as text, replacing bytes that are not valid Unicode."""
     return unicodedata.normalize("NFC", name.encode(errors="replace").decode())

@@ -16,7 +16,7 @@ _MORNING = re.compile(r"\ba\.? ?m\b\.?$|\bπ\.?μ\b|\bص\b|上午|午前|오전"
 
 
 def parse_time(text: str) -> datetime | None:
-    """The time, with its zone if it names one. None if it is incomplete or could be two days."""
+    """Parse a time, with any zone. Return None if it is incomplete or its day is ambiguous."""
     text = " ".join(text.split())
     if numeric := _NUMERIC.search(text):
         first, mark, second, year = numeric.groups()

@@ -29,7 +29,7 @@ def _unpacked(upload: Upload, room: int, unzip: bool) -> Iterator[tuple[PurePosi
 
 
 def all_files(uploads: list[Upload]) -> dict[PurePosixPath, bytes]:
-    """Zips are opened only if no notebook lies outside them: otherwise they are data."""
+    """Read a submission's files. Zips are unpacked only if no notebook lies outside them."""
     unzip = not any(upload.name.suffix == ".ipynb" for upload in uploads)
     files, room = {}, MAX_ARCHIVE
     for upload in uploads:

@@ -1,4 +1,4 @@
-"""A file on disk or inside a zip, read within limits."""
+"""Reads a file on disk or inside a zip, within limits on size and nesting."""
 
 import io
 import os
@@ -23,7 +23,7 @@ _NOTEBOOK = re.compile(r"\.ipynb\b", re.IGNORECASE)
 
 
 def is_clutter(name: PurePosixPath) -> bool:
-    """Checkpoints, resource forks and other files that no student meant to hand in."""
+    """Tell whether a file is a checkpoint, a resource fork or the like, and so not work."""
     hidden = any(part in _CLUTTER or re.match(r"\.[^.]", part) for part in name.parts)
     return hidden or name.name.endswith("-checkpoint.ipynb")
 
@@ -34,7 +34,10 @@ def member_name(entry: zipfile.ZipInfo) -> PurePosixPath:
 
 @lru_cache(maxsize=2)
 def open_archive(path: Path, process: int) -> zipfile.ZipFile:
-    """Kept open, or each student would cost a pass over the whole index. Not shared by forks."""
+    """Open a zip once for each process, so that its index is not read again for each student.
+
+    `process` is part of the cache's key, since forks must not share an open file.
+    """
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 2**17))
         tail = file.read()
@@ -114,7 +117,7 @@ def _read_whole(upload: Upload) -> bytes:
 
 
 def portable(uploads: list[Upload]) -> list[Upload]:
-    """Those that `contents` would read, with their bytes inside them."""
+    """Copy the uploads that `contents` would read, with their bytes, for another machine."""
     carried = []
     for upload in _possible_notebooks(uploads):
         try:
@@ -125,7 +128,7 @@ def portable(uploads: list[Upload]) -> list[Upload]:
 
 
 def contents(uploads: list[Upload]) -> Iterator[Content]:
-    """Each file that may be the notebook, with its bytes or the reason that there are none."""
+    """Yield each file that may be the notebook, with its bytes or the error from reading it."""
     found = (content for upload in _possible_notebooks(uploads) for content in _open(upload))
     for number, content in enumerate(found):
         if number == MAX_NOTEBOOKS:

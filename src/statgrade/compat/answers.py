@@ -14,6 +14,7 @@ MAX_TEXT = 20_000  # of a written answer
 def scored_answer(
     name: str, score: float, points: float, faults: list[Fault], message: str
 ) -> Answer:
+    """Make the answer for one test, which is correct only with full points and no fault."""
     verdict: Verdict = "correct" if score >= points and not faults else "wrong"
     if verdict == "wrong" and any(fault.timed_out for fault in faults):
         verdict = "timeout"
@@ -21,13 +22,17 @@ def scored_answer(
 
 
 def fault_notes(faults: Iterable[Fault | None]) -> list[str]:
+    """Describe the first few distinct faults, for the student to read."""
     return list(dict.fromkeys(str(fault) for fault in faults if fault))[:8]
 
 
 def hold_answers(
     result: Result, baseline: Baseline, scored: RunLog, shown: RunLog, own_code: str
 ) -> None:
-    """Take the score from each test that lost points for want of something here."""
+    """Hold each test that lost points because this machine lacks something.
+
+    `scored` is the run with hidden tests, and `shown` the run without them.
+    """
     for answer in result.answers:
         if hold := baseline.hold(scored, answer.name):
             answer.hold = without_hidden_names(hold, shown, own_code)
@@ -40,6 +45,7 @@ def hold_answers(
 
 
 def needs_attention(name: str, points: float, student: str, cause: str) -> Result:
+    """Make the result of a submission that could not be graded."""
     return Result(
         activity=name,
         student=student,

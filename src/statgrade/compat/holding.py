@@ -1,7 +1,13 @@
-"""Decides what a failure means when it may be grading's fault.
+"""Decides what a failed test means when the grading machine may be at fault.
 
-If the staff's own code cannot run here, nothing is graded. Otherwise each test that fails behind
-such a failure is held for a person.
+A `Hold` names something that is missing here, such as a package or a file. Before the class is
+graded, `find_baseline` runs the staff's solution, or a sample of the class. Then:
+
+    Situation                                                         Outcome
+    The staff's set-up cell imports a package that is missing.        Nothing is graded.
+    One student imports such a package, and `q1` fails for it.        `q1` is held for a person.
+    A test imports `helper.py`, which this student did not hand in.   The test fails.
+    An answer is blank, or has a typo.                                The test fails.
 """
 
 import re
@@ -15,7 +21,7 @@ from statgrade.sandbox.runner import Runner
 from statgrade.sandbox.trace import Fault
 
 _FILES = "a folder given as --files DIR"
-_OF_STAFF_CODE = {
+_STAFF_CODE_ADVICE = {
     "version": "needs {}. Install that, or change the line",
     "program": "needs the program {}, and none can run here. Change the line, or use its own tool",
     "time": "does not end within the limits. Try a longer --timeout",
@@ -33,13 +39,11 @@ _UNNAMED = {
 
 @dataclass
 class RunLog:
-    """What one pass through a submission lacked, and what became of each test."""
+    """Records the holds that came up in one run of a submission, and how each test ended."""
 
     holds: list[Hold] = field(default_factory=list)  # in the order that they came up
-    staff_faults: dict[Hold, Fault] = field(
-        default_factory=dict
-    )  # those from the staff's own lines
-    hold_by_test: dict[str, Hold] = field(default_factory=dict)  # by the test that lost points
+    staff_faults: dict[Hold, Fault] = field(default_factory=dict)  # holds from the staff's code
+    hold_by_test: dict[str, Hold] = field(default_factory=dict)  # for tests that lost points
     passed: set[str] = field(default_factory=set)
     tried: set[str] = field(default_factory=set)
 
@@ -47,13 +51,14 @@ class RunLog:
         return RunLog(*map(copy, vars(self).values()))
 
     def note(self, fault: Fault | None, is_staffs: bool) -> None:
+        """Record the hold, if any, of a cell or test case that has just run."""
         if fault and fault.hold:
             self.holds.append(fault.hold)
             if is_staffs and not fault.inside:
                 self.staff_faults.setdefault(fault.hold, fault)
 
     def record_test(self, test: str, lost: bool, hold: Hold | None) -> None:
-        """A test that is run again counts as it ended last."""
+        """Record how a test ended, replacing any earlier run of the same test."""
         self.tried.add(test)
         self.passed.discard(test)
         self.hold_by_test.pop(test, None)
@@ -64,7 +69,7 @@ class RunLog:
 
 
 def hold_of_test(runner: Runner, source: str, fault: Fault | None) -> Hold | None:
-    """What grading lacks for a test that has just failed. A blank or a typo lacks nothing."""
+    """Find the hold that explains a failed test. A blank answer or a typo has none."""
     if fault and fault.hold:
         return fault.hold
     if fault and fault.missing:
@@ -76,25 +81,27 @@ def hold_of_test(runner: Runner, source: str, fault: Fault | None) -> Hold | Non
 
 @dataclass
 class Baseline:
-    """What trying the assignment showed."""
+    """Says which tests can be passed on this machine, and which files students must supply."""
 
-    # For each test that has been passed here, what that pass lacked.
+    # For each test that some run passed, the holds that came up in that run.
     passed: dict[str, list[Hold]] = field(default_factory=dict)
     student_files: Collection[str] = ()  # that students have to hand in, also as modules
 
     def hold(self, log: RunLog, test: str) -> Hold | None:
-        """Why the test is held, if it is."""
+        """Return the reason to hold a test for a person, or None if its score stands."""
         hold = log.hold_by_test.get(test)
-        if hold is None or not self._is_students(hold, log, test):
+        if hold is None or not self._is_students_fault(hold, log, test):
             return hold
         # The code that was to make the file may itself have failed for want of something.
         earlier = log.holds[: log.holds.index(hold)] if hold in log.holds else []
         usual = self.passed.get(test, [])
-        causes = (h for h in earlier if h not in usual and not self._is_students(h, log, test))
+        causes = (
+            h for h in earlier if h not in usual and not self._is_students_fault(h, log, test)
+        )
         return next(causes, None)
 
-    def _is_students(self, hold: Hold, log: RunLog, test: str) -> bool:
-        """Whether what is missing is something that the student had to make or hand in."""
+    def _is_students_fault(self, hold: Hold, log: RunLog, test: str) -> bool:
+        """Tell whether the missing file or module is one that the student had to supply."""
         if hold.cause not in ("file", "package"):
             return False
         others_had_it = hold not in self.passed.get(test, [hold])
@@ -102,9 +109,10 @@ class Baseline:
 
 
 def find_baseline(logs: Iterable[RunLog]) -> Baseline:
-    """Stops grading if the staff's code keeps a test from passing, and no attempt gets past it.
+    """Learn which tests can be passed here. Raise an error if the staff's own code keeps a test
+    from passing in every run.
 
-    Usually the first attempt settles it, and the others are never made.
+    `logs` is read lazily. The first run is usually enough, and then no other is made.
     """
     baseline = Baseline()
     blocked: dict[str, Fault] = {}
@@ -124,8 +132,9 @@ def find_baseline(logs: Iterable[RunLog]) -> Baseline:
 
 
 def cannot_run(test: str, fault: Fault) -> StatgradeError:
+    """Make the error that stops grading because the assignment's own code cannot run here."""
     hold = fault.hold or Hold("differs")
-    cause = _OF_STAFF_CODE.get(hold.cause, "").format(hold.subject)
+    cause = _STAFF_CODE_ADVICE.get(hold.cause, "").format(hold.subject)
     cause = cause or f"{hold.reason()}: {hold.remedy(_FILES)}"
     detail = fault if fault.line else fault.reason
     return StatgradeError(
@@ -135,7 +144,11 @@ def cannot_run(test: str, fault: Fault) -> StatgradeError:
 
 
 def without_hidden_names(hold: Hold, public: RunLog, own_code: str) -> Hold:
-    """A student reads the hold, and code can put a hidden test's input in a file's name."""
+    """Return the hold as a student may read it.
+
+    A student's code could put a hidden test's input in the name of a file that it opens. So the
+    name is kept only if it also came up in the public run, or is written in the student's own code.
+    """
     is_own = len(hold.subject) > 2 and re.search(rf"\b{re.escape(hold.subject)}\b", own_code)
     if hold in public.holds or hold in public.hold_by_test.values() or is_own:
         return hold

@@ -12,9 +12,10 @@ Cells = list[dict[str, Any]]
 
 
 def stored_notebook(name: PurePosixPath, data: bytes) -> dict[str, Any]:
-    """A notebook's JSON, with each cell's source as one string and its metadata a dictionary.
+    """Parse a notebook, giving each cell one string as its source and a dictionary as metadata.
 
-    Of a cell's outputs only `ran` is kept: whether they show that it ran to its end.
+    Outputs are dropped. A new key, `ran`, says how the cell ended for the student (see
+    `saved_run`).
     """
     try:
         if len(data) > MAX_NOTEBOOK:
@@ -36,7 +37,9 @@ def stored_notebook(name: PurePosixPath, data: bytes) -> dict[str, Any]:
 def readable_notebooks(
     stored: Mapping[PurePosixPath, bytes], names: Iterable[PurePosixPath]
 ) -> tuple[dict[PurePosixPath, dict[str, Any]], list[UnreadableError]]:
-    """Those that hold anything, and what is wrong with each that may have held work."""
+    """Parse the named files. Return the notebooks that are not blank, and an error for each file
+    that starts like a notebook but cannot be read.
+    """
     documents, problems = {}, []
     for name in names:
         try:
@@ -51,7 +54,7 @@ def readable_notebooks(
 
 
 def nested_dict(parent: Any, *keys: str) -> dict[str, Any]:
-    """A nested dictionary of metadata, or an empty one where it is absent or something else."""
+    """Follow `keys` through nested metadata. Return {} if they do not lead to a dictionary."""
     for key in keys:
         parent = parent.get(key) if isinstance(parent, dict) else None
     return parent if isinstance(parent, dict) else {}

@@ -9,6 +9,8 @@ from statgrade.sandbox.settings import Guard
 
 @dataclass
 class CompatOptions:
+    """Says how to run another tool's assignment. Students' code may not read `private` paths."""
+
     timeout: float
     guard: Guard
     private: list[Path]
@@ -16,6 +18,6 @@ class CompatOptions:
 
 
 def file_inputs(*groups: Mapping[str, bytes]) -> list[bytes]:
-    """Each file's name and content, for the digest of what grades rest on."""
+    """List each file's name and content, so that changing a file makes old grades stale."""
     pairs = ((n.encode(errors="replace"), data) for files in groups for n, data in files.items())
     return [part for pair in pairs for part in pair]

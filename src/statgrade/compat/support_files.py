@@ -1,4 +1,4 @@
-"""All the files of a submission. Other tools' notebooks may need those that lie beside them."""
+"""Reads the data files and modules that lie beside a notebook, the staff's or a student's."""
 
 import os
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ _TOOLS = {".git", ".venv", ".ipynb_checkpoints", ".DS_Store", "__MACOSX", "__pyc
 
 
 def files_below(files: dict[PurePosixPath, bytes], folder: PurePosixPath) -> dict[str, bytes]:
-    """The files below `folder`, by paths that cannot lead out of it."""
+    """Return the files below `folder` by relative path, less any that is unsafe to write out."""
     below = {
         name.relative_to(folder): data for name, data in files.items() if folder in name.parents
     }
@@ -34,7 +34,7 @@ def _is_wanted(name: PurePosixPath) -> bool:
 
 
 def list_with_hidden(path: Path, skip: Iterable[Path] = ()) -> list[Upload]:
-    """The files of a folder or zip, hidden ones too, apart from those at or below `skip`."""
+    """List a folder's or zip's files, hidden ones too, except those at or below `skip`."""
     found = {upload.name: upload for upload in list_uploads(path)}
     if path.is_dir():
         for folder, folders, names in os.walk(path):
@@ -54,7 +54,7 @@ def list_with_hidden(path: Path, skip: Iterable[Path] = ()) -> list[Upload]:
 
 
 def staff_files(path: Path, skip: Iterable[Path] = ()) -> dict[PurePosixPath, bytes]:
-    """The files of a folder or zip that the staff supply."""
+    """Read every file of a folder or zip that the staff supply."""
     if not path.exists():
         raise StatgradeError(f"{path} does not exist")
     try:

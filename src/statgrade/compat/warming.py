@@ -1,4 +1,4 @@
-"""What grading for Otter and for nbgrader have in common."""
+"""Starts the sandbox with the modules that most of a class imports already loaded."""
 
 import re
 from collections import Counter
@@ -19,6 +19,7 @@ _WRITTEN = re.compile(r"""(?:%%(?:write)?file\s+(?:-\S+\s+)?|["'])([\w./-]+\.py)
 
 
 def sample_of(submissions: list[Submission]) -> list[Submission]:
+    """Pick about a dozen submissions, evenly spread over the class."""
     return submissions[:: max(1, len(submissions) // _SAMPLE)]
 
 
@@ -31,18 +32,18 @@ def _code(submission: Submission) -> list[str]:
 
 
 def written_files(code: list[str]) -> set[str]:
-    """Python files that the code may make itself: with `%%writefile`, or by a name in quotes."""
+    """Name the Python files that the code may write, with `%%writefile` or by a quoted name."""
     return {name for cell in code for name in _WRITTEN.findall(cell)}
 
 
 def class_files(submissions: list[Submission]) -> set[str]:
-    """Files that students hand in or that their notebooks write, any of which may be a module."""
+    """Name the files that students hand in or write. Any of them may shadow a package."""
     names = {upload.name.name for s in submissions[:50] for upload in s.uploads}
     return names.union(*(written_files(_code(s)) for s in sample_of(submissions)))
 
 
 def class_imports(submissions: list[Submission]) -> set[str]:
-    """What most of the class imports. No single student decides what the warm parent loads."""
+    """Name the modules that most of a sample imports, so that no one student decides what loads."""
     counts: Counter[str] = Counter()
     sample = sample_of(submissions)
     for submission in sample:
@@ -54,7 +55,7 @@ def class_imports(submissions: list[Submission]) -> set[str]:
 def warm_engine(
     options: CompatOptions, modules: set[str], local: Iterable[str], render: bool = False
 ) -> Iterator[Engine]:
-    """`local` are the notebooks' files. A package that one of them may stand for is not loaded."""
+    """Start an engine with `modules` preloaded, except any that a `local` file could shadow."""
     # A notebook may put any folder on `sys.path`, so a module counts at any depth.
     own = {
         part.removesuffix(".py")

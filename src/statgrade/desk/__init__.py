@@ -1,1 +1,1 @@
-"""Written answers and overrides, through nbgrader's gradebook and formgrader."""
+"""Lets staff mark written answers and override scores, in nbgrader's formgrader."""

@@ -14,7 +14,7 @@ from sqlalchemy.orm import selectinload
 
 @dataclass
 class GradebookEntry:
-    """One student's automatic scores, by notebook and cell. None is for a person to mark."""
+    """Holds a student's automatic scores, by notebook and cell. None is for a person to mark."""
 
     student: str
     name: str
@@ -50,7 +50,7 @@ def declare(
 
 
 def record(book: Any, assignment: str, entries: Iterable[GradebookEntry]) -> None:
-    """All in one transaction: nbgrader's own calls commit, and search, once per grade."""
+    """Store all the scores in one transaction. nbgrader's own calls commit once per grade."""
     parent = book.find_assignment(assignment)
     notebooks = selectinload(api.SubmittedAssignment.notebooks)
     loading = [

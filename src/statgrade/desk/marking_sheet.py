@@ -1,4 +1,4 @@
-"""The notebook that formgrader shows for a student. All of the student's text in it is inert."""
+"""Makes the notebook that formgrader shows for a student, with all their text escaped."""
 
 import base64
 import re
@@ -15,7 +15,7 @@ from statgrade.results.provenance import digest_of
 
 
 def escaped(text: str) -> str:
-    """As character references, which neither Markdown nor HTML acts on."""
+    """Write punctuation as character references, which neither Markdown nor HTML acts on."""
     return re.sub(r"[^\w ,.]|_", lambda match: f"&#{ord(match[0])};", text)
 
 
@@ -65,7 +65,10 @@ def marking_sheet(
     guides: Mapping[str, tuple[str, str]],
     pictures: Mapping[str, bytes],
 ) -> dict[str, Any]:
-    """Plots, written answers with their `guides` (prompt, rubric), other answers, then the code."""
+    """Lay out the plots, the written answers, the other answers and then the code.
+
+    `guides` gives each written answer's prompt and rubric.
+    """
     images = "".join(
         _image(name, f"data:image/png;base64,{base64.b64encode(picture).decode()}")
         for name, picture in pictures.items()
@@ -99,7 +102,7 @@ def marking_sheet(
 
 
 def sheet_stamp(result: Result, with_code: bool) -> str:
-    """Changes whenever the sheet would. Its second word says which submission it shows."""
+    """Return text that changes whenever the sheet would. Its second word names the submission."""
     shown = [
         repr((a.name, a.verdict, a.auto_score, a.max, a.message, a.text, a.prompt, a.pasted))
         for a in result.answers

@@ -25,14 +25,17 @@ from statgrade.sandbox.settings import CELL_SECONDS, Guard
 
 
 def prepare(course: Course | None, folder: ResultsFolder, guard: Guard) -> int:
-    """Returns the number of submissions to look at. An Otter assignment has no course."""
+    """Write the marking sheets and the gradebook, and return the number of submissions.
+
+    `course` is None for an Otter assignment.
+    """
     name = folder.manifest().assignment
     results: dict[str, Result] = {}
-    sights: dict[Place, AnswerVersion] = {}
+    versions: dict[Place, AnswerVersion] = {}
     stale = []
     for result in folder:
         if result.was_run and not result.withheld and marked_as(result) not in results:
-            sights.update(answer_versions(result))
+            versions.update(answer_versions(result))
             stamp = sheet_stamp(result, has_copy(folder, result))
             if _stored_stamp(_sheet_path(folder, name, result)) != stamp:
                 stale.append(result)
@@ -40,7 +43,9 @@ def prepare(course: Course | None, folder: ResultsFolder, guard: Guard) -> int:
     if not results:
         raise StatgradeError(f"{folder.root} holds no graded submission")
     marks = read_marks(folder)
-    changed = any(not marks.records[p].shown.fits(sights[p]) for p in marks.records.keys() & sights)
+    changed = any(
+        not marks.records[p].shown.fits(versions[p]) for p in marks.records.keys() & versions
+    )
     if changed and _is_being_marked(folder):  # a mark typed there would go to an unseen answer
         raise StatgradeError(
             f"another `statgrade mark` is showing earlier work from {folder.root}. End it first."
@@ -49,7 +54,7 @@ def prepare(course: Course | None, folder: ResultsFolder, guard: Guard) -> int:
         _write_sheets(course, folder, stale, guard)
     (folder.gradebook.parent / "source" / name).mkdir(parents=True, exist_ok=True)
     _write_gradebook(folder.gradebook, name, list(results.values()))
-    read_marks(folder).show(folder, sights, clear=True)
+    read_marks(folder).show(folder, versions, clear=True)
     return len(results)
 
 

@@ -33,7 +33,7 @@ def _free_port(port: int) -> int:
 
 @contextmanager
 def formgrader(root: Path, name: str, port: int) -> Iterator[tuple[str, "subprocess.Popen[bytes]"]]:
-    """Yields the address of the list of submissions, and the server."""
+    """Start formgrader, and yield the address of its list of submissions and its process."""
     port, token, log = _free_port(port), secrets.token_hex(24), root / "formgrader.log"
     with tempfile.TemporaryDirectory() as settings, open(log, "wb", opener=_private) as output:
         # The user's own Jupyter settings could turn the token off, or point at another course.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from statgrade.collect.submissions import Submission
 from statgrade.compat.nbgrader.course import NbgraderCourse
+from statgrade.compat.nbgrader.gradebook import record_grades
 from statgrade.compat.nbgrader.grader import NbgraderGrader
 from statgrade.compat.nbgrader.source import read_source
 from statgrade.compat.nbgrader.submissions import submissions_of
@@ -65,8 +66,11 @@ def nbgrader_assignment(
             for result in results
             if result.was_run and result.student in times
         ]
-        course.record(
-            name, {n: list(map(vars, known)) for n, known in source.notebooks.items()}, entries
+        record_grades(
+            course,
+            name,
+            {n: list(map(vars, known)) for n, known in source.notebooks.items()},
+            entries,
         )
 
     inputs = [repr((source.notebooks, options.timeout, course.settings())).encode()]

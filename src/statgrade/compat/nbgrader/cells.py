@@ -1,4 +1,4 @@
-"""Puts a submitted notebook back in order against its source, as `nbgrader autograde` would."""
+"""Reads the cells that nbgrader tracks by id: answers, tests, tasks and locked cells."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from statgrade.compat.notebooks import nested_dict
 
 @dataclass
 class NbgraderCell:
-    """A cell that nbgrader knows by its id. The metadata may be of any schema version."""
+    """Describes one tracked cell of a source notebook, whatever its metadata's schema version."""
 
     id: str
     cell_type: str
@@ -36,12 +36,17 @@ class NbgraderCell:
         return {"nbgrader": {**flags, **points, "grade_id": self.id, "schema_version": 3}}
 
 
+def grade_id(cell: dict[str, Any]) -> str:
+    """Read the id that nbgrader gave a cell, which is empty if it has none."""
+    return str(nested_dict(cell, "metadata", "nbgrader").get("grade_id") or "")
+
+
 def grade_ids(cells: list[dict[str, Any]]) -> list[str]:
-    """Each cell's id, or "". The second cell to use an id gets "_2" added, and so on."""
+    """List each cell's id, or "". The second cell to use an id gets "_2" added, and so on."""
     seen: Counter[str] = Counter()
     ids = []
     for cell in cells:
-        name = str(nested_dict(cell, "metadata", "nbgrader").get("grade_id") or "")
+        name = grade_id(cell)
         seen[name] += 1
         ids.append(f"{name}_{seen[name]}" if name and seen[name] > 1 else name)
     return ids

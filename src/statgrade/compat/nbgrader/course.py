@@ -1,9 +1,8 @@
-"""An existing nbgrader course, through nbgrader's own classes."""
+"""Reads an nbgrader course's layout and rules, through nbgrader's own classes."""
 
-import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from fnmatch import fnmatch
@@ -14,7 +13,6 @@ from nbformat import from_dict
 from nbgrader import api, utils
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import (
-    AssignLatePenalties,
     ClearHiddenTests,
     ClearMarkScheme,
     ClearSolutions,
@@ -27,10 +25,8 @@ from traitlets import Dict
 from traitlets.config import Configurable
 from traitlets.config.loader import Config, PyFileConfigLoader
 
-from statgrade.desk.gradebook import GradebookEntry, open_gradebook, record, sqlite_url
+from statgrade.desk.gradebook import open_gradebook, sqlite_url
 from statgrade.errors import StatgradeError
-
-REMOVED_MARKS = "removed_marks.jsonl"
 
 
 class Autograde(Configurable):
@@ -40,7 +36,7 @@ class Autograde(Configurable):
 
 
 class NbgraderCourse:
-    """An existing course, as its nbgrader_config.py lays it out."""
+    """Gives access to a course as its nbgrader_config.py describes it."""
 
     def __init__(self, root: Path) -> None:
         if not root.is_dir():
@@ -64,7 +60,7 @@ class NbgraderCourse:
             os.chdir(before)
 
     def _config_of(self, command: str) -> Config:
-        """Settings may also be given for one command, as `c.Autograde.Execute.timeout`."""
+        """Merge the general settings with one command's, such as `c.Autograde.Execute.timeout`."""
         config = Config()
         config.merge(deepcopy(self.config))
         config.merge(deepcopy(self.config.get(command, Config())))
@@ -85,7 +81,7 @@ class NbgraderCourse:
         return re.compile("|".join(regions), re.M | re.S)
 
     def without_hidden(self, source: str) -> str:
-        """A cell's text less its hidden tests and mark schemes."""
+        """Remove hidden tests and mark schemes from a cell's text."""
         return self._hidden.sub("", source).rstrip("\n")
 
     def folder(self, step: str, student: str, assignment: str) -> Path:
@@ -94,6 +90,7 @@ class NbgraderCourse:
         )
 
     def settings(self) -> str:
+        """Describe the settings that can change a grade."""
         return repr(
             [self.config.get(name) for name in ("Autograde", "IgnorePattern")]
             + [self.skip_tag, self._ignored]
@@ -108,19 +105,19 @@ class NbgraderCourse:
         return list(self.layout.student_id_exclude.split(","))
 
     def not_overwritten(self, assignment: str) -> set[str]:
-        """The files that students hand in themselves. The source's copies hold the solutions."""
+        """Name the files that students hand in. The source's copies of them hold solutions."""
         setting = self.config.get("Autograde", {}).get("exclude_overwriting", {})
         config = Config(Autograde={"exclude_overwriting": setting})
         listed = Autograde(config=config).exclude_overwriting.get(assignment, [])
         return {str(PurePosixPath(name)) for name in listed}
 
     def is_copied(self, name: str) -> bool:
-        """Whether `autograde` puts this file, the staff's or a student's, beside the notebooks."""
+        """Tell whether `nbgrader autograde` would put this file beside the notebooks."""
         globs = [*self._ignored, "*.ipynb"]
         return not any(fnmatch(part, glob) for part in PurePosixPath(name).parts for glob in globs)
 
     def headers(self) -> list[Path]:
-        """Notebooks whose cells `generate_assignment` may have added to an assignment's own."""
+        """List the notebooks that `generate_assignment` may have added as header or footer."""
         included = IncludeHeaderFooter(config=self._config_of("GenerateAssignment"))
         paths = [self.root / name for name in (included.header, included.footer) if name]
         # They can also be named on the command line, which leaves no record.
@@ -129,7 +126,7 @@ class NbgraderCourse:
         return [path for path in paths if path.is_file()]
 
     @contextmanager
-    def _book(self) -> Iterator[Any]:
+    def gradebook(self) -> Iterator[Any]:
         try:
             with open_gradebook(self.url, self.layout.course_id or "default_course") as book:
                 yield book
@@ -140,10 +137,10 @@ class NbgraderCourse:
             ) from error
 
     def generated_cells(self, assignment: str, notebook: str) -> list[dict[str, Any]]:
-        """What `generate_assignment` stored of a notebook, if it has been run."""
+        """Return the cells that `generate_assignment` stored in the gradebook, if it was run."""
         if (file := self.sqlite_file()) and not file.exists():
             return []
-        with self._book() as book, suppress(api.MissingEntry):
+        with self.gradebook() as book, suppress(api.MissingEntry):
             stored = book.find_notebook(notebook, assignment)
             grades, tasks = (
                 {cell.name: cell.max_score for cell in cells}
@@ -168,7 +165,7 @@ class NbgraderCourse:
         return []
 
     def blank(self, cell_type: str, source: str) -> str:
-        """An answer cell as students get it."""
+        """Remove the solution from an answer cell, giving the text that students get."""
         metadata = {"nbgrader": {"solution": True}}
         cell = from_dict({"cell_type": cell_type, "source": source, "metadata": metadata})
         try:
@@ -186,7 +183,7 @@ class NbgraderCourse:
         return str(utils.compute_checksum(from_dict(cell)))
 
     def score(self, cell: dict[str, Any]) -> float:
-        """A test cell's points, from its outputs, by nbgrader's own rule."""
+        """Score a test cell from its outputs, by nbgrader's own rule."""
         node = from_dict(cell)
         ignore = IgnorePattern(config=self.config)
         if ignore.enabled:
@@ -199,88 +196,3 @@ class NbgraderCourse:
             is_credit = number and float(number[1]) <= node.metadata.nbgrader.points
             output.data["text/plain"] = number[1] if number and is_credit else text
         return float(utils.determine_grade(node)[0])
-
-    def record(
-        self,
-        assignment: str,
-        notebooks: Mapping[str, list[dict[str, Any]]],
-        entries: list[GradebookEntry],
-    ) -> None:
-        with self._book() as book:
-            self._remove_old_cells(book, book.update_or_create_assignment(assignment), notebooks)
-            for notebook, cells in notebooks.items():
-                book.update_or_create_notebook(notebook, assignment)
-                for cell in cells:
-                    self._declare(book, (cell["id"], notebook, assignment), cell)
-            record(book, assignment, entries)
-            self._penalise(book, assignment, {entry.student for entry in entries})
-
-    def _remove_old_cells(
-        self, book: Any, assignment: Any, notebooks: Mapping[str, list[dict[str, Any]]]
-    ) -> None:
-        """Remove what the source no longer has. Marks that people gave there go to a file."""
-        for notebook in list(assignment.notebooks):
-            cells = notebooks.get(notebook.name, [])
-            for stored, role in (
-                (notebook.grade_cells, "grade"),
-                (notebook.task_cells, "task"),
-                (notebook.solution_cells, "solution"),
-                (notebook.source_cells, "id"),
-            ):
-                wanted = {cell["id"] for cell in cells if cell[role]}
-                for cell in [cell for cell in stored if cell.name not in wanted]:
-                    for table in (api.Grade, api.Comment):
-                        for row in book.db.query(table).filter_by(cell_id=cell.id).all():
-                            self._keep_mark(row.to_dict())
-                            book.db.delete(row)
-                    book.db.delete(cell)
-            book.db.commit()
-            if notebook.name not in notebooks:
-                book.remove_notebook(notebook.name, assignment.name)
-
-    def _keep_mark(self, row: dict[str, Any]) -> None:
-        if any(
-            row.get(key) is not None for key in ("manual_score", "extra_credit", "manual_comment")
-        ):
-            with (self.root / REMOVED_MARKS).open("a", encoding="utf-8") as file:
-                file.write(json.dumps(row) + "\n")
-
-    def _declare(self, book: Any, place: tuple[str, str, str], cell: dict[str, Any]) -> None:
-        scored = {"max_score": cell["points"], "cell_type": cell["cell_type"]}
-        if cell["grade"]:
-            book.update_or_create_grade_cell(*place, **scored)
-        if cell["task"]:
-            book.update_or_create_task_cell(*place, **scored)
-        if cell["solution"]:
-            book.update_or_create_solution_cell(*place)
-        source = cell["released"] if cell["solution"] else cell["source"]
-        flags = {name: cell[name] for name in ("grade", "solution", "locked", "points")} | {
-            "grade_id": cell["id"]
-        }
-        checksum = self.checksum(
-            {"cell_type": cell["cell_type"], "source": source, "metadata": {"nbgrader": flags}}
-        )
-        book.update_or_create_source_cell(
-            *place,
-            cell_type=cell["cell_type"],
-            locked=cell["locked"],
-            source=source,
-            checksum=checksum,
-        )
-
-    def _penalise(self, book: Any, assignment: str, students: set[str]) -> None:
-        """The course's own late policy, through its own plugin."""
-        assigner = AssignLatePenalties(config=self.config)
-        assigner.init_plugin()
-        for submission in book.assignment_submissions(assignment):
-            late = submission.total_seconds_late
-            for notebook in submission.notebooks if submission.student_id in students else ():
-                penalty = (
-                    assigner.plugin_inst.late_submission_penalty(
-                        submission.student_id, notebook.score, late
-                    )
-                    if late > 0
-                    else None
-                )
-                notebook.late_submission_penalty = min(max(penalty or 0, 0), notebook.score) or None
-        book.db.commit()

@@ -1,4 +1,4 @@
-"""`statgrade grade-nbgrader`: grades into an nbgrader course's own gradebook and folders."""
+"""Grades one submission of an nbgrader assignment, and writes its `autograded/` folder."""
 
 import re
 import shutil
@@ -63,14 +63,15 @@ class NbgraderGrader:
         self.baseline.student_files = self.source.student_files
 
     def _baseline_runs(self, submissions: list[Submission]) -> Iterator[RunLog]:
+        """Run the source's solution and then, for as long as more is asked, sample submissions."""
         source = self.source
         submission_run = self._prepare_run(source.solved, source.files | source.withheld)
         for one in chain.from_iterable(submission_run.notebooks.values()):
             one.ran = None if one.known and (one.known.is_test or one.known.solution) else "ok"
         submission_run.prelude += _LOUD_SYSTEM
         solved = submission_run.run(hidden=True)
-        for name, placed in submission_run.notebooks.items():
-            for one, run in zip(placed, solved.runs[name], strict=True):
+        for name, restored in submission_run.notebooks.items():
+            for one, run in zip(restored, solved.runs[name], strict=True):
                 if (
                     one.known
                     and one.known.is_test
@@ -99,7 +100,7 @@ class NbgraderGrader:
         return SubmissionRun(source, self.engine, self.options, notebooks, readable)
 
     def _open(self, submission: Submission) -> tuple[SubmissionRun, dict[str, bytes], list[str]]:
-        """Also gives the files that nbgrader would put beside the notebooks, and their names."""
+        """Read a submission. Return its run, its support files and its notebooks' file names."""
         source, stored = self.source, all_files(submission.uploads)
         found = find_notebooks(source, stored)
         own = files_below(stored, PurePosixPath())
@@ -118,16 +119,16 @@ class NbgraderGrader:
         result = Result(activity=source.name, student=submission.student, status="graded")
         result.file = ", ".join(names)
         for name in source.notebooks:
-            if placed := submission_run.notebooks.get(name):
-                self._add_answers(result, name, placed, scored, shown)
+            if restored := submission_run.notebooks.get(name):
+                self._add_answers(result, name, restored, scored, shown)
             else:
                 self._add_missing(result, name)
-        for name, placed in submission_run.notebooks.items():
+        for name, restored in submission_run.notebooks.items():
             files[f"{name}.ipynb"] = autograded_notebook(
-                placed, scored.runs[name], source.metadata[name], source.course
+                restored, scored.runs[name], source.metadata[name], source.course
             )
         code = "\n".join(
-            one.public for placed in submission_run.notebooks.values() for one in placed
+            one.public for restored in submission_run.notebooks.values() for one in restored
         )
         hold_answers(result, self.baseline, scored.log, shown.log, code)
         result.max = tidy(sum(answer.max for answer in result.answers if not answer.is_manual))
@@ -151,16 +152,16 @@ class NbgraderGrader:
         self,
         result: Result,
         name: str,
-        placed: list[RestoredCell],
+        restored: list[RestoredCell],
         scored: NbgraderOutcome,
         shown: NbgraderOutcome,
     ) -> None:
-        for place, one in enumerate(placed):
+        for place, one in enumerate(restored):
             if (known := one.known) is None:
                 continue
             label = self.source.label(name, known.id)
             is_written = known.solution and known.grade
-            strays = stray_answers(placed, place, self.source.given) if is_written else []
+            strays = stray_answers(restored, place, self.source.given) if is_written else []
             blank = known.solution and not one.was_missing and one.cell["source"] == known.released
             blank = blank and not strays
             if blank:
@@ -181,12 +182,13 @@ class NbgraderGrader:
                 result.answers.append(answer)
         result.student_notes += fault_notes(
             run.fault
-            for one, run in zip(placed, shown.runs[name], strict=True)
+            for one, run in zip(restored, shown.runs[name], strict=True)
             if not (one.known.is_test if one.known else one.copy_of)
         )
 
 
 def _message(public: CellRun, score: float) -> str:
+    """Explain a failed test, using only what its public part did."""
     if public.fault:
         return str(public.fault)
     if complaint := "".join(o.data.get("text", "") for o in public.outputs if o.kind == "stderr"):

@@ -1,4 +1,4 @@
-"""Writes notebooks: the executed one for nbgrader's tools, and one for a student's code."""
+"""Writes a restored notebook, in full for nbgrader's tools or without hidden tests."""
 
 import json
 from typing import Any
@@ -11,6 +11,7 @@ from statgrade.sandbox.runner import CellRun
 
 
 def stored_output(output: wire.Output, count: int) -> dict[str, Any]:
+    """Convert a cell's output from the sandbox's form to a notebook file's."""
     data = output.data
     if output.kind in ("stdout", "stderr"):
         return {"output_type": "stream", "name": output.kind, "text": data.get("text", "")}
@@ -27,13 +28,14 @@ def stored_output(output: wire.Output, count: int) -> dict[str, Any]:
 
 
 def autograded_notebook(
-    placed: list[RestoredCell],
+    restored: list[RestoredCell],
     runs: list[CellRun],
     metadata: dict[str, Any],
     course: NbgraderCourse,
 ) -> bytes:
+    """Write the notebook with its outputs and checksums, as `nbgrader autograde` would."""
     cells, count = [], 0
-    for one, run in zip(placed, runs, strict=True):
+    for one, run in zip(restored, runs, strict=True):
         cell = one.cell
         if one.known:
             original = one.known.released if one.known.solution else one.known.source
@@ -55,11 +57,11 @@ def autograded_notebook(
     return _document(cells, metadata)
 
 
-def public_notebook(placed: list[RestoredCell], metadata: dict[str, Any]) -> bytes:
-    """With no hidden test, and no output that could repeat one."""
+def public_notebook(restored: list[RestoredCell], metadata: dict[str, Any]) -> bytes:
+    """Write a copy that a student's code may read, with no hidden tests and no outputs."""
     cells = [
         one.cell | cell_json(one.cell["cell_type"], one.public, one.cell["metadata"])
-        for one in placed
+        for one in restored
     ]
     return _document(cells, metadata)
 

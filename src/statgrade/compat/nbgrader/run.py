@@ -21,7 +21,7 @@ _ENVIRONMENT = "__import__('os').environ['NBGRADER_EXECUTION'] = 'autograde'"
 
 @dataclass
 class NbgraderOutcome:
-    """One pass through all the notebooks of a submission."""
+    """Holds what one run through all of a submission's notebooks produced."""
 
     runs: dict[str, list[CellRun]] = field(default_factory=dict)  # by notebook
     scores: dict[str, float] = field(default_factory=dict)  # by the test's label
@@ -30,7 +30,7 @@ class NbgraderOutcome:
 
 @dataclass
 class SubmissionRun:
-    """One submission's notebooks, and the files that they start with."""
+    """Runs one submission's restored notebooks, with or without the hidden tests."""
 
     source: SourceAssignment
     engine: Engine
@@ -47,12 +47,12 @@ class SubmissionRun:
     def hides_code(self) -> bool:
         return any(
             self.is_run(one) and one.public.rstrip("\n") != one.cell["source"].rstrip("\n")
-            for placed in self.notebooks.values()
-            for one in placed
+            for restored in self.notebooks.values()
+            for one in restored
         )
 
     def run(self, hidden: bool) -> NbgraderOutcome:
-        """Each pass starts from the files as they were handed in."""
+        """Run every notebook in order, starting from the files as they were handed in."""
         done, files = NbgraderOutcome(), self.files
         for name in self.notebooks:
             files = self._run_notebook(name, files, hidden, done)
@@ -61,7 +61,7 @@ class SubmissionRun:
     def _run_notebook(
         self, name: str, files: Mapping[str, bytes], hidden: bool, done: NbgraderOutcome
     ) -> Mapping[str, bytes]:
-        """Adds to `done`, and returns the files for the next notebook."""
+        """Add one notebook's outcome to `done`, and return the files that it leaves behind."""
         earlier = done.log
         is_last = name == list(self.notebooks)[-1]
 

@@ -1,4 +1,4 @@
-"""Reads an nbgrader assignment's source notebooks, and finds its submissions."""
+"""Reads an nbgrader assignment from the course's `source/` folder."""
 
 import re
 from contextlib import suppress
@@ -15,7 +15,7 @@ from statgrade.errors import GraderError, StatgradeError, UnreadableError
 
 @dataclass
 class SourceAssignment:
-    """An assignment's source notebooks and the files beside them."""
+    """Holds an assignment's source notebooks and the files beside them."""
 
     course: NbgraderCourse
     name: str
@@ -29,11 +29,12 @@ class SourceAssignment:
 
     @property
     def student_files(self) -> set[str]:
-        """Each name by which code may ask for a file that students hand in themselves."""
+        """List each name by which code may open or import a file that students hand in."""
         paths = map(PurePosixPath, self.course.not_overwritten(self.name))
         return {name for path in paths for name in (*path.parts, path.stem)}
 
     def label(self, notebook: str, cell: str) -> str:
+        """Name an answer by its cell's id, prefixed with its notebook if there are several."""
         return cell if len(self.notebooks) == 1 else f"{notebook}/{cell}"
 
 

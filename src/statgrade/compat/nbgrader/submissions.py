@@ -37,7 +37,7 @@ def submissions_of(source: SourceAssignment) -> list[Submission]:
 def find_notebooks(
     source: SourceAssignment, stored: dict[PurePosixPath, bytes]
 ) -> dict[str, tuple[PurePosixPath, dict[str, Any]]]:
-    """Each source notebook's counterpart: by name or, if it was renamed, by its cells' ids."""
+    """Match each source notebook to a submitted one, by name or else by its cells' ids."""
     paths = {name: PurePosixPath(f"{name}.ipynb") for name in source.notebooks}
     found = {n: (p, stored_notebook(p, stored[p])) for n, p in paths.items() if p in stored}
     if len(found) == len(paths):

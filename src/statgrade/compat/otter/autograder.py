@@ -1,4 +1,4 @@
-"""Reads what Otter's staff have: an autograder's zip, Otter Assign's folder, or one notebook."""
+"""Reads an Otter autograder from its zip, from Otter Assign's folder, or from one notebook."""
 
 import json
 import os
@@ -46,7 +46,7 @@ class Autograder:
 
 
 def read_autograder(path: Path, private: list[Path]) -> Autograder:
-    """`private` are the submissions and results, which may lie inside the staff's folder."""
+    """Read an autograder, skipping the `private` submissions and results inside its folder."""
     try:
         autograder = _read(path, private)
     except (ValueError, UnreadableError) as error:
@@ -123,14 +123,14 @@ def _notebooks(stored: Files) -> Documents:
 
 
 def is_assigned(document: dict[str, Any]) -> bool:
-    """Whether it is the assignment's notebook, and not one that the assignment only runs."""
+    """Tell whether a notebook uses Otter, as the assignment does and a helper notebook does not."""
     return bool(nested_dict(document, "metadata", "otter")) or any(
         "otter.Notebook(" in cell["source"] for cell in document["cells"]
     )
 
 
 def _autograder_folder(stored: Files, notebooks: Documents) -> PurePosixPath:
-    """The folder with the staff's tests. Its sibling `student` has only the public ones."""
+    """Find the folder with the staff's tests. Its sibling `student` has only the public ones."""
     roots = [name.parent for name in stored if name.name == "otter_config.json"]
     roots += [name.parents[1] for name in stored if name.parent.name == "tests"]
     roots += [
@@ -146,7 +146,7 @@ def _autograder_folder(stored: Files, notebooks: Documents) -> PurePosixPath:
 
 
 def _master_of(autograder: Autograder, private: list[Path]) -> Cells:
-    """The nearest master with exactly these tests: Otter Assign writes two folders below it."""
+    """Find the nearest master notebook with exactly these tests, up to two folders above."""
     path = autograder.path.resolve()
     students = {place.resolve() for place in private} - {path}
     start = path if path.is_dir() else path.parent
@@ -172,7 +172,7 @@ def _master_of(autograder: Autograder, private: list[Path]) -> Cells:
 
 
 def load_tests(autograder: Autograder) -> dict[str, "OtterTest"]:
-    """A test file may import or read a support file as it loads, so those are laid out for it."""
+    """Load the tests in a folder with the support files, which a test may read as it loads."""
     from statgrade.compat.otter.tests import load_test
 
     tests, before = {}, Path.cwd()

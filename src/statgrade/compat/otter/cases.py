@@ -1,6 +1,7 @@
-"""Loads, runs and scores Otter's tests with Otter's own classes. No other module touches them.
+"""Runs Otter's test cases inside the student's process, with Otter's own classes.
 
-The grader loads and scores. A child is sent one case at the moment it is to run, and runs it.
+The process is sent each case only at the moment it is to run. Scoring happens outside it, in
+`tests.py`.
 """
 
 import doctest
@@ -61,6 +62,7 @@ _checks: list[list[Any]] = []  # the results so far of each `grader.check` that 
 
 
 def run_case(request: wire.RunTest, names: dict[str, Any]) -> wire.Ran:
+    """Run one case against the notebook's variables, `names`."""
     with mock.patch("os.system", wraps=os.system) as system:
         ran = _run_case(request, names)
     if ran.error and system.called:  # where no program can start, it only returns a status
@@ -117,7 +119,7 @@ def _failed(message: str, raised: list[BaseException], names: dict[str, Any]) ->
 
 
 def _first_failure(message: str) -> str:
-    """The first failure of a doctest's report, without its frames."""
+    """Reduce Otter's report to its first failure, on one line and without stack frames."""
     report = message.split("*" * 70)[1 if "*" * 70 in message else 0].split("Trying:")[0]
     noise = r"^(❌.*|Line \d+, in .*|Error at line .*|\s+Traceback .*|\s+File .*(\n {8,}.*)*)$"
     return (

@@ -1,43 +1,32 @@
-"""`statgrade grade-otter`: an Otter autograder's tests, by Otter's rules."""
+"""Grades one submission with an Otter autograder's tests, by Otter's rules."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from statgrade.collect.submissions import Submission, encodable
 from statgrade.collect.unpacking import all_files
 from statgrade.compat.answers import fault_notes, hold_answers, needs_attention, scored_answer
-from statgrade.compat.holding import Baseline, RunLog, find_baseline, hold_of_test
-from statgrade.compat.notebooks import Cells, nested_dict
+from statgrade.compat.holding import Baseline, RunLog, find_baseline
+from statgrade.compat.notebooks import Cells
 from statgrade.compat.options import CompatOptions
 from statgrade.compat.otter.autograder import Autograder
 from statgrade.compat.otter.manual import ManualQuestions, manual_questions
+from statgrade.compat.otter.run import OtterOutcome, run_otter_notebook
 from statgrade.compat.otter.submissions import find_notebook
 from statgrade.compat.support_files import files_below
 from statgrade.compat.warming import sample_of
 from statgrade.errors import UnreadableError
-from statgrade.inspection.holds import Hold
 from statgrade.results.model import Answer, Result, tidy
-from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine
-from statgrade.sandbox.runner import Runner, run_notebook
 from statgrade.sandbox.trace import Fault
 
 if TYPE_CHECKING:
     from statgrade.compat.otter.tests import OtterTest
-
-
-@dataclass
-class OtterOutcome:
-    """The latest result of each test's cases, and what went wrong in the cells."""
-
-    cases: dict[str, dict[int, Fault | None]] = field(default_factory=dict)
-    faults: list[Fault | None] = field(default_factory=list)
-    log: RunLog = field(default_factory=RunLog)
 
 
 @dataclass
@@ -111,6 +100,7 @@ class OtterGrader:
         self.baseline = find_baseline(self._baseline_runs([submission for submission, _ in sample]))
 
     def _baseline_runs(self, sample: list[Submission]) -> Iterator[RunLog]:
+        """Run the staff's solution and then, for as long as more is asked, sample submissions."""
         solution = self.autograder.solution
         if solution:
             cells = [c | {"ran": "ok" if c["source"] in self.given else None} for c in solution]
@@ -125,52 +115,23 @@ class OtterGrader:
             yield log
 
     def _run(
-        self, cells: list[dict[str, Any]], files: dict[str, bytes], budget: Budget, hidden: bool
+        self, cells: Cells, files: dict[str, bytes], budget: Budget, hidden: bool
     ) -> OtterOutcome:
-        config = self.autograder.config
-        seed, variable = config.get("seed"), config.get("seed_variable")
-        seeding = f"__import__('numpy').random.seed({seed}), __import__('random').seed({seed});"
-        seeding = "" if seed is None else f"{variable} = {seed}" if variable else seeding
-
-        def work(runner: Runner) -> OtterOutcome:
-            done = OtterOutcome()
-
-            def check(key: str) -> bool:
-                if test := self.tests.get(key):
-                    done.cases[key] = _run_test(runner, test, hidden, done.log)
-                return key in self.tests
-
-            runner.on_check = check
-            for cell in cells:
-                metadata, own = cell["metadata"], nested_dict(cell["metadata"], "otter")
-                if "otter_ignore" in str(metadata.get("tags")) or own.get("ignore"):
-                    continue
-                listed = own["tests"] if isinstance(own.get("tests"), list) else []
-                checks = "\n".join(
-                    f"__import__('otter').Notebook().check({str(key)!r})" for key in listed
-                )
-                code = cell["source"] if cell["cell_type"] == "code" else ""
-                for source, ran in ((code, cell["ran"]), (checks, None)):
-                    if not source:
-                        continue
-                    if seeding and not source.startswith("%%"):
-                        runner.run_cell(seeding, counted=False)
-                    fault = runner.run_cell(source, ran).fault
-                    done.faults.append(fault)
-                    done.log.note(fault, source in self.given or metadata.get("editable") is False)
-            for key in self.tests:
-                if key not in done.cases:
-                    check(key)
-            return done
-
-        start = wire.Start(
-            False, "statgrade.compat.otter.cases", supplied=list(self.options.supplied)
+        return run_otter_notebook(
+            self.engine,
+            self.autograder.config,
+            self.tests,
+            cells,
+            files,
+            supplied=list(self.options.supplied),
+            given=self.given,
+            budget=budget,
+            hidden=hidden,
         )
-        return run_notebook(self.engine, files, budget, start, work)
 
 
 def _provided_code(cells: Cells) -> set[str]:
-    """The text of the code cells that are not marked as places for an answer."""
+    """Collect the text of the code cells that are not marked as places for an answer."""
     return {
         cell["source"]
         for cell in cells
@@ -180,25 +141,10 @@ def _provided_code(cells: Cells) -> set[str]:
     }
 
 
-def _run_test(
-    runner: Runner, test: "OtterTest", hidden: bool, log: RunLog
-) -> dict[int, Fault | None]:
-    faults: dict[int, Fault | None] = {}
-    hold: Hold | None = None
-    for place, case in enumerate(test.cases):
-        if hidden or not case.hidden:
-            faults[place] = fault = runner.run_case(test.request(place), place)
-            log.note(fault, is_staffs=True)
-            if fault and not hold:
-                hold = hold_of_test(runner, test.code(place), fault)
-    score = test.score([not faults.get(place) for place in range(len(test.cases))])
-    log.record_test(test.name, tidy(score) < tidy(test.points), hold)
-    return faults
-
-
 def _answer(
     test: "OtterTest", scored: dict[int, Fault | None], shown: dict[int, Fault | None]
 ) -> Answer:
+    """Score a test from the run with hidden cases, and explain it from the run without them."""
     faults = {place: fault for place, fault in scored.items() if fault}
     public = [place for place in faults if not test.cases[place].hidden]
     parts = []

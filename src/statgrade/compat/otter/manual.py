@@ -1,7 +1,8 @@
-"""Otter's manual questions, of which an autograder's zip says nothing.
+"""Finds Otter's manually graded questions, and each student's answers to them.
 
-A master notebook has their names and points. The notebooks made from it have each one between two
-HTML comments, and its points only if the master set `show_question_points`.
+An autograder's zip does not list them. A master notebook has their names and points. The notebooks
+made from it have each one between two HTML comments, and its points only if the master set
+`show_question_points`.
 """
 
 import re
@@ -31,7 +32,7 @@ UNKNOWN_POINTS = (
 
 
 def _regions(cells: Cells) -> list[Cells]:
-    """The cells, or parts of cells, from each opening comment to the next comment."""
+    """Group the cells, or parts of cells, from each BEGIN QUESTION comment to the next comment."""
     regions: list[Cells] = []
     is_open = False
     for cell in cells:
@@ -69,7 +70,10 @@ def _commented_questions(cells: Cells, tests: Mapping[str, float]) -> list[Otter
 def manual_questions(
     master: Cells, notebooks: list[Cells], tests: Mapping[str, float]
 ) -> list[OtterQuestion]:
-    """From the master, or else as most of the notebooks have them. `tests` gives each's points."""
+    """List the manual questions from the master, or else as most of the notebooks have them.
+
+    `tests` gives the points of each automatic test.
+    """
     if master:
         questions = [question for question in master_questions(master) if question.is_manual]
         for question in questions:
@@ -117,7 +121,7 @@ class ManualQuestions:
         return answer
 
     def _place(self, question: OtterQuestion, cells: Cells) -> Cells:
-        """The region that repeats most of the prompt, or failing that the one in its position."""
+        """Find a question's cells: the region most like its prompt, or else the one in its place."""
         others = {line for q in self.questions if q is not question for line in _lines(q.prompt)}
         telling = set(_lines(question.prompt)) - others - {""}
 

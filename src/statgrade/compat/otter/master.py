@@ -16,6 +16,8 @@ _BEFORE_OTTER_4 = re.compile(r"^```\s*\nBEGIN (QUESTION|ASSIGNMENT)\b", re.M)
 
 @dataclass
 class OtterQuestion:
+    """Describes one question. Its `points` are None where Otter's files do not give them."""
+
     name: str
     prompt: str = ""
     points: float | None = None
@@ -24,7 +26,7 @@ class OtterQuestion:
 
 
 def _unfenced(cells: Cells) -> Iterator[tuple[str, str]]:
-    """Each cell's type and text. An `otter` block in Markdown stands for a raw cell."""
+    """Yield each cell's type and text. An `otter` block in Markdown counts as a raw cell."""
     for cell in cells:
         if cell["cell_type"] != "markdown":
             yield cell["cell_type"], cell["source"]

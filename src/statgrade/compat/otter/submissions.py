@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 def find_notebook(
     autograder: Autograder, stored: dict[PurePosixPath, bytes]
 ) -> tuple[PurePosixPath, Cells]:
+    """Return the name and cells of the one file to grade. A lone script counts as one cell."""
     names = [name for name in stored if is_notebook(name)]
     scripts = [
         n

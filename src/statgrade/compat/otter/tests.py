@@ -15,7 +15,7 @@ from statgrade.sandbox import protocol as wire
 
 @dataclass
 class OtterTest:
-    """One question's test file."""
+    """Wraps one question's test file, which is either doctests or functions that raise."""
 
     file: Any
     source: str = ""  # of an exception-based file
@@ -36,7 +36,7 @@ class OtterTest:
         return list(self.file.test_cases)
 
     def request(self, place: int) -> wire.RunTest:
-        """What a child needs to run one case, and no other case unless this one uses it."""
+        """Make the request that runs one case. It includes another case only if this uses it."""
         case = self.cases[place]
         if not self.source:
             return wire.RunTest(self.name, case.body)
@@ -47,7 +47,7 @@ class OtterTest:
         return wire.RunTest(self.name, self._sources[place], self.variables[place])
 
     def code(self, place: int) -> str:
-        """A case's text, in which to look for the notebook's names."""
+        """Return a case's code, in which to look for the notebook's names."""
         body = self.request(place).body
         return body if self.source else re.sub(r"(?m)^\s*(>>>|\.\.\.)", "", body)
 
@@ -59,7 +59,7 @@ class OtterTest:
 
 
 def _without_unused(source: str, names: set[str]) -> str:
-    """The source, less the definitions of those names that the rest can do without."""
+    """Remove the definitions of `names` that the rest of the source does not use."""
     tree = ast.parse(source)
     spare = {node: bound for node in tree.body if (bound := _bound(node)) and bound <= names}
     waiting = [node for node in tree.body if node not in spare]
@@ -87,7 +87,10 @@ def _globals_read(scope: symtable.SymbolTable) -> set[str]:
 
 
 def load_test(stored: str | dict[str, Any], path: str) -> OtterTest:
-    """From a file's text, or from a notebook's metadata. Raises ValueError for what Otter lacks."""
+    """Load a test from a file's text or a notebook's metadata.
+
+    Raises ValueError for a feature of the OK format that Otter does not support.
+    """
     if isinstance(stored, str):
         names: dict[str, Any] = {}
         exec(compile(stored, path, "exec"), names)
