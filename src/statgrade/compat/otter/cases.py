@@ -86,7 +86,11 @@ def _run_case(request: wire.RunTest, names: dict[str, Any]) -> wire.Ran:
 
     def describe(error: Exception) -> Any:
         raised.append(error)
-        return exception_test.ExceptionTestFile._generate_error_message(file, error)
+        report = exception_test.ExceptionTestFile._generate_error_message(file, error)
+        # Otter's last line is the error with the quotes at its ends stripped, so it is rewritten.
+        kind, text = type(error).__name__, str(error)
+        failing_code = "\n".join(report.split("\n")[:2])
+        return f"{failing_code} raised {kind}: {text}" if text else f"{failing_code} raised {kind}"
 
     doctest.DocTestRunner.report_unexpected_exception = report  # type: ignore[method-assign,assignment]
     try:

@@ -141,6 +141,12 @@ def _provided_code(cells: Cells) -> set[str]:
     }
 
 
+def _sentence(text: str) -> str:
+    """End the text with a full stop, so that it does not run into what follows."""
+    text = text.strip()
+    return text if text.endswith((".", "!", "?", ":")) else f"{text}."
+
+
 def _answer(
     test: "OtterTest", scored: dict[int, Fault | None], shown: dict[int, Fault | None]
 ) -> Answer:
@@ -150,7 +156,9 @@ def _answer(
     parts = []
     for place in public[:3]:
         fault, hint = shown.get(place), test.cases[place].failure_message or ""
-        parts.append(f"{hint} {fault.reason if fault else 'A public test failed.'}".strip())
+        if hint.strip():
+            parts.append(_sentence(hint))
+        parts.append(_sentence(fault.reason) if fault else "A public test failed.")
     if unseen := len(faults) - len(public):
         parts.append("1 hidden test failed." if unseen == 1 else f"{unseen} hidden tests failed.")
     score = test.score([place not in faults for place in range(len(test.cases))])

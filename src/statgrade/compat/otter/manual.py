@@ -121,7 +121,7 @@ class ManualQuestions:
         return answer
 
     def _place(self, question: OtterQuestion, cells: Cells) -> Cells:
-        """Find a question's cells: the region most like its prompt, or else the one in its place."""
+        """Find the region most like the question's prompt, or else the one in its position."""
         others = {line for q in self.questions if q is not question for line in _lines(q.prompt)}
         telling = set(_lines(question.prompt)) - others - {""}
 
