@@ -19,10 +19,15 @@ from statgrade.demo.students import labelled, solve
 
 FILES = sorted((ROOT / "tests/classes").glob("*.toml"))
 MIXTURES = [f"s{number}" for number in range(12)]
+LONG_SIMULATIONS = {"clt_coverage"}  # its class takes as long to grade as six others
 
 
 def activity_of(path):
     return path.stem.split("-")[0]
+
+
+def case(value, activity):
+    return pytest.param(value, marks=[pytest.mark.slow] if activity in LONG_SIMULATIONS else [])
 
 
 def read_class(path):
@@ -53,7 +58,9 @@ def results_of(built, tmp_path_factory):
     return results
 
 
-@pytest.fixture(params=FILES, ids=lambda path: path.stem)
+@pytest.fixture(
+    params=[case(path, activity_of(path)) for path in FILES], ids=lambda path: path.stem
+)
 def graded(request, results_of):
     return read_class(request.param), results_of(activity_of(request.param))
 
@@ -84,7 +91,7 @@ def test_four_in_five_wrong_solutions_are_told_the_cause(graded):
     assert len(untold) <= len(entries["wrong"]) / 5, untold
 
 
-@pytest.mark.parametrize("activity", ACTIVITIES)
+@pytest.mark.parametrize("activity", [case(name, name) for name in ACTIVITIES])
 def test_any_mixture_of_correct_solutions_gets_full_marks(results_of, activity):
     results = results_of(activity)
     assert {name: lost(results[name]) for name in MIXTURES if lost(results[name])} == {}

@@ -27,6 +27,7 @@ def course(tiny, tmp_path):
     return shutil.copytree(tiny, tmp_path / "course")
 
 
+@pytest.mark.slow
 def test_staff_settle_held_answers_that_are_grouped_by_cause(course):
     settle(course, 'waive = ["why"]')
     needs = solved(course).answer(share_high="import rainfall\nshare_high = rainfall.share(sample)")
@@ -86,6 +87,7 @@ def test_installing_a_package_regrades_only_those_who_import_it(course, tmp_path
         assert ("1 were up to date" in said, score) == (True, 12)
 
 
+@pytest.mark.slow
 def test_otter_scales_its_tests_alone_and_its_essays_are_marked_here(tmp_path):
     def autograder(right):
         suite = {"cases": [{"code": f">>> x\n{right}", "hidden": False}], "type": "doctest"}

@@ -77,6 +77,7 @@ def manual(result):
 
 
 @pytest.mark.parametrize("given", ["dist/autograder/*.zip", "dist/autograder", "dist"])
+@pytest.mark.slow
 def test_the_zip_and_the_folders_grade_alike_and_essays_wait(assigned, tmp_path, given):
     peek = "import os; n = 3 * (sorted(os.listdir()) == ['.key', 'hw.ipynb', 'rows.txt'])"
     hand_in(assigned, tmp_path / "in/a/renamed.ipynb")
@@ -102,6 +103,7 @@ def test_the_zip_and_the_folders_grade_alike_and_essays_wait(assigned, tmp_path,
     assert "model answer" not in "".join(p.read_text() for p in tmp_path.glob("out/*/*.*"))
 
 
+@pytest.mark.slow
 def test_with_only_the_zip_essays_are_found_in_the_class(assigned, tmp_path):
     zip_path = shutil.copy(next(assigned.glob("dist/autograder/*.zip")), tmp_path)
     shown = ("Why so few?", "Why so few?\\n\\n_Points:_ 2")

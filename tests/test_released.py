@@ -76,6 +76,7 @@ def test_marks_survive_a_regrade(course):
     assert_nothing_is_lost(course)
 
 
+@pytest.mark.slow
 def test_marks_survive_a_rebuild_a_regrade_and_more_marking(rebuilt, tmp_path):
     course = shutil.copytree(rebuilt, tmp_path / "course")
     statgrade(*GRADE, cwd=course)

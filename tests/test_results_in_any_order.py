@@ -82,6 +82,7 @@ def assignments(tiny, tmp_path, monkeypatch):
         yield found
 
 
+@pytest.mark.slow
 def test_an_exported_grade_is_what_a_fresh_run_gives(tiny, assignments, tmp_path):
     (tmp_path / "canvas.csv").write_text(SHEET)
     sheet, exports = read_sheet(tmp_path / "canvas.csv"), []

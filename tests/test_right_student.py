@@ -71,6 +71,7 @@ def test_moodle_work_waits_for_its_time_and_is_not_exported_once_replaced(course
     assert [row["Grade"] for row in rows.values()] == ["", ""]
 
 
+@pytest.mark.slow
 def test_a_groups_marks_outlast_changes_to_the_roster(course):
     team = ["Team X_11_assignsubmission_file/hw.ipynb"]  # the number is also Ann's
     people = WORKSHEET + ANN + BOB + "Participant 13,Cy Cole,cy@example.org,,-\n"

@@ -90,6 +90,7 @@ def test_a_mark_is_withheld_until_the_new_answer_is_seen(course):
     assert finals(course)["bob"] == 13.5  # the override was never lost
 
 
+@pytest.mark.slow
 def test_a_mark_out_of_other_points_is_withheld(course):
     grade(course, {"ann.ipynb": solved(course)})
     with marking(course):
@@ -213,6 +214,7 @@ def test_moodles_worksheet_has_to_be_current_and_our_comment_is_replaced(course)
     assert comment("Points: well made.") == "Points: well made."
 
 
+@pytest.mark.slow
 def test_a_damaged_folder_is_mended_or_named_and_keeps_its_marks(course):
     out, roster = course / "graded", "ID\nann\nbob\n"
     download = {"ann.ipynb": solved(course), "bob.ipynb": solved(course)}
