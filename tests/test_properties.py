@@ -143,7 +143,8 @@ def test_any_answer_gets_a_mark(found, meaning):
         .message
     )
     plot = Plot(Histogram([1, 2, 3]), Curve(np.sqrt, (0, 1)), Points([1, 2], [3, 4]), Bars([1, 2]))
-    described = {"series": [found], "bars": found, "unlabelled": found}
+    marks = [found, (found, "line", False, 0, "", found)]
+    described = {"panels": [marks, found], "unlabelled": found}
     assert kinds.Figure().judge("x", Described([found, described]), Cases(plot)).credit == 0
 
 

@@ -1,14 +1,25 @@
-"""Reads the data and labels out of matplotlib figures, without rendering them."""
+"""Finds the figures that may be an answer, and describes them without rendering them."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from functools import wraps
+from itertools import takewhile
 from typing import Any
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
+from statgrade.inspection.lettering import unlabelled
+
 MAX_FIGURES = 30
-_OUTLINES = ("Polygon", "StepPatch")
-MAX_NAMED = 400  # more marks than this are not read by their names
+MAX_CANDIDATES = 7
+MAX_COPIES = 4  # of one figure, so that an animation is not copied frame by frame
+_OTHER_LIBRARIES = ("plotly", "altair", "bokeh", "plotnine", "holoviews", "seaborn._core.plot")
 # Jupyter closes a figure when its cell ends, so the recent ones are kept here for later checks.
 recent: list[Any] = []
+_shown: WeakSet[Any] = WeakSet()
+_copies: WeakKeyDictionary[Any, list[Any]] = WeakKeyDictionary()  # as shown, before being cleared
 
 
 def remember(figure: Any) -> None:
@@ -18,126 +29,128 @@ def remember(figure: Any) -> None:
 
 
 def watch_figures() -> None:
+    """From now on, keep new figures, and a copy of any that is cleared after being shown."""
     import matplotlib
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from statgrade.inspection import panel  # noqa: F401 (once, and not in each forked child)
 
     hook = f"{__name__}:remember"
     hooks = matplotlib.rcParams["figure.hooks"]
     if hook not in hooks:
         matplotlib.rcParams["figure.hooks"] = [*hooks, hook]
+    for method in ("draw", "_repr_html_"):  # `display` asks for the latter even with no screen
+        _call_before(Figure, method, _shown.add)
+    _call_before(Figure, "clear", _keep_copy)
+    _call_before(Axes, "clear", _keep_copy_around)
+
+
+def _call_before(owner: type, method: str, note: Callable[[Any], None]) -> None:
+    original = getattr(owner, method)
+    if hasattr(original, "is_watched"):
+        return
+
+    @wraps(original)
+    def watched(self: Any, *arguments: Any, **options: Any) -> Any:
+        with suppress(Exception):  # watching must never break a notebook
+            note(self)
+        return original(self, *arguments, **options)
+
+    watched.is_watched = True  # type: ignore[attr-defined]
+    setattr(owner, method, watched)
+
+
+def _keep_copy_around(axes: Any) -> None:
+    if axes in axes.figure.axes and _has_marks(axes):  # a new Axes clears itself too
+        _keep_copy(figure_of(axes))
+
+
+def _keep_copy(figure: Any) -> None:
+    from matplotlib._pylab_helpers import Gcf
+
+    if not any(map(_has_marks, figure.axes)):  # raises while the figure is being made
+        return
+    manager, copies = figure.canvas.manager, _copies.setdefault(figure, [])
+    was_shown = figure in _shown or manager not in Gcf.get_all_fig_managers()  # showing closes it
+    _shown.discard(figure)
+    if was_shown and len(copies) < MAX_COPIES:
+        figure.canvas.manager = None  # or pyplot would open the copy too
+        try:
+            copies.append(deepcopy(figure))
+        finally:
+            figure.canvas.manager = manager
+
+
+def _has_marks(axes: Any) -> bool:
+    return bool(axes.has_data() or axes.artists or axes.child_axes)
 
 
 def figure_of(value: Any) -> Any:
     """The figure behind a Figure, an Axes, or what a plotting call returned. Else None."""
     from matplotlib.figure import Figure
 
-    for _ in range(4):
+    for _ in range(5):
         if isinstance(value, Figure):
             return value
+        if isinstance(value, dict):
+            value = list(value.values())
         if isinstance(value, list | tuple | np.ndarray):
-            value = value[-1] if len(value) else None
+            value = value[-1] if np.iterable(value) and len(value) else None
         else:
-            value = getattr(value, "figure", None)
+            # The last two are scikit-learn's displays and seaborn's objects.
+            holder = next((a for a in ("figure", "figure_", "_figure") if hasattr(value, a)), "")
+            value = getattr(value, holder, None)
     return None
 
 
+def figures(namespace: dict[str, Any], name: str, plots: Sequence[str]) -> list[Any]:
+    """The figure that the name holds, then newer ones that none of the other `plots` holds."""
+    value = namespace.get(name)
+    named = figure_of(value)
+    if named is None and type(value).__module__.startswith(_OTHER_LIBRARIES):
+        return [value]
+    taken = [figure_of(namespace.get(plot)) for plot in plots]
+    newer = takewhile(lambda figure: figure is not named, reversed(recent))
+    found = [figure for figure in newer if figure not in taken]
+    if named is not None:
+        found.insert(0, named)
+    states = (state for figure in found for state in (figure, *_copies.get(figure, [])[::-1]))
+    drawn = [state for state in states if state.images or any(map(_has_marks, state.axes))]
+    return drawn[:MAX_CANDIDATES]
+
+
 def describe(figure: Any) -> dict[str, Any]:
-    """Every series on the figure as (x, y) rows, every run of bars as (left, right, height).
+    """What can be seen: each panel's `panel.Marks`, and the sorts of mark that cannot be read."""
+    from matplotlib.figure import Figure
 
-    Where ticks or a legend name their rows, the names are listed in the same order.
-    """
-    series: list[tuple[Any, list[list[str]]]] = []
-    bars: list[tuple[Any, list[list[str]]]] = []
-    for axes in figure.axes:
-        across, down, legend = _ticks(axes.xaxis), _ticks(axes.yaxis), _legend(axes)
-        drawn = [_line(axes, line) for line in axes.lines]
-        drawn += [points for collection in axes.collections for points in _collection(collection)]
-        for points in (np.asarray(points, float) for points in drawn if len(points)):
-            series.append((points, _names(points[:, 0], across, [])))
-        for container in (c for c in axes.containers if hasattr(c, "patches") and len(c)):
-            run = _rectangles(container)
-            ticks = down if container.orientation == "horizontal" else across
-            keys = [legend.get(patch.get_facecolor(), "") for patch in container]
-            bars.append((run, _names(run[:, :2].mean(axis=1), ticks, keys)))
-        outlines = [p.get_path() for p in axes.patches if type(p).__name__ in _OUTLINES]
-        outlines += [line.get_path() for line in axes.lines if line.get_drawstyle() != "default"]
-        filled = (c for c in axes.collections if "Poly" in type(c).__name__)
-        outlines += [path for collection in filled for path in collection.get_paths()[:5]]
-        steps = [_steps(path) for path in outlines]
-        bars += [(run, []) for run in steps if len(run)]
-    labels = {
-        "x": [figure.get_supxlabel(), *(axes.get_xlabel() for axes in figure.axes)],
-        "y": [figure.get_supylabel(), *(axes.get_ylabel() for axes in figure.axes)],
-    }
+    from statgrade.inspection.panel import Panel
+
+    if not isinstance(figure, Figure):
+        return {"unread": ["a chart that is not a matplotlib figure"]}
+    every = list(_panels(figure.axes))
+    visible = [axes for axes in every if axes.get_visible() and figure.get_visible()]
+    marks, hidden = [], len(visible) < len(every)
+    unread = {"an image"} if figure.images else set()
+    for axes in visible:
+        try:
+            panel = Panel(axes)
+        except Exception:  # a library may have changed how its artists behave
+            unread.add("marks of an unusual kind")
+            continue
+        marks.append(panel.marks)
+        unread |= panel.unread
+        hidden |= panel.hidden
     return {
-        "series": [points for points, _ in series],
-        "series_names": [names for _, names in series],
-        "bars": [run for run, _ in bars],
-        "bars_names": [names for _, names in bars],
-        "unlabelled": [axis for axis, texts in labels.items() if not "".join(texts).strip()],
+        "panels": marks,
+        "unread": sorted(unread),
+        "hidden": hidden,
+        "unlabelled": unlabelled(figure, visible),
     }
 
 
-def _ticks(axis: Any) -> dict[float, str]:
-    """The text at each tick, unless the axis is a plain scale of numbers."""
-    formatter = axis.get_major_formatter()
-    if type(formatter).__name__ not in ("StrCategoryFormatter", "FixedFormatter", "FuncFormatter"):
-        return {}
-    places = axis.get_majorticklocs()
-    return dict(zip(places, map(str, formatter.format_ticks(places)), strict=True))
-
-
-def _legend(axes: Any) -> dict[Any, str]:
-    """What the legend calls each colour of bar. A colour with two names has none."""
-    legend = axes.get_legend()
-    names: dict[Any, str] = {}
-    if legend is not None:
-        for handle, text in zip(legend.legend_handles, legend.get_texts(), strict=False):
-            if type(handle).__name__ in ("Rectangle", "Patch"):
-                colour = handle.get_facecolor()
-                names[colour] = "" if colour in names else text.get_text()
-    return names
-
-
-def _names(places: Any, ticks: dict[float, str], keys: list[str]) -> list[list[str]]:
-    """For each mark, the text of the tick that it stands at, and its name in the legend."""
-    if len(places) > MAX_NAMED or not (ticks or any(keys)):
-        return []
-    names = []
-    for place, key in zip(places, keys or [""] * len(places), strict=True):
-        tick = min(ticks, key=lambda at: abs(at - place), default=np.inf)
-        names.append([ticks[tick][:80] if abs(tick - place) <= 0.501 else "", key[:80]])
-    return names
-
-
-def _line(axes: Any, line: Any) -> Any:
-    points = line.get_xydata()
-    if line.get_transform() is axes.transData:
-        return points
-    axes.get_xlim()  # settles the limits that axhline and axline are drawn between
-    return axes.transData.inverted().transform(line.get_transform().transform(points))
-
-
-def _collection(collection: Any) -> list[Any]:
-    if hasattr(collection, "get_segments"):  # stems: the tip of each is the datum
-        return [[segment[-1] for segment in collection.get_segments() if len(segment)]]
-    if "Poly" in type(collection).__name__:  # a filled curve: its outline above the baseline
-        return [path.vertices[path.vertices[:, 1] != 0] for path in collection.get_paths()[:5]]
-    offsets = collection.get_offsets()
-    return [np.where(getattr(offsets, "mask", False), np.nan, offsets)]
-
-
-def _rectangles(container: Any) -> Any:
-    boxes = np.array([(*p.get_xy(), p.get_width(), p.get_height()) for p in container], float)
-    if container.orientation == "horizontal":
-        boxes = boxes[:, [1, 0, 3, 2]]
-    return np.column_stack([boxes[:, 0], boxes[:, 0] + boxes[:, 2], boxes[:, 3]])
-
-
-def _steps(path: Any) -> Any:
-    """The level stretches of an outline, less the baseline under them."""
-    x, y = path.vertices.T
-    level = (np.diff(x) != 0) & (np.diff(y) == 0)
-    left, right = np.sort([x[:-1][level], x[1:][level]], axis=0)
-    rows = np.column_stack([left, right, y[:-1][level]])
-    rows = rows[np.lexsort((-np.abs(rows[:, 2]), rows[:, 0]))]
-    return rows[np.unique(rows[:, 0], return_index=True)[1]]
+def _panels(every: list[Any]) -> Iterator[Any]:
+    for axes in every:
+        if not hasattr(axes, "_colorbar"):
+            yield axes
+            yield from _panels(axes.child_axes)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from copy import deepcopy
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 from warnings import catch_warnings, simplefilter
 
@@ -89,15 +88,6 @@ def _undisturbed(namespace: dict[str, Any], sink: Any) -> Iterator[None]:
         namespace.update(before)
 
 
-def figures(namespace: dict[str, Any], name: str, plots: Sequence[str]) -> list[Any]:
-    """The figure that the name holds, then newer ones that none of the other `plots` holds."""
-    named = drawings.figure_of(namespace.get(name))
-    taken = [drawings.figure_of(namespace.get(plot)) for plot in plots]
-    newer = takewhile(lambda figure: figure is not named, reversed(drawings.recent))
-    others = [figure for figure in newer if figure not in taken][:6]
-    return others if named is None else [named, *others]
-
-
 class LocalAnswers:
     """`Answers` for code in this process: the student's own check, or an author's audit."""
 
@@ -117,4 +107,5 @@ class LocalAnswers:
         return [replace(o, value=from_plain(o.value)) for o in outcomes]
 
     def drawings(self, name: str) -> list[Any]:
-        return [normalise(drawings.describe(f)) for f in figures(self.namespace, name, self.plots)]
+        figures = drawings.figures(self.namespace, name, self.plots)
+        return [normalise(drawings.describe(figure)) for figure in figures]

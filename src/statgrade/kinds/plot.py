@@ -1,6 +1,5 @@
 """A plot, judged by the data that it draws and by its labels, not by pixels."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -12,10 +11,11 @@ import numpy as np
 from statgrade.compare.forms import FormError
 from statgrade.compare.marks import Cases, Mark, mark_for
 from statgrade.inspection.answers import Answers, Reads
+from statgrade.inspection.holds import Hold
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.kinds.base import Code, Context, Kind, Outline
-from statgrade.kinds.layers import LAYERS, Layer
-from statgrade.kinds.layers.drawing import Drawing
+from statgrade.kinds.layers import LAYERS, Layer, causes
+from statgrade.kinds.layers.drawing import Drawing, longest
 
 
 class Plot:
@@ -64,7 +64,10 @@ class Figure(Kind):
 
     def observe(self, name: str, answers: Answers, cases: Cases) -> list[Drawing]:
         """The likeliest figure comes first. Any one of them may earn the marks."""
-        return [d for d in map(Drawing.read, answers.drawings(name)) if d.series or d.bars]
+        drawings = map(Drawing.read, answers.drawings(name))
+        return [
+            drawing for drawing in drawings if drawing.drawn or drawing.unread or drawing.hidden
+        ]
 
     def accepts(self, found: list[Drawing], expected: Plot, cases: Cases) -> bool:
         return any(not (expected.labels and d.unlabelled) for d in _showing(found, expected, cases))
@@ -79,35 +82,30 @@ class Figure(Kind):
             labelled = not expectation.expected.labels or any(not d.unlabelled for d in good)
             if expectation.mistake or labelled:
                 return mark_for(expectation, "", "It shows the right data.")
-            message = f"It shows the right data. {_labels_missing(good[0])}"
-            return Mark("mistake", message, 0.75, "unlabelled_axes")
+            return causes.UNLABELLED.mark(f"It shows the right data. {_labels_missing(good[0])}")
         with np.errstate(all="ignore"):
-            return _diagnose(name, drawings[0], cases.right)
+            return _diagnose(name, _likeliest(drawings), cases.right)
 
     def outline(self, expected: Plot) -> Outline:
         return {"layers": [layer.noun for layer in expected.layers], "labels": expected.labels}
 
     def check_form(self, name: str, answers: Answers, outline: Outline) -> Mark | None:
-        drawing = next(iter(self.observe(name, answers, Cases(None))), None)
-        if drawing is None:
+        drawings = self.observe(name, answers, Cases(None))
+        if not drawings:
             return _no_plot(name)
-        for noun in outline["layers"]:
-            if not LAYERS[noun].could_be_in(drawing):
-                return Mark("wrong", f"`{name}` has no {noun} yet.")
-        if outline["labels"] and drawing.unlabelled:
-            return Mark("wrong", _labels_missing(drawing))
-        return None
+        faults = [_form_fault(name, drawing, outline) for drawing in drawings]
+        return faults[drawings.index(_likeliest(drawings))] if all(faults) else None
 
     def describe_form(self, name: str, answers: Answers, outline: Outline) -> str:
+        drawings = self.observe(name, answers, Cases(None))
+        drawing = next(d for d in drawings if not _form_fault(name, d, outline))
+        if drawing.unread:
+            return f"{_unread(name, drawing)} So it cannot tell whether the right marks are there."
         labels = " and its axis labels" if outline["labels"] else ""
         return f"It has the right kinds of marks{labels}."
 
     def imitate(self, name: str, code: Code, result: Callable[[], Any]) -> Answers:
-        described: dict[str, list[Any]] = defaultdict(list)
-        for layer in result().layers:
-            for part, marks in layer.sketch().items():
-                described[part] += marks
-        return Described([dict(described)])
+        return Described([{"panels": [[layer.sketch()] for layer in result().layers]}])
 
 
 class Described(LocalAnswers):
@@ -135,11 +133,48 @@ def _labels_missing(drawing: Drawing) -> str:
     return f"Label the {axes} {'axes' if len(drawing.unlabelled) > 1 else 'axis'}."
 
 
+def _likeliest(drawings: list[Drawing]) -> Drawing:
+    return next((drawing for drawing in drawings if drawing.drawn or drawing.unread), drawings[0])
+
+
+def _unread(name: str, drawing: Drawing) -> str:
+    return f"`{name}` has {' and '.join(drawing.unread)}, which the grader cannot read."
+
+
+def _absent(drawing: Drawing, message: str) -> Mark:
+    return (causes.INVISIBLE if drawing.hidden else causes.MISSING).mark(message)
+
+
+def _form_fault(name: str, drawing: Drawing, outline: Outline) -> Mark | None:
+    if drawing.unread:
+        return None
+    for noun in outline["layers"]:
+        if not LAYERS[noun].could_be_in(drawing):
+            return _absent(drawing, f"`{name}` has no {noun} yet.")
+    if outline["labels"] and drawing.unlabelled:
+        return Mark("wrong", _labels_missing(drawing))
+    return None
+
+
 def _diagnose(name: str, drawing: Drawing, right: Plot) -> Mark:
-    faulty = [layer for layer in right.layers if not layer.is_in(drawing)]
-    if not faulty[0].could_be_in(drawing):
-        return Mark("wrong", f"`{name}` has no {faulty[0].noun}.")
-    mark = faulty[0].explain(name, drawing)
-    if len(faulty) > 1:
+    shown = [layer for layer in right.layers if layer.is_in(drawing)]
+    faulty = [layer for layer in right.layers if not any(layer is other for other in shown)]
+    # Marks that are right for one layer must not be taken for a wrong try at another.
+    runs = longest(drawing.runs) if shown else []
+    rest = drawing.without([r for r in runs if any(one.is_in(Drawing([r])) for one in shown)])
+    tried = [layer.explain(name, rest) for layer in faulty if layer.could_be_in(rest)]
+    mark = next((mark for mark in tried if mark.mistake), None)
+    if mark is None and drawing.unread:
+        message = f"{_unread(name, drawing)} Staff will look at it."
+        return Mark("held", message, hold=Hold("plot"))
+    if mark is None:
+        absent = next((layer for layer in faulty if not layer.could_be_in(rest)), None)
+        if absent is None:
+            return tried[0]
+        other = "other " if any(layer.noun == absent.noun for layer in shown) else ""
+        return _absent(drawing, f"`{name}` has no {other}{absent.noun}.")
+    if len(faulty) > 1 and any(other.mistake != mark.mistake for other in tried):
+        mark.credit = 0.0  # a second fault
+    if len(tried) < len(faulty):
         mark.credit = 0.0
     return mark

@@ -113,7 +113,7 @@ class AnswerTracker:
                 self.names[name] = self.given[name] = deepcopy(self.pristine[name])
 
     def figures(self, name: str) -> list[Any]:
-        return namespace.figures(self.names, name, self.begun.plots)
+        return drawings.figures(self.names, name, self.begun.plots)
 
     def inspect(self, request: wire.Inspect) -> wire.Inspected:
         name = request.name

@@ -10,9 +10,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from statgrade.compare.forms import Floats, FormError
-from statgrade.compare.marks import Mark
+from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import SLACK, Layer
-from statgrade.kinds.layers.drawing import Drawing, Run
+from statgrade.kinds.layers.causes import Cause, height_cause
+from statgrade.kinds.layers.drawing import Drawing, Run, longest, sketched
 
 Words = tuple[str | float, ...]
 _WORD = re.compile(r"(?<![\w.])-?\d*\.?\d+(?:e[-+]?\d+)?|\d+|[^\W\d_]+|[<>≤≥+]")
@@ -49,29 +50,54 @@ class Bars(Layer):
     def is_in(self, drawing: Drawing) -> bool:
         wanted = np.nan_to_num(self.values())
         slack = SLACK * np.abs(wanted).max()
+        fewest = (np.abs(wanted) > slack).sum()
+        runs = [run for run in drawing.runs if len(run.rows) >= fewest and run.style != "guide"]
         if self.labels is None:
-            return any(in_order(run, wanted, slack) for run in drawing.runs)
-        return any(by_label(run, wanted, list(self.labels), slack) for run in drawing.runs)
+            return any(in_order(run, wanted, slack) for run in runs)
+        return any(by_label(run, wanted, list(self.labels), slack) for run in runs)
 
     def has_data(self) -> bool:
         return bool(np.isfinite(self.values()).any())
 
     @classmethod
     def could_be_in(cls, drawing: Drawing) -> bool:
-        return True  # stems and markers will do
+        return any(run.style != "guide" for run in drawing.drawn)  # stems and markers will do
 
-    def explain(self, name: str, drawing: Drawing) -> Mark:
-        if self.labels and Bars(self.values()).is_in(drawing):
-            fault = "have the right heights, at the wrong labels"
-            return Mark("wrong", f"The bars in `{name}` {fault}.")
-        return super().explain(name, drawing)
+    def cause(self, drawing: Drawing) -> Cause | None:
+        wanted = np.nan_to_num(self.values())
+        slack = SLACK * np.abs(wanted).max()
+        runs = longest([run for run in drawing.runs if run.style != "guide"])
+        for drawn in (run.rows[:, -1] for run in runs):
+            if _same_heights(
+                np.sort(_visible(drawn, slack)), np.sort(_visible(wanted, slack)), slack
+            ):
+                return causes.WRONG_LABELS if self.labels else causes.WRONG_ORDER
+            size = min(len(drawn), len(wanted))
+            cause = height_cause(drawn[:size], wanted[:size], np.cumsum(wanted)[:size])
+            if cause is causes.SCALED and _is_whole(drawn) and abs(wanted.sum() - 1) < 0.05:
+                return causes.COUNTS
+            if cause is causes.SCALED and _is_whole(wanted) and np.isclose(drawn.sum(), 1):
+                return causes.SHARES
+            if cause:
+                return cause
+            if 2 < len(drawn) < len(wanted) and np.abs(drawn).max() > 5 * slack:
+                stretches = np.lib.stride_tricks.sliding_window_view(wanted, len(drawn))
+                if (np.abs(stretches - drawn) <= slack / 10).all(axis=1).any():
+                    return causes.PART
+        return None
 
-    def sketch(self) -> dict[str, list[Any]]:
+    def sketch(self) -> tuple[Any, ...]:
         places = np.arange(len(self.values()))
-        return {
-            "bars": [np.column_stack([places - 0.4, places + 0.4, self.values()])],
-            "bars_names": [[[str(label), ""] for label in self.labels or ()]],
-        }
+        rows = np.column_stack([places - 0.4, places + 0.4, self.values()])
+        return sketched(rows, "bars", [[str(label), ""] for label in self.labels or ()])
+
+
+def _visible(heights: Floats, slack: float) -> Floats:
+    return heights[np.abs(heights) > slack]
+
+
+def _is_whole(heights: Floats) -> bool:
+    return bool((heights == heights.round()).all())
 
 
 def in_order(run: Run, wanted: Floats, slack: float) -> bool:

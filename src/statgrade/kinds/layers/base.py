@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 from statgrade.compare.marks import Mark
+from statgrade.kinds.layers.causes import Cause
 from statgrade.kinds.layers.drawing import Drawing
 
 SLACK = 0.01  # of a layer's height: what nobody could see, and what rounded inputs can move
@@ -27,12 +28,18 @@ class Layer(ABC):
     @classmethod
     def could_be_in(cls, drawing: Drawing) -> bool:
         """The public check: whether the figure has marks of this sort."""
-        return bool(drawing.series)
+        return bool(drawing.series())
+
+    @abstractmethod
+    def cause(self, drawing: Drawing) -> Cause | None:
+        """The slip that turns this layer into marks that the figure has, if one does."""
 
     def explain(self, name: str, drawing: Drawing) -> Mark:
         """Why it is not in a figure that has marks of its sort."""
-        return Mark("wrong", f"The {self.noun} in `{name}` does not show what was asked.")
+        message = f"The {self.noun} in `{name}` does not show what was asked."
+        cause = self.cause(drawing)
+        return cause.mark(message) if cause else Mark("wrong", message)
 
     @abstractmethod
-    def sketch(self) -> dict[str, list[Any]]:
-        """For the audit: what `drawings.describe` would read from a figure of just this layer."""
+    def sketch(self) -> tuple[Any, ...]:
+        """For the audit: the marks that `drawings.describe` would read for just this layer."""

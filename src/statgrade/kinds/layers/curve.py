@@ -1,6 +1,6 @@
 """The graph of a function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -8,9 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from statgrade.compare.forms import Floats
-from statgrade.compare.marks import Mark
+from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import SLACK, Layer
-from statgrade.kinds.layers.drawing import Drawing
+from statgrade.kinds.layers.causes import Cause, height_cause, is_like
+from statgrade.kinds.layers.drawing import Drawing, Run, longest, sketched
+
+_COVERED = 0.7  # of the range
+_FEWEST = 5  # with fewer points, only a graph that is itself straight can be followed
 
 
 @dataclass
@@ -22,25 +26,37 @@ class Curve(Layer):
     noun: ClassVar[str] = "curve"
 
     def is_in(self, drawing: Drawing) -> bool:
-        grid: Floats = np.linspace(*self.over, 41, dtype=np.float64)
-        wanted = np.asarray(self.function(grid), float)
-        height = float(np.ptp(wanted)) or float(np.abs(wanted).max())
-        for x, y in (points.T for points in drawing.series if len(points) > 1):
+        grid, wanted, height = self._graph()
+        for run in _graphs(drawing):
+            x, y = run.rows.T
+            if x[-1] - x[0] < 0.9 * _COVERED * abs(grid[-1] - grid[0]):
+                continue  # quick, for the many pieces of a curve
             shown = (grid >= x[0]) & (grid <= x[-1])
-            if shown.mean() < 0.7:
+            if shown.mean() < _COVERED:
                 continue
-            few = np.unique(np.linspace(0, len(x) - 1, 200).astype(int))
-            try:
-                exact = np.asarray(self.function(x[few]), float)
-            except Exception:  # the student's grid may leave the function's domain
-                continue
-            on_curve = (np.abs(y[few] - exact) <= SLACK * max(height, np.ptp(y)))[
-                np.isfinite(exact)
-            ]
-            joined_up = np.abs(np.interp(grid, x, y) - wanted)[shown] <= 0.25 * height
-            if on_curve.all() and joined_up.all():
+            # Between its points, a line may cut the curve's corners.
+            cut = 0.25 if len(x) >= _FEWEST else 2 * SLACK
+            joined_up = np.abs(np.interp(grid, x, y) - wanted)[shown] <= cut * height
+            if joined_up.all() and self._passes_through(run.rows, height):
                 return True
         return False
+
+    def _graph(self) -> tuple[Floats, Floats, float]:
+        grid: Floats = np.linspace(*self.over, 41, dtype=np.float64)
+        wanted = np.asarray(self.function(grid), float)
+        return grid, wanted, float(np.ptp(wanted)) or float(np.abs(wanted).max())
+
+    def _at(self, x: Floats) -> Floats:
+        try:
+            return np.broadcast_to(np.asarray(self.function(x), float), x.shape)
+        except Exception:  # the student's grid may leave the function's domain
+            return np.full(len(x), np.nan)
+
+    def _passes_through(self, rows: Floats, height: float) -> bool:
+        x, y = _thinned(rows).T
+        exact = self._at(x)
+        misses = np.abs(y - exact)[np.isfinite(exact)]
+        return bool(len(misses) and (misses <= SLACK * max(height, np.ptp(y))).all())
 
     def has_data(self) -> bool:
         return bool(self.over[0] != self.over[1])
@@ -50,10 +66,102 @@ class Curve(Layer):
         ranges = [self.over, right.over] if isinstance(right, Curve) else [self.over]
         return any(replace(self, over=over).is_in(drawing) for over in ranges)
 
-    def explain(self, name: str, drawing: Drawing) -> Mark:
-        fault = "does not show what was asked, or covers too little of the range"
-        return Mark("wrong", f"The curve in `{name}` {fault}.")
+    @classmethod
+    def could_be_in(cls, drawing: Drawing) -> bool:
+        return any(_graphs(drawing))
 
-    def sketch(self) -> dict[str, list[Any]]:
+    def cause(self, drawing: Drawing) -> Cause | None:
+        grid, _, height = self._graph()
+        # A guide line or a flat tail lies on many curves, and so shows nothing about this one.
+        runs = [run for run in drawing.series(3) if np.ptp(run.rows[:, 1]) and not run.turned]
+        runs = longest(runs, 6)
+        for x, y in (run.rows.T for run in runs):
+            if np.ptp(y) > 5 * SLACK * height and self._passes_through(np.c_[x, y], height):
+                covered = ((grid >= x[0]) & (grid <= x[-1])).mean() >= _COVERED
+                return causes.COARSE if covered else causes.SHORT
+        runs = [run for run in runs if len(run.rows) > _FEWEST]
+        if any(self.is_in(Drawing([run.swapped()])) for run in runs):
+            return causes.SWAPPED
+        graphs = [_thinned(run.rows) for run in runs]
+        found = (find(*rows.T) for find in (self._vertical, self._horizontal) for rows in graphs)
+        return next(filter(None, found), None)
+
+    def _vertical(self, x: Floats, y: Floats) -> Cause | None:
+        right = self._at(x)
+        known = np.isfinite(right)
+        x, y, right = x[known], y[known], right[known]
+        if len(x) <= _FEWEST:
+            return None
+        areas = np.append(0, np.cumsum(np.diff(x) * (right[1:] + right[:-1]) / 2))
+        if is_like(y - y[0], areas, 0.02) and not is_like(y - y[0], right - right[0]):
+            return causes.CUMULATIVE
+        return height_cause(y, right, areas)
+
+    def _horizontal(self, x: Floats, y: Floats) -> Cause | None:
+        """Whether moving and stretching the right curve gives this one."""
+        from scipy.optimize import least_squares  # slow to import, and seldom needed
+
+        low, high = sorted(self.over)
+        table = np.linspace(2 * low - high, 2 * high - low, 1201, dtype=np.float64)
+        values = self._at(table)
+        if np.isfinite(values).sum() < 100:
+            table = np.linspace(low, high, 401, dtype=np.float64)
+            values = self._at(table)
+        table, values = table[np.isfinite(values)], values[np.isfinite(values)]
+        if not (len(table) and np.ptp(x) and np.ptp(values)):
+            return None
+        mine, right = _centre_and_spread(x, y), _centre_and_spread(table, values)
+        ratio = right[1] / mine[1]
+        to_range = (high - low) / np.ptp(x)
+        starts = [(0, 1), (right[0] - ratio * mine[0], ratio), (low - to_range * x[0], to_range)]
+
+        def moved(by: Any, is_density: bool) -> Floats:
+            shift, stretch = by
+            heights: Floats = np.interp(shift + stretch * x, table, values)
+            return heights * stretch if is_density else heights
+
+        # A stretched density keeps its area, and any other curve its height.
+        for is_density in (False, True):
+            for start in (start for start in starts if np.isfinite(start).all()):
+                fit = least_squares(
+                    lambda by, keeps_area=is_density: (moved(by, keeps_area) - y) / np.ptp(y),
+                    start,
+                    method="lm",
+                    max_nfev=45,
+                )
+                if is_like(y, moved(fit.x, is_density), 0.005):
+                    return _movement(x, *fit.x, right)
+        return None
+
+    def sketch(self) -> tuple[Any, ...]:
         grid = np.linspace(*self.over, 100, dtype=np.float64)
-        return {"series": [np.column_stack([grid, np.asarray(self.function(grid))]).astype(float)]}
+        return sketched(np.column_stack([grid, np.asarray(self.function(grid))]), "line")
+
+
+def _graphs(drawing: Drawing) -> Iterator[Run]:
+    return (run for run in drawing.series(2) if run.style != "markers" or len(run.rows) > 2)
+
+
+def _thinned(rows: Floats) -> Floats:
+    """The function may be slow."""
+    return rows[np.unique(np.linspace(0, len(rows) - 1, 200).astype(int))]
+
+
+def _centre_and_spread(x: Floats, y: Floats) -> tuple[float, float]:
+    weights = np.abs(y) / np.abs(y).sum()
+    centre = weights @ x
+    return centre, np.sqrt(weights @ (x - centre) ** 2)
+
+
+def _movement(x: Floats, shift: float, stretch: float, right: tuple[float, float]) -> Cause | None:
+    """What it means that the height drawn at x belongs at `shift + stretch * x`."""
+    centre, spread = right
+    is_count = x[0] == 0 and x[1] == 1 and (x == x.round()).all()
+    if is_count and abs(stretch - 1) > 0.01 and x[-1] > 2 * (centre + spread):
+        return causes.BY_POSITION
+    if stretch <= 0:
+        return None
+    if abs(stretch - 1) < 0.01:
+        return causes.SHIFTED
+    stays = min(abs(shift + (stretch - 1) * centre), abs(shift)) < 0.02 * spread
+    return causes.STRETCHED if stays else causes.MOVED

@@ -1,76 +1,168 @@
 """What was read from a figure, as the layers look at it."""
 
-from dataclasses import dataclass
-from itertools import chain, repeat
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from statgrade.compare.forms import Floats
+from statgrade.inspection.plain import Other
+
+MAX_STRIDE = 3  # how many series one loop may draw by turns
+_PIECE = 3  # a run of at most this many marks may be one of many calls
+_MAX_COLOURS = 12
+_STYLES = ("line", "markers", "steps", "tips", "edge", "guide", "bars")
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     """Marks from left to right."""
 
     rows: Floats  # x and y, or left, right and height
     names: list[tuple[str, str]]  # each mark's tick and legend entry; empty if none has either
+    style: str
+    turned: bool = False  # read sideways
+    colour: str = ""
+    panel: int = 0
+    sources: frozenset[tuple[int, int]] = frozenset()  # the artists that drew it
 
     @classmethod
-    def read(cls, rows: Any, names: Any, width: int) -> "Run | None":
+    def read(cls, marks: Any, panel: int) -> "Run | None":
         """Keep what is well formed: the description comes from the student's process."""
-        if not (isinstance(rows, np.ndarray) and rows.dtype == float):
-            return None
-        if rows.shape[1:] != (width,):
+        match marks:
+            case [np.ndarray() as rows, str(style), bool(turned), int(source), str(colour), names]:
+                width = 3 if style == "bars" else 2
+            case _:
+                return None
+        if style not in _STYLES or rows.dtype != float or rows.shape[1:] != (width,):
             return None
         kept = np.flatnonzero((np.abs(rows) < 1e100).all(axis=1))
         kept = kept[np.argsort(rows[kept, 0], kind="stable")]
         if not len(kept):
             return None
         named = isinstance(names, list) and len(names) == len(rows)
-        if not (named and all(isinstance(pair, list) and len(pair) == 2 for pair in names)):
-            return cls(rows[kept], [])
-        return cls(rows[kept], [(str(names[i][0]), str(names[i][1])) for i in kept])
+        named = named and all(isinstance(pair, list) and len(pair) == 2 for pair in names)
+        names = [(str(names[i][0]), str(names[i][1])) for i in kept] if named else []
+        return cls(rows[kept], names, style, turned, colour, panel, frozenset([(panel, source)]))
+
+    @property
+    def is_bars(self) -> bool:
+        return self.style == "bars"
+
+    def swapped(self) -> "Run":
+        """The series with x and y exchanged."""
+        return replace(self, rows=self.rows[np.argsort(self.rows[:, 1]), ::-1], names=[])
 
 
-def with_joined(bars: list[Run]) -> list[Run]:
-    """Each run of bars, and all as one, since they are often drawn a colour at a time."""
-    if len(bars) < 2:
-        return bars
-    rows = np.concatenate([run.rows for run in bars])
-    kept = np.unique(rows[:, 0].round(9), return_index=True)[1]
-    names = [name for run in bars for name in run.names or [("", "")] * len(run.rows)]
-    return [*bars, Run(rows[kept], [names[i] for i in kept])]
+def joined(runs: list[Run]) -> Run:
+    """As if one call had drawn them all. Of bars in one place, the first counts."""
+    rows = np.concatenate([run.rows for run in runs])
+    kept = np.argsort(rows[:, 0], kind="stable")
+    if runs[0].is_bars:
+        kept = np.unique(rows[:, 0].round(9), return_index=True)[1]
+    elif runs[0].style != "markers":  # segments share their ends
+        kept = np.unique(rows, axis=0, return_index=True)[1]
+    names = []
+    if any(run.names for run in runs):
+        every = [name for run in runs for name in run.names or [("", "")] * len(run.rows)]
+        names = [every[i] for i in kept]
+    sources = frozenset(source for run in runs for source in run.sources)
+    return replace(runs[0], rows=rows[kept], names=names, sources=sources)
 
 
-@dataclass
+def _groupings(family: list[Run]) -> Iterator[list[Run]]:
+    """The ways in which several calls may make up one series."""
+    yield family
+    pieces = [run for run in family if len(run.rows) <= _PIECE]
+    yield pieces
+    colours = defaultdict(list)
+    for run in family:
+        colours[run.colour].append(run)
+    if len(colours) <= _MAX_COLOURS:
+        yield from colours.values()
+    if len(pieces) > _PIECE:
+        # Each series was drawn by a loop of its own, or all were drawn by turns.
+        places = np.array([run.rows[0, 0] for run in pieces])
+        starts = [0, *(np.flatnonzero(np.diff(places) < 0) + 1), len(pieces)]
+        if len(starts) <= MAX_STRIDE + 1:
+            yield from (pieces[a:b] for a, b in zip(starts, starts[1:], strict=False))
+        for stride in range(2, MAX_STRIDE + 1):
+            turns = [pieces[start::stride] for start in range(stride)]
+            if _share_places(places, stride):
+                yield from turns
+
+
+def _share_places(places: Floats, stride: int) -> bool:
+    """Whether marks come in clusters of this size, so that every nth of them is a series."""
+    if len(places) % stride or len(places) < 2 * stride:
+        return False
+    clusters = places.reshape(-1, stride)
+    spacing = np.median(np.abs(np.diff(clusters[:, 0])))
+    return bool(np.median(np.ptp(clusters, axis=1)) <= 1.001 * spacing * (stride - 1) / stride)
+
+
+@dataclass(eq=False)
 class Drawing:
-    series: list[Floats]  # rows of x, y
-    bars: list[Floats]  # rows of left, right, height
-    unlabelled: list[str]
-    runs: list[Run]  # the bars and the series again, with their names
+    drawn: list[Run]  # in the order of their calls
+    unlabelled: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # the sorts of mark that could not be read
+    hidden: bool = False  # something was drawn that cannot be seen
 
     @classmethod
     def read(cls, described: Any) -> "Drawing":
         """Keep what is well formed: the description comes from the student's process."""
+        if isinstance(described, Other):
+            return cls([], unread=["too many marks"])
         parts = described if isinstance(described, dict) else {}
 
-        def listed(key: str) -> list[Any]:
-            return parts[key][:500] if isinstance(parts.get(key), list) else []
+        def listed(value: Any) -> list[Any]:
+            return value if isinstance(value, list) else []
 
-        def read(key: str, width: int) -> list[Run]:
-            pairs = zip(listed(key), chain(listed(f"{key}_names"), repeat(None)), strict=False)
-            runs = (Run.read(rows, names, width) for rows, names in pairs)
-            return [run for run in runs if run is not None]
+        def texts(key: str) -> list[str]:
+            return [text[:60] for text in listed(parts.get(key))[:5] if isinstance(text, str)]
 
-        series, bars = read("series", 2), read("bars", 3)
-        axes = [axis for axis in listed("unlabelled") if isinstance(axis, str)]
+        panels = enumerate(listed(parts.get("panels")))
+        runs = (Run.read(marks, place) for place, panel in panels for marks in listed(panel))
         return cls(
-            [run.rows for run in series],
-            [run.rows for run in bars],
-            [axis for axis in "xy" if axis in axes],
-            [*with_joined(bars), *series],
+            [run for run in runs if run is not None],
+            [axis for axis in "xy" if axis in texts("unlabelled")],
+            texts("unread"),
+            parts.get("hidden") is True,
         )
 
-    def all_bars(self) -> list[Floats]:
-        return [run.rows for run in self.runs if run.rows.shape[1] == 3]
+    @cached_property
+    def runs(self) -> list[Run]:
+        """What a reader may take for one series: each call's marks, and like marks together."""
+        families = defaultdict(list)
+        for run in self.drawn:
+            if run.style != "guide":
+                families[run.panel, run.style, run.turned].append(run)
+        groups = {
+            tuple(group): None
+            for family in families.values()
+            for group in _groupings(family)
+            if len(group) > 1
+        }
+        return [*self.drawn, *(joined(list(group)) for group in groups)]
+
+    def series(self, fewest: int = 1) -> list[Run]:
+        """The runs of x and y that have at least so many marks."""
+        return [run for run in self.runs if not run.is_bars and len(run.rows) >= fewest]
+
+    def without(self, runs: list[Run]) -> "Drawing":
+        """The rest of the figure, once the artists that drew these are taken away."""
+        gone = {source for run in runs for source in run.sources}
+        return replace(self, drawn=[run for run in self.drawn if gone.isdisjoint(run.sources)])
+
+
+def longest(runs: list[Run], most: int = 12) -> list[Run]:
+    """A bound on dear work: the longest runs are the likeliest to be the answer."""
+    return sorted(runs, key=lambda run: -len(run.rows))[:most]
+
+
+def sketched(rows: Any, style: str, names: list[list[str]] | None = None) -> tuple[Any, ...]:
+    """Marks as `drawings.describe` gives them."""
+    return np.asarray(rows, float), style, False, 0, "", names or []

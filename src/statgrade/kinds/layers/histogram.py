@@ -8,9 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from statgrade.compare.forms import Floats
-from statgrade.compare.marks import Mark
+from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import Layer
-from statgrade.kinds.layers.drawing import Drawing
+from statgrade.kinds.layers.causes import Cause
+from statgrade.kinds.layers.drawing import Drawing, Run, longest, sketched
+
+Bins = tuple[Floats, Floats]  # edges and heights
+_FEWEST = 3
+_INSIDE = 0.9  # the share of the data that the bins must hold
 
 
 @dataclass
@@ -21,56 +26,143 @@ class Histogram(Layer):
     density: bool | None = None
     noun: ClassVar[str] = "histogram"
 
-    def is_in(self, drawing: Drawing) -> bool:
-        data = np.sort(np.asarray(self.data, float))
-        return any(
-            self._fits(data, edges, run[:, 2])
-            for run in drawing.all_bars()
-            if len(run) >= 3
-            for edges in _possible_edges(run)
-        )
+    def values(self) -> Floats:
+        data = np.asarray(self.data, float)
+        return np.sort(data[np.isfinite(data)])
 
-    def _fits(self, data: Floats, edges: Floats, heights: Floats) -> bool:
-        # A value on an edge may have been counted on either side of it.
-        blur = 1e-7 * (edges[-1] - edges[0])
-        below, up_to = np.searchsorted(data, edges - blur), np.searchsorted(data, edges + blur)
-        inside = up_to[-1] - below[0]
-        if inside < 0.9 * len(data):
-            return False
-        scales = []
-        if self.density is not False:
-            scales += [np.diff(edges) * inside, np.diff(edges) * len(data)]
-        if self.density is not True:
-            scales += [np.ones(len(heights)) * n for n in (1, len(data))]
-        for scale in scales:
-            running = below[0] + np.concatenate([[0], np.cumsum(heights * scale)])
-            if ((running >= below - 0.01) & (running <= up_to + 0.01)).all():
-                return True
-        return False
+    def is_in(self, drawing: Drawing) -> bool:
+        data = self.values()
+        runs = (run for run in _runs(drawing) if len(run.rows) >= _FEWEST)
+        return any(_fits(data, *bins, self.density) for run in runs for bins in _readings(run))
 
     def has_data(self) -> bool:
-        return bool(np.isfinite(np.asarray(self.data, float)).any())
+        return len(self.values()) > 0
 
     @classmethod
     def could_be_in(cls, drawing: Drawing) -> bool:
-        return bool(drawing.bars)
+        return any(map(_looks_binned, _runs(drawing)))
 
-    def explain(self, name: str, drawing: Drawing) -> Mark:
-        if not Histogram(self.data).is_in(drawing):
-            return super().explain(name, drawing)
-        wanted = "a density: pass `density=True`" if self.density else "counts, not a density"
-        message = f"The histogram is on the wrong scale. Its heights should be {wanted}."
-        return Mark("mistake", message, 0.5, "histogram_scale")
+    def cause(self, drawing: Drawing) -> Cause | None:
+        if Histogram(self.data).is_in(drawing):
+            return causes.NOT_DENSITY if self.density else causes.NOT_COUNTS
+        data = self.values()
+        for run in longest(list(filter(_looks_binned, _runs(drawing)))):
+            found = (_slip(data, *bins) for bins in _readings(run))
+            if cause := next(filter(None, found), None):
+                return cause
+        return None
 
-    def sketch(self) -> dict[str, list[Any]]:
-        heights, edges = np.histogram(np.asarray(self.data), 20, density=bool(self.density))
-        return {"bars": [np.column_stack([edges[:-1], edges[1:], heights])], "bars_names": [[]]}
+    def sketch(self) -> tuple[Any, ...]:
+        heights, edges = np.histogram(self.values(), 20, density=bool(self.density))
+        return sketched(np.column_stack([edges[:-1], edges[1:], heights]), "bars")
 
 
-def _possible_edges(run: Floats) -> Iterator[Floats]:
-    yield np.append(run[:, 0], run[-1, 1])
-    # Bars may be drawn narrower than their bins, or aligned on an edge.
-    centres = run[:, :2].mean(axis=1)
-    step = float(np.median(np.diff(centres)))
-    for shift in (0.5, 0.0, 1.0):
-        yield np.append(centres, centres[-1] + step) - shift * step
+def _runs(drawing: Drawing) -> list[Run]:
+    """A histogram may lie sideways, though nothing in a bare line says that it does."""
+    lines = [run for run in drawing.series(_FEWEST) if run.style == "line"]
+    return [*drawing.runs, *(run.swapped() for run in lines)]
+
+
+def _counted(data: Floats, edges: Floats) -> tuple[Any, Any]:
+    """The fewest and the most values before each edge: one on it may count on either side."""
+    blur = 1e-7 * (edges[-1] - edges[0])
+    return np.searchsorted(data, edges - blur), np.searchsorted(data, edges + blur)
+
+
+def _fits(
+    data: Floats, edges: Floats, heights: Floats, density: bool | None, least: float = _INSIDE
+) -> bool:
+    below, up_to = _counted(data, edges)
+    inside, widths = up_to[-1] - below[0], np.diff(edges)
+    if inside < least * len(data):
+        return False
+    scales = []
+    if density is not False:
+        scales += [widths * inside, widths * len(data)]
+    if density is not True:  # counts, counts per unit, shares and percentages
+        scales += [1, widths, inside, len(data), inside / 100, len(data) / 100]
+    for scale in scales:
+        running = below[0] + np.concatenate([[0], np.cumsum(heights * scale)])
+        if ((running >= below - 0.01) & (running <= up_to + 0.01)).all():
+            return True
+    return False
+
+
+def _readings(run: Run) -> Iterator[Bins]:
+    """The bins that these marks may stand for."""
+    heights, places = run.rows[:, -1], run.rows[:, :-1].mean(axis=1)
+    if run.is_bars:
+        edges = np.append(run.rows[:, 0], run.rows[-1, 1])
+        yield edges, heights
+        if len(edges) > 3:  # steps through the middles of bins stop half a bin short
+            ends = 2 * edges[[0, -1]] - edges[[1, -2]]
+            yield np.concatenate([ends[:1], edges[1:-1], ends[1:]]), heights
+    gaps = np.diff(places)
+    if not len(gaps) or gaps.min() <= 0:
+        return
+    if not run.is_bars:  # a height at each edge, of which the first or the last is padding
+        yield places, heights[:-1]
+        yield places, heights[1:]
+    slots = (places - places[0]) / gaps.min()
+    if slots[-1] < 10_000 and np.allclose(slots, slots.round(), rtol=0, atol=1e-3):
+        # Empty bins may have no mark.
+        heights = np.bincount(slots.round().astype(int), heights).astype(float)
+        places = np.linspace(places[0], places[-1], len(heights), dtype=np.float64)
+    # A mark may be narrower than its bin, and stand in its middle or at either edge.
+    step = float(np.median(np.diff(places)))
+    shifts = [step / 2, 0.0, step]
+    if run.is_bars:
+        shifts.append((run.rows[0, 1] - run.rows[0, 0]) / 2)
+    for shift in shifts:
+        yield np.append(places, places[-1] + step) - shift, heights
+
+
+def _looks_binned(run: Run) -> bool:
+    """Bars and steps do, and so do other marks whose heights are in the ratio of counts."""
+    if run.style in ("bars", "steps"):
+        return True
+    x, heights = run.rows.T
+    if len(x) < _FEWEST or not np.allclose(np.diff(x), x[1] - x[0]):
+        return False
+    return bool(np.ptp(np.diff(heights)) > 1e-9 * heights.max()) and _tally(heights) is not None
+
+
+def _tally(heights: Floats) -> Floats | None:
+    """The smallest whole numbers that are in the ratio of these heights, if there are any."""
+    if heights.min() < 0 or not heights.any():
+        return None
+    gaps = np.diff(np.unique(np.append(heights / heights.max(), 0).round(10)))
+    if gaps.min() < 1e-5:
+        return None
+    trials = np.outer(np.arange(1, 201), heights[:1000] / heights.max() / gaps.min())
+    whole = np.flatnonzero((np.abs(trials - trials.round()) < 1e-3).all(axis=1))
+    return (heights / heights.max() / gaps.min() * (whole[0] + 1)).round() if len(whole) else None
+
+
+def _slip(data: Floats, edges: Floats, heights: Floats) -> Cause | None:
+    if len(heights) < _FEWEST:
+        return causes.FEW_BINS if _fits(data, edges, heights, None) else None
+    if _fits(data, edges, heights, None, least=0.1):
+        return causes.CUT_OFF
+    if _fits(data, edges, np.diff(heights, prepend=0), False):
+        return causes.CUMULATIVE
+    if _fits(data, edges, -np.diff(heights, append=0), False):
+        return causes.UPPER_TAIL
+    counts = heights * np.diff(edges)
+    if not counts.sum() > 0:
+        return None
+    shares = counts / counts.sum()
+    if _fits(data, edges, shares, False):
+        return causes.SCALED
+    # Automatic bins run from the least value to the greatest.
+    moved = np.interp(edges, edges[[0, -1]], data[[0, -1]])
+    if _fits(data, moved, shares, False):
+        return causes.X_UNITS
+    below, up_to = _counted(data, edges)
+    tally = _tally(shares)
+    is_within = tally is not None and (tally <= up_to[1:] - below[:-1]).all()
+    # Other data could lie under the right histogram too, but would not end at two of its values.
+    ends_at_data = (up_to > below)[[0, -1]].all()
+    if tally is not None and is_within and ends_at_data and tally.sum() < len(data):
+        return causes.PART
+    return None

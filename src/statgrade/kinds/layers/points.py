@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 
 from statgrade.compare.forms import Floats
-from statgrade.compare.marks import Mark
+from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import SLACK, Layer
-from statgrade.kinds.layers.drawing import Drawing
+from statgrade.kinds.layers.causes import Cause, height_cause, is_like
+from statgrade.kinds.layers.drawing import Drawing, longest, sketched
 
 
 @dataclass
@@ -21,37 +22,100 @@ class Points(Layer):
     y: ArrayLike
     noun: ClassVar[str] = "set of points"
 
-    def distinct(self) -> Floats:
+    def rows(self) -> Floats:
         rows = np.column_stack([np.asarray(self.x, float), np.asarray(self.y, float)])
         drawable: Floats = rows[np.isfinite(rows).all(axis=1)]
-        return np.unique(drawable, axis=0)
+        return drawable
+
+    def distinct(self) -> Floats:
+        return np.unique(self.rows(), axis=0)
 
     def is_in(self, drawing: Drawing) -> bool:
-        wanted = self.distinct()
-        slack = SLACK * np.ptp(wanted, axis=0) + 1e-12
-
-        def covers(points: Floats, others: Floats) -> bool:
-            distances = KDTree(points / slack).query(others / slack, p=np.inf)[0]
-            return bool(np.max(distances) <= 1)
-
-        # They may be drawn in several calls, among other things that are no part of them.
-        parts = [points for points in drawing.series if covers(wanted, points)]
-        if sum(map(len, parts)) < len(wanted):
+        series = [run.rows for run in drawing.drawn if not (run.is_bars or run.turned)]
+        # A bar for each point marks it with its end.
+        series += [
+            np.c_[r.rows[:, :2].mean(1), r.rows[:, 2]]
+            for r in drawing.drawn
+            if r.is_bars and not r.turned
+        ]
+        if not series:
             return False
-        return covers(np.concatenate(parts), wanted)
+        wanted = self.distinct()
+        if _are_among(wanted, series):
+            return True
+        # Seaborn draws one point for each x, at the mean. A rising path still looks the same.
+        places, which = np.unique(self.rows()[:, 0], return_inverse=True)
+        if not (2 < len(places) < len(wanted) and (np.diff(wanted[:, 1]) >= 0).all()):
+            return False
+        means = np.bincount(which, self.rows()[:, 1]) / np.bincount(which)
+        return _are_among(np.column_stack([places, means]), series)
 
     def has_data(self) -> bool:
-        return len(self.distinct()) > 0
+        return len(self.rows()) > 0
 
     def is_carried_in(self, drawing: Drawing, right: Layer) -> bool:
         """Not if many points have become so few that a guide line would pass for them."""
         collapsed = isinstance(right, Points) and len(self.distinct()) <= 2 < len(right.distinct())
         return not collapsed and self.is_in(drawing)
 
-    def explain(self, name: str, drawing: Drawing) -> Mark:
-        if Points(self.y, self.x).is_in(drawing):
-            return Mark("mistake", "The x and y axes are swapped.", 0.5, "swapped")
-        return super().explain(name, drawing)
+    @classmethod
+    def could_be_in(cls, drawing: Drawing) -> bool:
+        return any(run.style != "guide" for run in drawing.drawn)
 
-    def sketch(self) -> dict[str, list[Any]]:
-        return {"series": [np.column_stack([self.x, self.y]).astype(float)]}
+    def cause(self, drawing: Drawing) -> Cause | None:
+        if Points(self.y, self.x).is_in(drawing):
+            return causes.SWAPPED
+        right = self.rows()
+        for run in longest([run for run in drawing.series(3) if not run.turned]):
+            if len(run.rows) == len(right) and (cause := _slip(run.rows, right)):
+                return cause
+            is_part = len(run.rows) < len(right) and np.ptp(run.rows, axis=0).all()
+            if is_part and _is_near(right, run.rows, _slack(right) / 10).all():
+                return causes.PART
+        return None
+
+    def sketch(self) -> tuple[Any, ...]:
+        return sketched(np.column_stack([self.x, self.y]), "markers")
+
+
+def _slack(wanted: Floats) -> Floats:
+    slack: Floats = SLACK * np.ptp(wanted, axis=0) + 1e-12
+    return slack
+
+
+def _is_near(points: Floats, others: Floats, slack: Floats) -> NDArray[np.bool_]:
+    """For each of the `others`, whether one of the points lies within the slack of it."""
+    distances = KDTree(points / slack).query(others / slack, p=np.inf, distance_upper_bound=1.5)[0]
+    return np.asarray(distances <= 1)
+
+
+def _are_among(wanted: Floats, series: list[Floats]) -> bool:
+    """They may be drawn in many calls, among other things that are no part of them."""
+    drawn, sizes = np.concatenate(series), [len(rows) for rows in series]
+    if len(drawn) < len(wanted):
+        return False
+    near = _is_near(wanted, drawn, _slack(wanted))
+    belongs = np.logical_and.reduceat(near, np.cumsum([0, *sizes[:-1]]))
+    parts = drawn[np.repeat(belongs, sizes)]
+    return len(parts) >= len(wanted) and bool(_is_near(parts, wanted, _slack(wanted)).all())
+
+
+def _slip(drawn: Floats, right: Floats) -> Cause | None:
+    """What became of the right points, given as many drawn ones, from left to right."""
+    x, y = drawn.T
+    # Points that share an x stay in the order of the data, as they do in a drawing.
+    right_x, right_y = right[np.argsort(right[:, 0], kind="stable")].T
+    same_x, same_y = is_like(x, right_x), is_like(np.sort(y), np.sort(right_y))
+    if same_x and (cause := height_cause(y, right_y, np.cumsum(right_y))):
+        return cause
+    if same_x and same_y:
+        return causes.SORTED if is_like(y, np.sort(right_y)) else causes.REORDERED
+    if not same_y:
+        return None
+    if is_like(x, np.sort(1 - right_x)):
+        return causes.X_COMPLEMENT
+    if np.array_equal(x, np.arange(len(x))):
+        return causes.BY_POSITION
+    if is_like((x - x[0]) / np.ptp(x), (right_x - right_x[0]) / np.ptp(right_x)):
+        return causes.X_UNITS if is_like(y, right_y) else None
+    return causes.OTHER_X

@@ -1,0 +1,78 @@
+"""Reads the words on a figure: its axis labels, and the names that ticks and legends give marks."""
+
+from typing import Any
+
+import numpy as np
+
+MAX_NAMED = 400  # more marks than this are not read by their names
+_NAMING = ("StrCategoryFormatter", "FixedFormatter", "FuncFormatter")
+
+
+def unlabelled(figure: Any, panels: list[Any]) -> list[str]:
+    """The axes, of "x" and "y", that nothing on the figure labels."""
+    missing = [
+        side
+        for side in "xy"
+        if not any(_is_labelled(axes, getattr(axes, f"{side}axis")) for axes in panels)
+    ]
+    if missing and panels:
+        texts = [text for part in (figure, *figure.subfigs, *panels) for text in part.texts]
+        sides = {_side_of(text, panels) for text in texts[:200] if _is_legible(text)}
+        missing = [side for side in missing if side not in sides]
+    return missing
+
+
+def _is_labelled(axes: Any, axis: Any) -> bool:
+    return bool(axes.axison and axis.get_visible() and _is_legible(axis.label))
+
+
+def _is_legible(text: Any) -> bool:
+    return bool(text.get_visible() and text.get_alpha() != 0 and text.get_text().strip())
+
+
+def _side_of(text: Any, panels: list[Any]) -> str:
+    """The axis that a free text labels by standing beside it, as `supxlabel` does."""
+    if hasattr(text, "anncoords"):  # an annotation's transform is settled only when it is drawn
+        frames = {"axes fraction": text.axes, "figure fraction": text.figure}
+        frame = frames.get(text.anncoords) if isinstance(text.anncoords, str) else None
+        if frame is None:
+            return ""
+        place = frame.bbox.p0 + frame.bbox.size * text.xyann
+    else:
+        place = text.get_transform().transform(text.get_unitless_position())
+    corners = np.array([axes.bbox.p0 for axes in panels])
+    left, below = place < corners.min(axis=0)
+    if left or (text.axes is None and text.get_rotation() in (90, 270)):
+        return "y"
+    return "x" if below else ""
+
+
+def ticks_of(axis: Any) -> dict[float, str]:
+    """The text at each tick, unless the axis is a plain scale of numbers."""
+    formatter = axis.get_major_formatter()
+    if type(formatter).__name__ not in _NAMING:
+        return {}
+    places = axis.get_majorticklocs()
+    return dict(zip(places, map(str, formatter.format_ticks(places)), strict=True))
+
+
+def legend_of(axes: Any) -> dict[Any, str]:
+    """What the legends call each colour of bar. A colour with two names has none."""
+    names: dict[Any, str] = {}
+    for legend in filter(None, [axes.get_legend(), *axes.figure.legends]):
+        for handle, text in zip(legend.legend_handles, legend.get_texts(), strict=False):
+            if type(handle).__name__ in ("Rectangle", "Patch"):
+                colour, name = handle.get_facecolor(), text.get_text()
+                names[colour] = name if names.get(colour, name) == name else ""
+    return names
+
+
+def names_at(places: Any, ticks: dict[float, str], keys: list[str]) -> list[list[str]]:
+    """For each mark, the text of the tick that it stands at, and its name in the legend."""
+    if len(places) > MAX_NAMED or not (ticks or any(keys)):
+        return []
+    texts = [*ticks.values(), ""]
+    distances = np.abs(np.subtract.outer(places, list(ticks)))
+    nearest = np.column_stack([distances, np.full(len(places), 0.501)]).argmin(axis=1)
+    pairs = zip(nearest, keys or [""] * len(places), strict=True)
+    return [[texts[tick][:80], key[:80]] for tick, key in pairs]
