@@ -1,5 +1,6 @@
 """Finds the figures that may be an answer, and describes them without rendering them."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -40,25 +41,33 @@ def watch_figures() -> None:
     hooks = matplotlib.rcParams["figure.hooks"]
     if hook not in hooks:
         matplotlib.rcParams["figure.hooks"] = [*hooks, hook]
-    for method in ("draw", "_repr_html_"):  # `display` asks for the latter even with no screen
-        _call_before(Figure, method, _shown.add)
+    _call_before(Figure, "draw", _note_shown)
+    for module in map(sys.modules.get, ("builtins", "IPython.display")):
+        if hasattr(module, "display"):  # while grading, it draws nothing
+            _call_before(module, "display", _note_shown)
     _call_before(Figure, "clear", _keep_copy)
     _call_before(Axes, "clear", _keep_copy_around)
 
 
-def _call_before(owner: type, method: str, note: Callable[[Any], None]) -> None:
-    original = getattr(owner, method)
+def _call_before(owner: Any, name: str, note: Callable[..., None]) -> None:
+    original = getattr(owner, name)
     if hasattr(original, "is_watched"):
         return
 
     @wraps(original)
-    def watched(self: Any, *arguments: Any, **options: Any) -> Any:
+    def watched(*arguments: Any, **options: Any) -> Any:
         with suppress(Exception):  # watching must never break a notebook
-            note(self)
-        return original(self, *arguments, **options)
+            note(*arguments)
+        return original(*arguments, **options)
 
     watched.is_watched = True  # type: ignore[attr-defined]
-    setattr(owner, method, watched)
+    setattr(owner, name, watched)
+
+
+def _note_shown(*values: Any) -> None:
+    from matplotlib.figure import Figure
+
+    _shown.update(value for value in values if isinstance(value, Figure))
 
 
 def _keep_copy_around(axes: Any) -> None:
