@@ -10,7 +10,8 @@ import seaborn as sns
 import seaborn.objects as so
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from matplotlib import collections, patches
+from matplotlib import patches
+from matplotlib.collections import LineCollection
 from scipy import stats
 from support import grade, solved
 
@@ -40,7 +41,7 @@ NAMES = {
     "df": pd.DataFrame({"x": x, "y": y, "g": x > 4}),
     "so": so,
     "sns": sns,
-    "collections": collections,
+    "LineCollection": LineCollection,
     "patches": patches,
 }
 HISTOGRAM, CURVE = Histogram(data, density=True), Curve(bell, (12, 28))
@@ -88,7 +89,8 @@ RIGHT = {
         "ax.hist(data, [5, 15, 18, 19, 22, 35], density=True)",
         "v, n = np.unique(data, return_counts=True); ax.bar(v, n / 40, 0.1)",
         "for m, h in zip(mids, heights): ax.bar(m, h, w)",
-        "for e, h in zip(edges, heights): ax.add_patch(patches.Rectangle((e, 0), w, h))\nax.autoscale()",
+        "ax.plot()\nfor e, h in zip(edges, heights): ax.add_patch(plt.Rectangle((e, 0), w, h))",
+        "ax.hist([data - 1, data], density=True)",
         "pd.Series(data).plot.hist(density=True)",
         "p = sns.displot(data, stat='density', kde=True, rug=True)",
         "so.Plot(x=data).add(so.Bars(), so.Hist('density')).on(ax).plot()",
@@ -108,14 +110,15 @@ RIGHT = {
         "for a in t: ax.plot(a, bell(a), 'o')\nax.axhline(0); ax.plot([20, 20], [0, 0.1])",
         "for a in rng.permutation(t): ax.plot([a], [bell(a)], 'k.')\nax.plot(20, 0, 'r^')",
         "for i in range(59): ax.plot(t[i : i + 2], f[i : i + 2])",
-        "for i in range(59): ax.plot(t[i : i + 2], f[i : i + 2], 'k')\nax.plot([20, 20], [0, 0.1], 'k')",
+        "for i in range(59): ax.plot(t[i:i+2], f[i:i+2], 'k')\nax.plot([20, 20], [0, 0.1], 'k')",
         "for a in t: ax.scatter(a, bell(a))\nax.scatter(20, 0)",
         "ax.plot(t[:30], f[:30]); ax.plot(t[29:], f[29:]); ax.plot([10, 30], [0, 0])",
-        "ax.add_collection(collections.LineCollection(np.stack([line[:-1], line[1:]], 1))); ax.autoscale()",
-        "ax.add_collection(collections.LineCollection([line])); ax.autoscale()",
+        "ax.add_collection(LineCollection(np.stack([line[:-1], line[1:]], 1))); ax.autoscale()",
+        "ax.add_collection(LineCollection([line])); ax.autoscale()",
         "ax.add_patch(patches.Polygon(line)); ax.autoscale()",
         "ax.fill_between(t, f)",
         "ax.stackplot(t, f)",
+        "ax.bar(t, f, 0.3)",
         "ax.vlines(t, 0, f)",
         "ax.semilogy(t, f)",
         "ax.twinx().plot(t, f)",
@@ -136,6 +139,8 @@ RIGHT = {
     "curves": [
         "for a in t: ax.scatter(a, bell(a)); ax.scatter(a, other(a))",
         "for g in (bell, other):\n for a in t: ax.scatter(a, g(a))",
+        "for a in t: ax.scatter([a, a], [bell(a), other(a)])",
+        "sns.scatterplot(x=[*t, *t], y=[*f, *other(t)], hue=['a'] * 60 + ['b'] * 60)",
         "pd.DataFrame({'a': f, 'b': other(t)}, t).plot()",
     ],
     "points": [
@@ -145,6 +150,7 @@ RIGHT = {
         "ax.scatter(x, y, facecolors='none', edgecolors='k'); ax.set_xlim(0, 9)",
         "ax.errorbar(x, y, 1, fmt='o', capsize=2)",
         "ax.stem(x, y)",
+        "sns.scatterplot(df, x='x', y='y', hue='g', style='g', size='y')",
         "ax.bar(x, y, 0.05)",
         "sns.regplot(df, x='x', y='y', n_boot=5)",
         "sns.lmplot(df, x='x', y='y', hue='g', ci=None)",
@@ -159,6 +165,7 @@ RIGHT = {
         "for a, b in zip(k, pmf): ax.vlines(a, 0, b)",
         "for a, b in zip(k, pmf): ax.fill_between([a - 0.4, a + 0.4], b)",
         "ax.hlines(k, 0, pmf)",
+        "sns.scatterplot(x=k, y=pmf, hue=k > 6)",
         "ax.stem(k, pmf, orientation='horizontal')",
         "ax.step(k, pmf, where='mid')",
         "ax.stairs(pmf, np.arange(12) - 0.5, fill=True)",
@@ -199,6 +206,8 @@ WRONG = [
     ("curve", "ax.plot(t, stats.norm.sf(t, 20, 3))", "upper_tail"),
     ("curve", "for a in t: ax.scatter(a, bell(a - 0.3))", "shifted"),
     ("curve", "ax.plot(t, stats.norm.pdf(t, 20, 9))", "stretched"),
+    ("rising", "q = np.linspace(0, 1); ax.plot(100 * q, 2 * q / (1 + q))", "x_rescaled"),
+    ("points", "ax.scatter(x, abs(y))", "sign_lost"),
     ("curve", "ax.plot(t, other(t))", "shifted_and_stretched"),
     ("curves", "ax.plot(t, f)", "layer_missing"),
     ("both", "ax.hist(data, density=True, histtype='step')", "layer_missing"),

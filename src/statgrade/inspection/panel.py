@@ -13,6 +13,7 @@ from statgrade.inspection import outlines
 from statgrade.inspection.lettering import legend_of, names_at, ticks_of
 
 Style = Literal["line", "markers", "steps", "tips", "edge", "guide", "bars"]
+_MAX_COLOURS = 12  # more than this is a scale of colour, not a set of series
 _NOTHING = ("None", "none", "", " ", None)
 _FAINT = 0.005  # an opacity that leaves no trace
 _DECORATIONS = ("FancyArrow", "FancyArrowPatch", "Arrow", "Shadow", "ConnectionPatch", "Text")
@@ -98,7 +99,7 @@ class Panel:
             self.marks.append(Marks(rows, style, turned, self._source, self._colour, names))
 
     def _in_data(self, points: Any, transform: Any) -> Any:
-        points = np.ma.filled(np.ma.asarray(points, float), np.nan).reshape(-1, 2)
+        points = np.where(getattr(points, "mask", False), np.nan, points).reshape(-1, 2)
         if transform is self.axes.transData:
             return points
         self.axes.get_xlim()  # settles the limits that axhline and axline are drawn between
@@ -197,7 +198,7 @@ class Panel:
             self.hidden = True
         elif kind in _SYMBOLS:
             places = self._in_data(collection.get_offsets(), collection.get_offset_transform())
-            self._add(places, "markers")
+            self._symbols(places, collection.get_facecolor())
         elif is_lines:
             parts = (part for path in collection.get_paths() for part in outlines.parts_of(path))
             if transform is self.axes.transData:
@@ -207,6 +208,19 @@ class Panel:
         elif transform.contains_branch(self.axes.transData):
             for path in collection.get_paths():
                 self._shape(path)
+
+    def _symbols(self, places: Any, colours: Any) -> None:
+        """One call may draw several series, which only their colours tell apart."""
+        if len(colours) == len(places) > 1:
+            palette, which = np.unique(colours, axis=0, return_inverse=True)
+            if len(palette) <= _MAX_COLOURS:
+                for number, colour in enumerate(palette):
+                    self._source += 1
+                    self._colour = str(colour)
+                    if colour[3] > _FAINT:
+                        self._add(places[which.ravel() == number], "markers")
+                return
+        self._add(places, "markers")
 
     def _shows_collection(self, collection: Any) -> bool:
         if type(collection).__name__ == "PathCollection":

@@ -39,13 +39,18 @@ BY_POSITION = Cause(
     "The x axis counts positions in the array. Give the x values as well as the y values.",
 )
 OTHER_X = Cause("other_x", "The y values are right, but they stand at other x values.")
-X_UNITS = Cause("x_rescaled", "The shape is right, but the x values are shifted or in other units.")
+X_UNITS = Cause(
+    "x_rescaled", "The shape is right, but the x axis shows other units or another quantity."
+)
 NEGATED = Cause("upside_down", "It is upside down: the heights have the wrong sign.")
 COMPLEMENT = Cause("complement", "It shows the complement: one minus what was asked.")
 X_COMPLEMENT = Cause("x_complement", "The x values are the complement: one minus what was asked.")
 CUMULATIVE = Cause("cumulative", "It is cumulative: each height adds up all that comes before it.")
 UPPER_TAIL = Cause("upper_tail", "It is cumulative: each height adds up all that comes after it.")
 LOGARITHM = Cause("logarithm", "It shows the logarithms of the heights, not the heights.")
+UNSIGNED = Cause("sign_lost", "The heights have lost their signs.")
+SQUARED = Cause("squared", "It shows the squares of the heights, not the heights.")
+RECIPROCAL = Cause("reciprocal", "It shows one over each height, not the height.")
 PERCENT = Cause("percent", "The heights are percentages, where the question asks for proportions.")
 SCALED = Cause("scaled", "The shape is right, but every height is off by the same factor.")
 RAISED = Cause("offset", "The shape is right, but every height is off by the same amount.")
@@ -90,6 +95,7 @@ def height_cause(drawn: Floats, right: Floats, totals: Floats) -> Cause | None:
         (LOGARITHM, np.log(right)),
     ]
     if not is_like(drawn, right):
+        models += [(UNSIGNED, np.abs(right)), (SQUARED, right**2), (RECIPROCAL, 1 / right)]
         models.append((SCALED, right * (drawn @ right) / (right @ right)))
         models.append((RAISED, right + np.mean(drawn - right)))
     return next((cause for cause, model in models if is_like(drawn, model)), None)

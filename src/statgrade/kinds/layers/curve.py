@@ -12,6 +12,7 @@ from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import SLACK, Layer
 from statgrade.kinds.layers.causes import Cause, height_cause, is_like
 from statgrade.kinds.layers.drawing import Drawing, Run, longest, sketched
+from statgrade.kinds.layers.histogram import counts_behind
 
 _COVERED = 0.7  # of the range
 _FEWEST = 5  # with fewer points, only a graph that is itself straight can be followed
@@ -28,7 +29,7 @@ class Curve(Layer):
     def is_in(self, drawing: Drawing) -> bool:
         grid, wanted, height = self._graph()
         for run in _graphs(drawing):
-            x, y = run.rows.T
+            x, y = run.points.T
             if x[-1] - x[0] < 0.9 * _COVERED * abs(grid[-1] - grid[0]):
                 continue  # quick, for the many pieces of a curve
             shown = (grid >= x[0]) & (grid <= x[-1])
@@ -37,7 +38,7 @@ class Curve(Layer):
             # Between its points, a line may cut the curve's corners.
             cut = 0.25 if len(x) >= _FEWEST else 2 * SLACK
             joined_up = np.abs(np.interp(grid, x, y) - wanted)[shown] <= cut * height
-            if joined_up.all() and self._passes_through(run.rows, height):
+            if joined_up.all() and self._passes_through(run.points, height):
                 return True
         return False
 
@@ -68,7 +69,9 @@ class Curve(Layer):
 
     @classmethod
     def could_be_in(cls, drawing: Drawing) -> bool:
-        return any(_graphs(drawing))
+        # Bars whose heights come from counts are a histogram.
+        graphs = _graphs(drawing)
+        return any(not run.is_bars or counts_behind(run.rows[:, 2]) is None for run in graphs)
 
     def cause(self, drawing: Drawing) -> Cause | None:
         grid, _, height = self._graph()
@@ -130,7 +133,7 @@ class Curve(Layer):
                     max_nfev=45,
                 )
                 if is_like(y, moved(fit.x, is_density), 0.005):
-                    return _movement(x, *fit.x, right)
+                    return _movement(x, fit.x[0], fit.x[1], right, high - low)
         return None
 
     def sketch(self) -> tuple[Any, ...]:
@@ -139,12 +142,13 @@ class Curve(Layer):
 
 
 def _graphs(drawing: Drawing) -> Iterator[Run]:
-    return (run for run in drawing.series(2) if run.style != "markers" or len(run.rows) > 2)
+    fewest = {"markers": 3, "bars": _FEWEST}
+    return (run for run in drawing.runs if len(run.rows) >= fewest.get(run.style, 2))
 
 
 def _thinned(rows: Floats) -> Floats:
     """The function may be slow."""
-    return rows[np.unique(np.linspace(0, len(rows) - 1, 200).astype(int))]
+    return np.take(rows, np.unique(np.linspace(0, len(rows) - 1, 200).astype(int)), axis=0)
 
 
 def _centre_and_spread(x: Floats, y: Floats) -> tuple[float, float]:
@@ -153,7 +157,9 @@ def _centre_and_spread(x: Floats, y: Floats) -> tuple[float, float]:
     return centre, np.sqrt(weights @ (x - centre) ** 2)
 
 
-def _movement(x: Floats, shift: float, stretch: float, right: tuple[float, float]) -> Cause | None:
+def _movement(
+    x: Floats, shift: float, stretch: float, right: tuple[float, float], span: float
+) -> Cause | None:
     """What it means that the height drawn at x belongs at `shift + stretch * x`."""
     centre, spread = right
     is_count = x[0] == 0 and x[1] == 1 and (x == x.round()).all()
@@ -161,6 +167,8 @@ def _movement(x: Floats, shift: float, stretch: float, right: tuple[float, float
         return causes.BY_POSITION
     if stretch <= 0:
         return None
+    if not 0.2 < stretch < 5 and not 0.2 < np.ptp(x) / span < 5:
+        return causes.X_UNITS  # the grid was stretched along with the curve
     if abs(stretch - 1) < 0.01:
         return causes.SHIFTED
     stays = min(abs(shift + (stretch - 1) * centre), abs(shift)) < 0.02 * spread

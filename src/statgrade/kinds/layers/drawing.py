@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,13 @@ class Run:
     def is_bars(self) -> bool:
         return self.style == "bars"
 
+    @cached_property
+    def points(self) -> Floats:
+        """The x and y of each mark. A bar's is the middle of its end."""
+        if not self.is_bars:
+            return self.rows
+        return np.column_stack([self.rows[:, :2].mean(axis=1), self.rows[:, 2]])
+
     def swapped(self) -> "Run":
         """The series with x and y exchanged."""
         return replace(self, rows=self.rows[np.argsort(self.rows[:, 1]), ::-1], names=[])
@@ -73,6 +81,14 @@ def joined(runs: list[Run]) -> Run:
     return replace(runs[0], rows=rows[kept], names=names, sources=sources)
 
 
+def _one_by_one(run: Run) -> list[Run]:
+    """A few markers at one x belong to different series."""
+    if run.style != "markers" or not 1 < len(run.rows) <= _PIECE or np.ptp(run.rows[:, 0]):
+        return [run]
+    rows = range(len(run.rows))
+    return [replace(run, rows=run.rows[i : i + 1], names=run.names[i : i + 1]) for i in rows]
+
+
 def _groupings(family: list[Run]) -> Iterator[list[Run]]:
     """The ways in which several calls may make up one series."""
     yield family
@@ -88,7 +104,7 @@ def _groupings(family: list[Run]) -> Iterator[list[Run]]:
         places = np.array([run.rows[0, 0] for run in pieces])
         starts = [0, *(np.flatnonzero(np.diff(places) < 0) + 1), len(pieces)]
         if len(starts) <= MAX_STRIDE + 1:
-            yield from (pieces[a:b] for a, b in zip(starts, starts[1:], strict=False))
+            yield from (pieces[a:b] for a, b in pairwise(starts))
         for stride in range(2, MAX_STRIDE + 1):
             turns = [pieces[start::stride] for start in range(stride)]
             if _share_places(places, stride):
@@ -139,7 +155,7 @@ class Drawing:
         families = defaultdict(list)
         for run in self.drawn:
             if run.style != "guide":
-                families[run.panel, run.style, run.turned].append(run)
+                families[run.panel, run.style, run.turned] += _one_by_one(run)
         groups = {
             tuple(group): None
             for family in families.values()

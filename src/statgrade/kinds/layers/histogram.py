@@ -90,7 +90,7 @@ def _fits(
 
 def _readings(run: Run) -> Iterator[Bins]:
     """The bins that these marks may stand for."""
-    heights, places = run.rows[:, -1], run.rows[:, :-1].mean(axis=1)
+    places, heights = run.points.T
     if run.is_bars:
         edges = np.append(run.rows[:, 0], run.rows[-1, 1])
         yield edges, heights
@@ -112,7 +112,10 @@ def _readings(run: Run) -> Iterator[Bins]:
     step = float(np.median(np.diff(places)))
     shifts = [step / 2, 0.0, step]
     if run.is_bars:
-        shifts.append((run.rows[0, 1] - run.rows[0, 0]) / 2)
+        width = run.rows[0, 1] - run.rows[0, 0]
+        shifts.append(width / 2)
+        for groups in (n for n in (2, 3, 4) if n * width <= 1.001 * step):  # side by side
+            shifts += [(step - groups * width) / 2 + (i + 0.5) * width for i in range(groups)]
     for shift in shifts:
         yield np.append(places, places[-1] + step) - shift, heights
 
@@ -124,10 +127,12 @@ def _looks_binned(run: Run) -> bool:
     x, heights = run.rows.T
     if len(x) < _FEWEST or not np.allclose(np.diff(x), x[1] - x[0]):
         return False
-    return bool(np.ptp(np.diff(heights)) > 1e-9 * heights.max()) and _tally(heights) is not None
+    return (
+        bool(np.ptp(np.diff(heights)) > 1e-9 * heights.max()) and counts_behind(heights) is not None
+    )
 
 
-def _tally(heights: Floats) -> Floats | None:
+def counts_behind(heights: Floats) -> Floats | None:
     """The smallest whole numbers that are in the ratio of these heights, if there are any."""
     if heights.min() < 0 or not heights.any():
         return None
@@ -159,7 +164,7 @@ def _slip(data: Floats, edges: Floats, heights: Floats) -> Cause | None:
     if _fits(data, moved, shares, False):
         return causes.X_UNITS
     below, up_to = _counted(data, edges)
-    tally = _tally(shares)
+    tally = counts_behind(shares)
     is_within = tally is not None and (tally <= up_to[1:] - below[:-1]).all()
     # Other data could lie under the right histogram too, but would not end at two of its values.
     ends_at_data = (up_to > below)[[0, -1]].all()

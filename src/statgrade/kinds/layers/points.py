@@ -31,13 +31,7 @@ class Points(Layer):
         return np.unique(self.rows(), axis=0)
 
     def is_in(self, drawing: Drawing) -> bool:
-        series = [run.rows for run in drawing.drawn if not (run.is_bars or run.turned)]
-        # A bar for each point marks it with its end.
-        series += [
-            np.c_[r.rows[:, :2].mean(1), r.rows[:, 2]]
-            for r in drawing.drawn
-            if r.is_bars and not r.turned
-        ]
+        series = [run.points for run in drawing.drawn if not run.turned]
         if not series:
             return False
         wanted = self.distinct()
@@ -70,7 +64,7 @@ class Points(Layer):
             if len(run.rows) == len(right) and (cause := _slip(run.rows, right)):
                 return cause
             is_part = len(run.rows) < len(right) and np.ptp(run.rows, axis=0).all()
-            if is_part and _is_near(right, run.rows, _slack(right) / 10).all():
+            if is_part and _is_near(right, run.rows, _slack(right) / 5).all():
                 return causes.PART
         return None
 
@@ -116,6 +110,7 @@ def _slip(drawn: Floats, right: Floats) -> Cause | None:
         return causes.X_COMPLEMENT
     if np.array_equal(x, np.arange(len(x))):
         return causes.BY_POSITION
-    if is_like((x - x[0]) / np.ptp(x), (right_x - right_x[0]) / np.ptp(right_x)):
-        return causes.X_UNITS if is_like(y, right_y) else None
+    moved = np.interp(x, x[[0, -1]], right_x[[0, -1]])
+    if _are_among(right, [np.column_stack([moved, y])]):
+        return causes.X_UNITS
     return causes.OTHER_X
