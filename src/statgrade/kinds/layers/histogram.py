@@ -59,8 +59,9 @@ class Histogram(Layer):
 
 def _runs(drawing: Drawing) -> list[Run]:
     """A histogram may lie sideways, though nothing in a bare line says that it does."""
-    lines = [run for run in drawing.series(_FEWEST) if run.style == "line"]
-    return [*drawing.runs, *(run.swapped() for run in lines)]
+    others = longest([run for run in drawing.series(_FEWEST) if run.style != "steps"], 40)
+    swapped = [run.swapped() for run in others if run.style == "line"]
+    return [run for run in drawing.runs if run.style in ("bars", "steps")] + others + swapped
 
 
 def _counted(data: Floats, edges: Floats) -> tuple[Any, Any]:
