@@ -148,7 +148,8 @@ def _graphs(drawing: Drawing) -> Iterator[Run]:
 
 def _thinned(rows: Floats) -> Floats:
     """The function may be slow."""
-    return np.take(rows, np.unique(np.linspace(0, len(rows) - 1, 200).astype(int)), axis=0)
+    few: Floats = rows[np.unique(np.linspace(0, len(rows) - 1, 200).astype(int))]
+    return few
 
 
 def _centre_and_spread(x: Floats, y: Floats) -> tuple[float, float]:

@@ -152,7 +152,7 @@ class Drawing:
     @cached_property
     def runs(self) -> list[Run]:
         """What a reader may take for one series: each call's marks, and like marks together."""
-        families = defaultdict(list)
+        families: dict[tuple[int, str, bool], list[Run]] = defaultdict(list)
         for run in self.drawn:
             if run.style != "guide":
                 families[run.panel, run.style, run.turned] += _one_by_one(run)
