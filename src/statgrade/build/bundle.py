@@ -10,8 +10,8 @@ from statgrade.course import Course
 from statgrade.environment import bundle_requirements
 from statgrade.files import zip_bytes
 
-_PARTS = """__init__.py course.py environment.py errors.py files.py author collect compare
-    gradescope grading inspection key kinds results sandbox student"""
+_PARTS = """__init__.py course.py environment.py errors.py files.py author catalogue collect
+    compare gradescope grading inspection key kinds results sandbox student"""
 _SCRIPTS = Path(__file__).with_name("scripts")
 
 

@@ -10,7 +10,7 @@ from statgrade.collect.notebook import MAX_SOURCE
 from statgrade.files import zip_bytes
 from statgrade.sandbox.protocol import UNPACKER
 
-_STUDENT_PARTS = ("__init__.py", "compare", "inspection", "kinds", "student")
+_STUDENT_PARTS = ("__init__.py", "catalogue", "compare", "inspection", "kinds", "student")
 _MOST_PACKED = MAX_SOURCE - 2**20
 _LOADER = """\
 # @title Run this cell first: it unpacks the data and the checker

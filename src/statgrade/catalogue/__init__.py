@@ -1,0 +1,22 @@
+"""The catalogue of statistical slips, as edits from source text to source text.
+
+Each family of slips is a module of small functions, registered with `finder`. Nothing here runs
+the code that it edits.
+"""
+
+from statgrade.catalogue import (  # noqa: F401  (importing a family registers its finders)
+    arithmetic,
+    distributions,
+    end_points,
+    loops,
+    preparation,
+    spelling,
+    spread,
+    summaries,
+    transforms,
+    variables,
+)
+from statgrade.catalogue.model import Edit, Scope, Slip
+from statgrade.catalogue.search import edits
+
+__all__ = ["Edit", "Scope", "Slip", "edits"]

@@ -1,0 +1,219 @@
+"""Slips with probabilities: which function of a distribution, which tail, and complements."""
+
+import ast
+
+from statgrade.catalogue.code import Code
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import is_final, is_quantity, unused_parameters
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.spread import family
+from statgrade.catalogue.syntax import called, is_call, is_operation, mentions, number, shifted
+
+TAIL = Slip(
+    "wrong_tail",
+    "This is the other tail of the distribution. Check whether the question is about values above "
+    "or below the cut-off.",
+    0.5,
+)
+DENSITY = Slip(
+    "density_for_probability",
+    "A density is the height of the curve at one point, not a probability. A probability is an "
+    "area under it.",
+)
+CUMULATIVE = Slip(
+    "cumulative_for_point",
+    "A cumulative probability covers a whole tail, where the density or the probability of exactly "
+    "one value is needed.",
+)
+POINT = Slip(
+    "point_for_cumulative",
+    "The probability of exactly one value stands where that of a whole tail of values is needed.",
+)
+INVERSE = Slip(
+    "probability_or_quantile",
+    "A cdf turns a value into a probability, and a quantile function turns a probability into a "
+    "value. Here they are mixed up.",
+)
+DISCRETE = Slip(
+    "pdf_or_pmf",
+    "A discrete distribution has a probability for each value, and a continuous one has a density. "
+    "scipy names them differently.",
+    0.5,
+)
+LOG_SCALE = Slip("log_or_plain", "A probability or density is mixed up with its logarithm.")
+COMPLEMENT = Slip(
+    "complement",
+    "A probability is mixed up with its complement: the chance that something happens, with the "
+    "chance that it does not.",
+    0.5,
+)
+ONE_TAIL = Slip(
+    "one_tail_for_two",
+    "Only one tail is allowed for, in a question that is two-sided: both tails count.",
+    0.5,
+)
+TWO_TAILS = Slip(
+    "two_tails_for_one", "Both tails are allowed for, in a question that is one-sided.", 0.5
+)
+INCLUDED = Slip(
+    "discrete_end_point",
+    "The boundary value is on the wrong side. For counts, 'at least' and 'more than' differ by "
+    "one value, and a cdf includes the value that it is given.",
+    0.5,
+)
+T_OR_NORMAL = Slip(
+    "t_or_normal",
+    "Student's t and the normal distribution are mixed up. Check which the question asks for.",
+    0.5,
+)
+FIXED_LEVEL = Slip(
+    "fixed_level",
+    "A typed critical value suits one confidence level only, so the level argument is ignored.",
+    0.5,
+)
+_PAIRS = [
+    ("cdf", "sf", TAIL, TAIL),
+    ("ppf", "isf", TAIL, TAIL),
+    ("pdf", "cdf", DENSITY, CUMULATIVE),
+    ("pdf", "sf", DENSITY, CUMULATIVE),
+    ("pmf", "cdf", POINT, CUMULATIVE),
+    ("pmf", "sf", POINT, CUMULATIVE),
+    ("cdf", "ppf", INVERSE, INVERSE),
+    ("pdf", "pmf", DISCRETE, DISCRETE),
+    ("logpdf", "logpmf", DISCRETE, DISCRETE),
+    ("pdf", "logpdf", LOG_SCALE, LOG_SCALE),
+    ("pmf", "logpmf", LOG_SCALE, LOG_SCALE),
+]
+_CONTINUOUS = {"norm", "t", "beta", "expon", "gamma", "chi2", "uniform", "f", "lognorm"}
+_ONE_SIDED = {1.96: 1.645, 2.576: 2.326, 2.58: 2.33, 0.975: 0.95, 0.025: 0.05, 0.995: 0.99}
+_ONE_SIDED |= {0.005: 0.01, 0.95: 0.9, 0.05: 0.1, 97.5: 95, 2.5: 5}
+
+
+@finder(15, ast.Attribute)
+def other_function(node: ast.Attribute, code: Code) -> Changes:
+    for one, other, one_used, other_used in _PAIRS:
+        if node.attr == one:
+            yield code.rename(node, other), one_used, other_used
+        if node.attr == other:
+            yield code.rename(node, one), other_used, one_used
+
+
+@finder(16, ast.Call)
+def discrete_end_point(call: ast.Call, code: Code) -> Changes:
+    if called(call) not in ("cdf", "sf", "pmf") or not call.args or family(call) in _CONTINUOUS:
+        return
+    value = call.args[0]
+    if called(call) == "pmf":
+        at_least = code.put(value, shifted(value, code.atom(value), -1))
+        yield code.rename(call.func, "sf") + at_least, POINT, None
+        return
+    for step in (-1, 1):
+        yield code.put(value, shifted(value, code.atom(value), step)), INCLUDED, INCLUDED
+    # Whoever takes the wrong function also takes the question's own number.
+    step, other = (1, "cdf") if called(call) == "sf" else (-1, "sf")
+    moved = code.put(value, shifted(value, code.atom(value), step))
+    yield code.rename(call.func, other) + moved, TAIL, TAIL
+    if called(call) == "sf":
+        yield code.rename(call.func, "pmf") + moved, CUMULATIVE, POINT
+
+
+@finder(19, ast.BinOp)
+def complement_taken(node: ast.BinOp, code: Code) -> Changes:
+    if isinstance(node.op, ast.Sub) and number(node.left) == 1:
+        is_tail = is_call(node.right, "cdf", "sf") or is_call(code.parent[node], "ppf", "isf")
+        slip = TAIL if is_tail else COMPLEMENT
+        yield code.put(node, code.text(node.right)), slip, slip
+
+
+@finder(42, ast.expr)
+def complement_left_out(node: ast.expr, code: Code) -> Changes:
+    value, above = number(node), code.parent[node]
+    is_plain = isinstance(node, ast.Name | ast.Subscript) and is_quantity(node, code)
+    if isinstance(above, ast.Attribute) or not (value is None or 0 < value < 1):
+        return
+    if is_plain or value or is_final(node, code):
+        is_level = any(is_call(a, "ppf", "isf", "quantile") for a in code.ancestors(node)[:1])
+        slip = TAIL if is_level else COMPLEMENT
+        is_common = is_final(node, code) or is_level or isinstance(above, ast.Call)
+        yield code.put(node, f"1 - {code.atom(node)}"), slip, slip if is_common else None
+
+
+@finder(20, ast.Call)
+def tails_of_a_probability(call: ast.Call, code: Code) -> Changes:
+    if called(call) not in ("cdf", "sf"):
+        return
+    tail: ast.AST = call
+    if is_operation(above := code.parent[call], ast.Sub) and number(above.left) == 1:
+        tail = above
+    above = code.parent[tail]
+    if is_operation(above, ast.Mult) and 2 in (number(above.left), number(above.right)):
+        yield code.put(above, code.text(tail)), TWO_TAILS, ONE_TAIL
+    else:
+        yield code.put(tail, f"2 * {code.atom(tail)}"), ONE_TAIL, TWO_TAILS
+
+
+@finder(21, ast.Call)
+def tails_of_a_quantile(call: ast.Call, code: Code) -> Changes:
+    if called(call) not in ("ppf", "isf", "quantile", "percentile") or not call.args:
+        return
+    given = call.args[-1 if called(call) in ("quantile", "percentile") else 0]
+    levels = given.elts if isinstance(given, ast.List | ast.Tuple) else [given]
+    for level in (level for level in levels if number(level) is None):
+        text = code.atom(level)
+        is_low = is_operation(level, ast.Sub) or "alpha" in text
+        forms = [
+            (f"{text} / 2", f"2 * {text}"),
+            (f"(1 + {text}) / 2", f"2 * {text} - 1"),
+        ]
+        is_halved = "2" in code.text(code.meaning(level))
+        if is_halved:
+            is_low = text.replace(" ", "").startswith("((1-") or text.startswith("(alpha")
+        for two_sided, one_sided in forms if is_low else reversed(forms):
+            is_first = (two_sided == forms[0][0]) == is_low
+            if is_halved:
+                yield code.put(level, one_sided), TWO_TAILS, ONE_TAIL if is_first else None
+            else:
+                yield code.put(level, two_sided), ONE_TAIL, TWO_TAILS if is_first else None
+
+
+@finder(22, ast.Constant)
+def typed_level(node: ast.Constant, code: Code) -> Changes:
+    value = number(node)
+    above = code.ancestors(node)[:2]
+    is_level = any(is_call(a, "ppf", "isf", "quantile", "percentile") for a in above)
+    is_critical = value in (1.96, 1.645, 2.576, 2.58, 2.326, 2.33)
+    stats = "__import__('scipy.stats').stats"
+    for two_sided, one_sided in _ONE_SIDED.items() if is_level or is_critical else ():
+        if value == two_sided:
+            yield code.put(node, str(one_sided)), TWO_TAILS, ONE_TAIL
+        if value == one_sided:
+            yield code.put(node, str(two_sided)), ONE_TAIL, TWO_TAILS
+    if value == 1.96:
+        yield code.put(node, f"{stats}.norm.ppf(0.95)"), TWO_TAILS, None
+    if value == 1.645:
+        yield code.put(node, f"{stats}.norm.ppf(0.975)"), ONE_TAIL, None
+    for name in unused_parameters(node, code) if is_critical or is_level else ():
+        level = f"(1 + {name}) / 2" if value and value > 0.5 else f"(1 - {name}) / 2"
+        yield code.put(node, f"{stats}.norm.ppf({level})" if is_critical else level), FIXED_LEVEL, None
+
+
+@finder(23, ast.Call)
+def t_or_normal(call: ast.Call, code: Code) -> Changes:
+    if not isinstance(call.func, ast.Attribute) or not call.args:
+        return
+    name, texts = family(call), list(map(code.text, call.args))
+    if name == "t":
+        rest = texts[:1] + texts[2:]
+        normal = code.rename(call.func.value, "norm") + code.recall(call, {"df": None}, rest)
+        yield normal, T_OR_NORMAL, T_OR_NORMAL
+    function = code.function[call]
+    if name == "norm" and len(texts) == 1 and function and called(call) != "norm":
+        for lost in (1, 2):
+            freedom = f"len({function.args.args[0].arg}) - {lost}"
+            t = code.rename(call.func.value, "t") + code.recall(call, {}, [*texts, freedom])
+            yield t, T_OR_NORMAL, T_OR_NORMAL if lost == 1 else None
+    if called(call) == "ppf" and len(texts) == 1 and function and mentions(call, "level"):
+        yield code.put(call, "1.96"), _NOT_FIXED, FIXED_LEVEL
+
+
+_NOT_FIXED = Slip("wrong_critical_value", "The critical value is not the one that is asked for.")

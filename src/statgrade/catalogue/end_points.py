@@ -1,0 +1,168 @@
+"""Slips at the edges: comparisons, the ends of ranges and slices, positions and typed numbers."""
+
+import ast
+
+from statgrade.catalogue.code import Code
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import is_result
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.syntax import called, is_call, is_operation, number, shifted
+
+STRICTNESS = Slip(
+    "strict_or_inclusive",
+    "A value exactly on the boundary, or a tie, is counted on the wrong side. 'More than' and 'at "
+    "least' differ there.",
+    0.5,
+)
+DIRECTION = Slip(
+    "reversed_comparison", "A comparison points the wrong way, so it picks out the other cases."
+)
+EQUALITY = Slip(
+    "exactly_or_at_least", "'Exactly' is mixed up with 'at least' or 'at most' in a comparison."
+)
+RANGE = Slip(
+    "range_end",
+    "A range starts or stops one step off, so it has a value too few or too many. Python includes "
+    "the start and leaves out the stop.",
+    0.5,
+)
+SHIFTED = Slip(
+    "range_shifted", "The values are all shifted by one step. Check where the counting starts.", 0.5
+)
+SLICE = Slip(
+    "slice_end",
+    "A slice takes the wrong entries. Check which is its first and which its last: Python counts "
+    "from zero and leaves out the stop.",
+    0.5,
+)
+NEIGHBOUR = Slip(
+    "earlier_or_later",
+    "The earlier and the later value of each pair are mixed up. Check which one the change is "
+    "measured from.",
+    0.5,
+)
+INDEX = Slip(
+    "wrong_index",
+    "The wrong entry is picked out. Check what each position holds, counting from zero.",
+)
+FROM_ZERO = Slip(
+    "position_for_label",
+    "A position, which counts from zero, is mixed up with the label that it stands for.",
+    0.5,
+)
+CONSTANT = Slip("wrong_constant", "A typed number is not the one that the method calls for.")
+POWER = Slip("wrong_power", "A quantity is raised to the wrong power.")
+OFF_BY_ONE = Slip("off_by_one", "A count is off by one.", 0.5)
+OPTION = Slip("wrong_option", "A true-or-false setting is the wrong way round.")
+_SYMBOLS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+_STRICTNESS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+_REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "!=", "!=": "=="}
+
+
+def _comparisons(node: ast.Compare) -> list[tuple[ast.expr, str, ast.expr]]:
+    operands = [node.left, *node.comparators]
+    return [
+        (operands[place], _SYMBOLS[type(op)], operands[place + 1])
+        for place, op in enumerate(node.ops)
+        if type(op) in _SYMBOLS
+    ]
+
+
+@finder(24, ast.Compare)
+def comparison(node: ast.Compare, code: Code) -> Changes:
+    for left, symbol, right in _comparisons(node):
+        if symbol in _STRICTNESS:
+            yield code.operator(node, left, right, _STRICTNESS[symbol]), STRICTNESS, STRICTNESS
+        yield code.operator(node, left, right, _REVERSED[symbol]), DIRECTION, DIRECTION
+
+
+@finder(41, ast.Compare)
+def other_comparison(node: ast.Compare, code: Code) -> Changes:
+    for left, symbol, right in _comparisons(node):
+        if symbol in _STRICTNESS:
+            opposite = _STRICTNESS[_REVERSED[symbol]]
+            yield code.operator(node, left, right, opposite), DIRECTION, None
+        for other in {"==": (">=", "<="), ">=": ("==",), "<=": ("==",)}.get(symbol, ()):
+            yield code.operator(node, left, right, other), EQUALITY, None
+
+
+@finder(26, ast.Call)
+def range_ends(call: ast.Call, code: Code) -> Changes:
+    if called(call) not in ("range", "arange", "integers", "randint") or not call.args:
+        return
+    ends = call.args[:2]
+    for step in (1, -1):
+        moved = [shifted(end, code.atom(end), step) for end in ends]
+        for end, text in zip(ends, moved, strict=True):
+            yield code.put(end, text), RANGE, RANGE
+        if len(ends) == 2:
+            yield code.put(ends[0], moved[0]) + code.put(ends[1], moved[1]), SHIFTED, SHIFTED
+        elif step == 1:
+            yield code.recall(call, {}, ["1", code.text(ends[0])]), RANGE, RANGE
+            yield code.recall(call, {}, ["1", moved[0]]), SHIFTED, SHIFTED
+
+
+@finder(29, ast.Slice)
+def slice_ends(node: ast.Slice, code: Code) -> Changes:
+    text = code.text(node).replace(" ", "")
+    if text in ("1:", ":-1"):
+        yield code.put(node, ":-1" if text == "1:" else "1:"), NEIGHBOUR, NEIGHBOUR
+    for end in filter(None, (node.lower, node.upper)):
+        for step in (1, -1):
+            yield code.put(end, shifted(end, code.atom(end), step)), SLICE, SLICE
+    if text not in (":", "::-1"):
+        yield code.put(node, ":"), SLICE, None
+
+
+@finder(38, ast.Subscript)
+def index(node: ast.Subscript, code: Code) -> Changes:
+    for part in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
+        value = number(part)
+        if isinstance(value, int):
+            for other in dict.fromkeys((value + 1, value - 1, 0, 1, -1)):
+                if other != value:
+                    is_common = other >= 0 and abs(other - value) == 1
+                    yield code.put(part, str(other)), INDEX, INDEX if is_common else None
+        elif isinstance(part, ast.BinOp) or (
+            isinstance(part, ast.Name) and len(part.id) == 1 and isinstance(node.ctx, ast.Load)
+        ):
+            for step in (-1, 1):
+                yield code.put(part, shifted(part, code.atom(part), step)), INDEX, None
+
+
+@finder(26, ast.Call)
+def position_for_label(call: ast.Call, code: Code) -> Changes:
+    if called(call) in ("argmax", "argmin", "index"):
+        above = code.parent[call]
+        if is_operation(above, ast.Add) and 1 in (number(above.left), number(above.right)):
+            yield code.put(above, code.text(call)), FROM_ZERO, FROM_ZERO
+        else:
+            yield code.put(call, f"{code.text(call)} + 1"), FROM_ZERO, None
+
+
+@finder(50, ast.Constant)
+def typed_number(node: ast.Constant, code: Code) -> Changes:
+    above, value = code.parent[node], number(node)
+    if isinstance(node.value, bool):
+        yield code.put(node, str(not node.value)), OPTION, OPTION
+    if value is None or getattr(above, "arg", "") in ("axis", "ddof"):
+        return
+    if is_result(node, code) and code.function[node] is None:
+        return  # a typed answer that is near the right one shows no cause
+    slip = POWER if is_operation(above, ast.Pow) and node is above.right else CONSTANT
+    if value % 1:
+        yield code.put(node, f"{value * 0.9:.6g}"), slip, None
+    else:
+        yield code.put(node, repr(value + 1)), slip, slip
+        yield code.put(node, repr(value - 1)), slip, None
+
+
+@finder(72, ast.Name, ast.Call)
+def count_argument(node: ast.expr, code: Code) -> Changes:
+    above = code.parent[node]
+    is_argument = isinstance(above, ast.Call) and node in above.args
+    is_whole = isinstance(node, ast.Name) or is_call(node, "len")
+    if is_whole and (is_argument or isinstance(above, ast.Tuple | ast.keyword)):
+        if isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+            for step in (1, -1):
+                yield code.put(node, shifted(node, code.text(node), step)), OFF_BY_ONE, None

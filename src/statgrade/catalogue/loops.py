@@ -1,0 +1,190 @@
+"""Slips in loops and simulations: accumulators, indentation, and how random numbers are drawn."""
+
+import ast
+import textwrap
+
+from statgrade.catalogue.code import Code, Splice, Splices
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import counts
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.syntax import called, is_call, keyword, number
+
+OVERWRITTEN = Slip(
+    "overwritten_total",
+    "Each pass of the loop overwrites the running result, so only the last pass counts.",
+)
+NOT_CARRIED = Slip(
+    "not_updated",
+    "Each pass of the loop starts again from the original value, so only the last pass counts.",
+)
+START = Slip("accumulator_start", "A running sum or product starts from the wrong value.")
+EARLY_RETURN = Slip(
+    "return_in_loop", "The `return` is inside the loop, so the function stops after one pass.", 0.5
+)
+INSIDE = Slip(
+    "inside_loop", "A step that should happen once is inside the loop, so every pass repeats it."
+)
+OUTSIDE = Slip(
+    "outside_loop", "A step that every pass needs is outside the loop, so it happens only once."
+)
+PRINTED = Slip("printed_not_returned", "The result is printed, but it is not returned.", 0.5)
+NOT_RETURNED = Slip("not_returned", "The result is worked out, but it is not returned.", 0.5)
+REUSED = Slip(
+    "reused_draw",
+    "The same random draw is used again where a fresh, independent one is needed.",
+)
+ONE_DRAW = Slip(
+    "single_draw", "A single random number is drawn where each repetition needs its own."
+)
+RESEEDED = Slip(
+    "reseeded", "The generator is seeded again each time, so the same 'random' numbers repeat."
+)
+REPLACEMENT = Slip(
+    "replacement",
+    "Sampling with and without replacement are mixed up. Can the same item be drawn twice?",
+)
+GENERATOR = Slip("uniform_or_normal", "Uniform and normal random numbers are mixed up.")
+WHOLE_NUMBERS = Slip(
+    "integer_array",
+    "An array that is made like an array of integers holds only integers, so fractions stored in "
+    "it are truncated.",
+    0.5,
+)
+_DRAWS = {"random", "rand", "randn", "uniform", "normal", "standard_normal", "poisson", "binomial"}
+_DRAWS |= {"choice", "integers", "randint", "beta", "exponential", "rvs", "permutation", "sample"}
+_GENERATORS = {"random": "standard_normal", "rand": "randn", "uniform": "normal"}
+_GENERATORS |= {b: a for a, b in _GENERATORS.items()}
+Loop = ast.For | ast.While
+
+
+def _is_draw(node: ast.AST) -> bool:
+    return is_call(node, *_DRAWS) and not ast.unparse(node.func).endswith("stats.beta")
+
+
+def _in_loop(node: ast.AST, code: Code) -> bool:
+    return any(isinstance(above, ast.For | ast.While) for above in code.ancestors(node))
+
+
+def _moved(node: ast.stmt, beside: ast.stmt, code: Code, *, after: bool) -> Splices:
+    """The statement put next to another one, at that one's indentation."""
+    indent = " " * beside.col_offset
+    source = code.sources[code.statement[node]]
+    start, end = code.span(beside)
+    if (typed := source[start - beside.col_offset : start].decode()).isspace():
+        indent = typed
+    text = textwrap.indent(ast.unparse(node), indent)
+    place, text = (end, f"\n{text}") if after else (start, f"{text.lstrip()}\n{indent}")
+    return (*code.put(node, "pass"), Splice(place, place, text, node))
+
+
+@finder(9, ast.Return)
+def return_in_loop(node: ast.Return, code: Code) -> Changes:
+    for loop in code.ancestors(node):
+        if isinstance(loop, ast.For | ast.While):
+            yield _moved(node, loop, code, after=True), EARLY_RETURN, None
+
+
+@finder(7, ast.FunctionDef)
+def not_returned(function: ast.FunctionDef, code: Code) -> Changes:
+    last = function.body[-1]
+    if isinstance(last, ast.Expr) and is_call(last.value, "print"):
+        for shown in last.value.args[-1:]:
+            yield code.put(last, f"return {code.text(shown)}"), PRINTED, None
+    elif isinstance(last, ast.Expr | ast.Assign):
+        yield code.put(last, f"return {code.atom(last.value)}"), NOT_RETURNED, None
+
+
+@finder(28, ast.Assign, ast.AugAssign)
+def accumulator(node: ast.Assign | ast.AugAssign, code: Code) -> Changes:
+    if isinstance(node, ast.AugAssign):
+        yield code.operator(node, node.target, node.value, "="), _KEPT, OVERWRITTEN
+    elif _in_loop(node, code):
+        for symbol in ("+=", "*="):
+            yield code.operator(node, node.targets[-1], node.value, symbol), OVERWRITTEN, None
+    if isinstance(node, ast.Assign) and number(node.value) in (0, 1):
+        if code.function[node] or code.statement[node] < len(code.sources) - 1:
+            yield code.put(node.value, str(int(number(node.value) == 0))), START, START
+
+
+@finder(28, ast.For, ast.While)
+def not_carried(loop: Loop, code: Code) -> Changes:
+    """The loop assigns one variable, and keeps reading the one that it started from."""
+    names = [node for node in ast.walk(loop) if isinstance(node, ast.Name) and node in code.parent]
+    read = [name for name in names if isinstance(name.ctx, ast.Load)]
+    assigned = {n.id for n in names if isinstance(code.parent[n], ast.Assign) and n not in read}
+    function = code.function[loop]
+    for target in sorted(assigned - {name.id for name in read}):
+        for source in [argument.arg for argument in function.args.args] if function else ():
+            if uses := [name for name in read if name.id == source]:
+                start = code.span(loop)[0]
+                first = Splice(start, start, f"{target} = {source}\n{' ' * loop.col_offset}", loop)
+                renamed = [code.rename(use, target)[0] for use in uses]
+                yield (*renamed, first), NOT_CARRIED, None
+
+
+@finder(47, ast.For, ast.While)
+def indentation(loop: Loop, code: Code) -> Changes:
+    first, last = loop.body[0], loop.body[-1]
+    if len(loop.body) > 1:
+        yield _moved(first, loop, code, after=False), INSIDE, None
+        yield _moved(last, loop, code, after=True), INSIDE, None
+    block = getattr(code.parent[loop], "body", [])
+    if loop not in block:
+        return
+    place = block.index(loop)
+    for earlier in block[max(0, place - 3) : place]:
+        if isinstance(earlier, ast.Assign):
+            slip = REUSED if any(map(_is_draw, ast.walk(earlier))) else OUTSIDE
+            yield _moved(earlier, first, code, after=False), slip, None
+            if isinstance(earlier.value, ast.Tuple) and isinstance(earlier.targets[0], ast.Tuple):
+                start = code.span(first)[0]
+                for pair in zip(earlier.targets[0].elts, earlier.value.elts, strict=False):
+                    reset = f"{' = '.join(map(code.text, pair))}\n{' ' * first.col_offset}"
+                    yield (Splice(start, start, reset, first),), _NOT_RESET, None
+    for later in block[place + 1 : place + 2]:
+        is_return = isinstance(later, ast.Return)
+        yield _moved(later, last, code, after=True), OUTSIDE, EARLY_RETURN if is_return else None
+
+
+@finder(22, ast.Name)
+def reused_draw(node: ast.Name, code: Code) -> Changes:
+    draw = code.meaning(node)
+    if not isinstance(node.ctx, ast.Load) or not _is_draw(draw):
+        return
+    uses = [n for n in code.names if isinstance(n.ctx, ast.Load) and code.meaning(n) is draw]
+    is_repeated = any(isinstance(a, ast.ListComp | ast.GeneratorExp) for a in code.ancestors(node))
+    if len(uses) > 1 or is_repeated:
+        yield code.put(node, code.text(draw)), REUSED, None
+
+
+@finder(22, ast.Call)
+def how_it_is_drawn(call: ast.Call, code: Code) -> Changes:
+    name = called(call)
+    if name == "seed" and isinstance(code.parent[call], ast.Expr):
+        yield code.put(call, "None"), RESEEDED, None
+    if name in ("default_rng", "RandomState") and call.args:
+        yield code.recall(call, {}, []), RESEEDED, None
+    if keyword(call, "random_state") and number(keyword(call, "random_state")) is not None:
+        yield code.recall(call, {"random_state": None}), RESEEDED, None
+    if name in ("choice", "sample"):
+        is_given = getattr(keyword(call, "replace"), "value", name == "choice")
+        yield code.recall(call, {"replace": not is_given}), REPLACEMENT, REPLACEMENT
+    if name in ("zeros_like", "empty_like", "ones_like") and not keyword(call, "dtype"):
+        yield code.recall(call, {"dtype": "float"}), WHOLE_NUMBERS, None
+
+
+@finder(49, ast.Call)
+def what_is_drawn(call: ast.Call, code: Code) -> Changes:
+    if not _is_draw(call) or "stats" in code.text(call.func).split("."):
+        return
+    if called(call) in _GENERATORS:
+        yield code.rename(call.func, _GENERATORS[called(call)]), GENERATOR, None
+    if not keyword(call, "size"):
+        for count in counts(call, code)[:3]:
+            yield code.recall(call, {"size": count}), ONE_DRAW, None
+
+
+_KEPT = Slip("accumulated", "A value builds up over the passes, where each should start afresh.")
+_NOT_RESET = Slip(
+    "not_reset", "A running value is carried from one repetition into the next, and never reset."
+)

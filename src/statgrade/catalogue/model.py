@@ -1,0 +1,30 @@
+"""What the catalogue is given, and what it hands back."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Slip:
+    name: str  # for the class report
+    idea: str  # to the student: it names the idea, never the fix or a number
+    credit: float = 0.25
+
+
+@dataclass(frozen=True)
+class Edit:
+    statement: int  # an index into the sources
+    source: str  # that whole statement, edited
+    line: str  # the original line where the edit is, as typed
+    label: str  # "before -> after"
+    mends: Slip  # what the unedited code does wrong, if the edited code is right
+    makes: Slip | None  # what the edited code does wrong, if students really make that slip
+
+
+@dataclass
+class Scope:
+    """What the notebook holds around the statements."""
+
+    # Each name's kind: "number", "array", "table", "function" or "other".
+    variables: dict[str, str] = field(default_factory=dict)
+    columns: list[str] = field(default_factory=list)
+    error: str = ""  # the failure of the unedited code

@@ -1,0 +1,155 @@
+"""Steps that are forgotten around the calculation: cleaning, sorting, normalising and options."""
+
+import ast
+
+from statgrade.catalogue.code import Code
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import is_final, is_quantity, is_result, parameters
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.syntax import called, is_call, keyword, number, subject
+
+MISSING = Slip("missing_values", "Missing values are still in the data, and affect the result.")
+DROPPED = Slip("dropped_rows", "Rows are dropped that the question keeps.")
+DUPLICATES = Slip("duplicates", "Repeated values are counted every time, where each counts once.")
+UNSORTED = Slip("not_sorted", "The values are used as they come, where their sorted order matters.")
+SORTED = Slip("sorted", "Sorting loses the original order, which matters here.")
+DESCENDING = Slip("sort_direction", "The values are sorted in the wrong direction.", 0.5)
+NOT_NORMALISED = Slip(
+    "not_normalised",
+    "The values are not normalised: as probabilities or shares, they have to sum to one.",
+    0.5,
+)
+NORMALISED = Slip("normalised", "Shares stand where counts are needed.", 0.5)
+COUNTS = Slip(
+    "counts_for_density",
+    "The histogram shows counts, which are not on the scale of a density, whose area is one.",
+    0.5,
+)
+DENSITIES = Slip("density_for_counts", "The histogram shows a density where counts are needed.", 0.5)
+NO_INTERCEPT = Slip(
+    "missing_intercept", "The model has no intercept, so it is forced through the origin."
+)
+INTERCEPT = Slip("extra_intercept", "The model has an intercept that the question leaves out.")
+PENALTY = Slip(
+    "regularised",
+    "scikit-learn regularises a logistic regression by default, which shrinks the coefficients "
+    "away from the maximum-likelihood fit.",
+    0.5,
+)
+POOLED = Slip(
+    "pooled_or_welch", "The t-test's assumption about equal variances is not the question's.", 0.5
+)
+SIDES = Slip(
+    "test_alternative", "The test's alternative is not the question's: one-sided or two-sided.", 0.5
+)
+CONTINUITY = Slip(
+    "continuity_correction", "The continuity correction is not as the question asks.", 0.5
+)
+EXCESS = Slip("excess_kurtosis", "Kurtosis and excess kurtosis are mixed up.", 0.5)
+PAIRED = Slip("paired_or_independent", "Paired and independent samples are mixed up.")
+QUANTILE = Slip(
+    "percentile_or_quantile",
+    "A percentile is given out of a hundred and a quantile out of one. Here they are mixed up.",
+    0.5,
+)
+# For each function: a keyword, its default, and the slips of keeping and of changing that.
+_OPTIONS = {
+    "hist": ("density", False, COUNTS, DENSITIES),
+    "histogram": ("density", False, COUNTS, DENSITIES),
+    "value_counts": ("normalize", False, NOT_NORMALISED, NORMALISED),
+    "sort_values": ("ascending", True, DESCENDING, DESCENDING),
+    "sorted": ("reverse", False, DESCENDING, DESCENDING),
+    "LinearRegression": ("fit_intercept", True, INTERCEPT, NO_INTERCEPT),
+    "ttest_ind": ("equal_var", True, POOLED, POOLED),
+    "chi2_contingency": ("correction", True, CONTINUITY, CONTINUITY),
+    "kurtosis": ("fisher", True, EXCESS, EXCESS),
+}
+_STEPS = {
+    "dropna": (DROPPED, MISSING),
+    "drop_duplicates": (DROPPED, DUPLICATES),
+    "unique": (DROPPED, DUPLICATES),
+    "sort": (SORTED, UNSORTED),
+    "sorted": (SORTED, UNSORTED),
+    "sort_values": (SORTED, UNSORTED),
+    "add_constant": (INTERCEPT, NO_INTERCEPT),
+}
+_RENAMED = {"ttest_ind": ("ttest_rel", PAIRED), "percentile": ("quantile", QUANTILE)}
+_RENAMED |= {b: (a, slip) for a, (b, slip) in _RENAMED.items()}
+
+
+@finder(12, ast.Call)
+def option(call: ast.Call, code: Code) -> Changes:
+    name = called(call)
+    if name in _OPTIONS:
+        word, default, kept, changed = _OPTIONS[name]
+        if getattr(keyword(call, word), "value", default) == default:
+            yield code.recall(call, {word: not default}), kept, changed
+        else:
+            yield code.recall(call, {word: None}), changed, kept
+    if name == "histplot" and not keyword(call, "stat"):
+        yield code.recall(call, {"stat": "'density'"}), COUNTS, DENSITIES
+    if name == "LogisticRegression":
+        if keyword(call, "C") or keyword(call, "penalty"):
+            yield code.recall(call, {"C": None, "penalty": None}), _UNPENALISED, PENALTY
+        yield code.recall(call, {"C": "1e12", "tol": "1e-10", "max_iter": 10_000}), PENALTY, None
+    if name.startswith("ttest_") or name in ("binomtest", "mannwhitneyu", "fisher_exact"):
+        current = getattr(keyword(call, "alternative"), "value", "two-sided")
+        for side in ("two-sided", "greater", "less"):
+            if side != current:
+                yield code.recall(call, {"alternative": repr(side)}), SIDES, SIDES
+    if name in _RENAMED:
+        other, slip = _RENAMED[name]
+        yield code.rename(call.func, other), slip, slip
+
+
+@finder(31, ast.Call, ast.BinOp)
+def extra_step(node: ast.Call | ast.BinOp, code: Code) -> Changes:
+    if isinstance(node, ast.Call):
+        if called(node) in _STEPS and (data := subject(node)):
+            yield code.put(node, code.text(data)), *_STEPS[called(node)]
+    elif isinstance(node.op, ast.Div) and is_call(node.right, "sum"):
+        if (data := subject(node.right)) and code.text(data) == code.text(node.left):
+            yield code.put(node, code.text(node.left)), NORMALISED, NOT_NORMALISED
+
+
+@finder(32, ast.Call)
+def no_intercept(call: ast.Call, code: Code) -> Changes:
+    place = {"lstsq": 0, "OLS": 1, "Logit": 1, "GLM": 1}.get(called(call))
+    if place is not None and len(call.args) > place:
+        text, np = code.text(call.args[place]), code.np
+        ones = f"{np}.column_stack([{np}.ones(len({text})), {text}])"
+        yield code.put(call.args[place], ones), NO_INTERCEPT, None
+
+
+@finder(51, ast.expr)
+def not_normalised(node: ast.expr, code: Code) -> Changes:
+    if is_final(node, code) and number(node) is None:
+        text = code.atom(node)
+        yield code.put(node, f"{text} / {code.np}.sum({text})"), NOT_NORMALISED, None
+
+
+@finder(57, ast.Name, ast.Call, ast.Subscript)
+def not_cleaned(node: ast.expr, code: Code) -> Changes:
+    text = code.atom(node)
+    is_table = isinstance(node, ast.Name) and code.scope.variables.get(node.id) == "table"
+    is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    is_column = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant)
+    if is_read and code.scope.columns and (is_table or is_column or is_result(node, code)):
+        yield code.put(node, f"{text}.dropna()"), MISSING, None
+        yield code.put(node, f"{text}.drop_duplicates()"), DUPLICATES, None
+    if is_call(node, "mean", "std", "var", "sum", "median") and code.text(node).startswith("np."):
+        yield code.rename(node.func, f"nan{called(node)}"), MISSING, None
+
+
+@finder(63, ast.Name)
+def not_sorted(node: ast.Name, code: Code) -> Changes:
+    is_data = node.id in parameters(node, code) or code.scope.variables.get(node.id) == "array"
+    above = code.parent[node]
+    is_indexed = isinstance(above, ast.Subscript) and node is above.value
+    if is_data and isinstance(node.ctx, ast.Load) and (is_quantity(node, code) or is_indexed):
+        yield code.put(node, f"{code.np}.sort({node.id})"), UNSORTED, None
+        if isinstance(above, ast.comprehension | ast.For):
+            yield code.put(node, f"{code.np}.unique({node.id})"), DUPLICATES, None
+
+
+_UNPENALISED = Slip("not_regularised", "The model's regularisation is not what the question sets.")

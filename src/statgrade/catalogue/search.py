@@ -1,0 +1,113 @@
+"""Runs the finders in order of rank, and turns their splices into edits."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from statgrade.catalogue.code import Code, Splices
+from statgrade.catalogue.model import Edit, Scope, Slip
+
+Change = tuple[Splices, Slip, Slip | None]  # with what it mends, and what it makes
+Changes = Iterator[Change]
+Finder = TypeVar("Finder", bound=Callable[[Any, Code], Changes])
+
+_FINDERS: dict[int, list[tuple[tuple[type, ...], Callable[[Any, Code], Changes]]]] = defaultdict(
+    list
+)
+_COMBINE_AT = 60
+_TOO_SMALL_TO_SHOW = (ast.Constant, ast.Name, ast.Attribute, ast.keyword, ast.Tuple, ast.Slice)
+
+
+def finder(rank: int, *kinds: type) -> Callable[[Finder], Finder]:
+    """Registers a function that yields changes to any node of these kinds.
+
+    Low ranks are tried first. Where two edits give the same result, the one whose idea is more
+    specific needs the lower rank: below 30 for a recognised pattern, below 60 for a general edit
+    to what is there, and above that for a guess at what is absent.
+    """
+
+    def register(function: Finder) -> Finder:
+        _FINDERS[rank].append((kinds, function))
+        return function
+
+    return register
+
+
+def edits(sources: Sequence[str], scope: Scope | None = None) -> Iterator[Edit]:
+    """Small edits to these top-level statements: the likeliest first, and none twice."""
+    code = Code(sources, scope or Scope())
+    seen = set(enumerate(code.sources))
+    for splices, mends, makes in _changes(code):
+        node, index = splices[0].node, code.statement[splices[0].node]
+        original = code.sources[index]
+        edited = _spliced(original, splices, 0, len(original))
+        if (index, edited) not in seen:
+            seen.add((index, edited))
+            line = original.splitlines()[len((original[: splices[0].start] + b".").splitlines()) - 1]
+            label = _label(node, splices, code)
+            yield Edit(index, edited.decode(), line.decode().strip(), label, mends, makes)
+
+
+def _changes(code: Code) -> Changes:
+    made: list[Change] = []
+    nodes: dict[tuple[type, ...], list[ast.AST]] = {}
+    for rank in sorted({*_FINDERS, _COMBINE_AT}):
+        if rank == _COMBINE_AT:
+            yield from _everywhere(made, code)
+        for kinds, find in _FINDERS.get(rank, ()):
+            if kinds not in nodes:
+                nodes[kinds] = [node for node in code.nodes if isinstance(node, kinds)]
+            for node in nodes[kinds]:
+                # Students' code has every shape, and one that a finder cannot read costs one hint.
+                with suppress(LookupError, ValueError, OverflowError, RecursionError):
+                    for change in find(node, code):
+                        if not _overlap(change[0]):
+                            made.append(change)
+                            yield change
+
+
+def _everywhere(made: list[Change], code: Code) -> Changes:
+    """The same slip at every place in a statement."""
+    groups: dict[object, dict[ast.AST, Change]] = defaultdict(dict)
+    for change in made:
+        (first, *_), mends, _ = change
+        index = code.statement[first.node]
+        before = code.sources[index][first.start : first.end]
+        for likeness in ((before, first.text), None):
+            groups[index, mends, likeness].setdefault(first.node, change)
+    for group in groups.values():
+        changes = list(group.values())
+        splices = tuple(splice for change in changes for splice in change[0])
+        if len(changes) > 1 and not _overlap(splices):
+            yield splices, changes[0][1], changes[0][2]
+
+
+def _overlap(splices: Splices) -> bool:
+    return any(a[1] > b[0] for a, b in pairwise(sorted(splice[:2] for splice in splices)))
+
+
+def _spliced(source: bytes, splices: Splices, start: int, end: int) -> bytes:
+    parts = []
+    for splice in sorted(splices, key=lambda splice: splice[:2]):
+        parts += [source[start : splice.start], splice.text.encode()]
+        start = splice.end
+    return b"".join([*parts, source[start:end]])
+
+
+def _label(node: ast.AST, splices: Splices, code: Code) -> str:
+    """The smallest telling piece of code that holds all the splices, before and after."""
+    source = code.sources[code.statement[node]]
+    first, last = min(s.start for s in splices), max(s.end for s in splices)
+    start, end = 0, len(source)
+    for shown in (node, *code.ancestors(node)):
+        if hasattr(shown, "lineno") and not isinstance(shown, (*_TOO_SMALL_TO_SHOW, ast.UnaryOp)):
+            span = code.span(shown)
+            if span[0] <= first and last <= span[1]:
+                start, end = span
+                break
+    sides = source[start:end], _spliced(source, splices, start, end)
+    before, after = (" ".join(side.decode().split()) for side in sides)
+    return f"{before} -> {after.replace(code.np, 'np')}"

@@ -1,0 +1,216 @@
+"""Slips about spread: the divisor, sd against variance, and what a scale parameter means."""
+
+import ast
+
+from statgrade.catalogue.code import Code
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import counts
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.syntax import (
+    DISTRIBUTION_METHODS,
+    called,
+    is_call,
+    is_count,
+    is_operation,
+    keyword,
+    number,
+    shifted,
+    subject,
+)
+
+DIVISOR = Slip(
+    "ddof",
+    "Dividing by n and dividing by n - 1 give different spreads, and libraries differ in their "
+    "default (`ddof`). Check which divisor the question needs.",
+    0.5,
+)
+BIAS = Slip(
+    "bias_correction",
+    "The small-sample correction for bias is not as the question defines it. Libraries differ in "
+    "whether they apply one.",
+    0.5,
+)
+COUNT = Slip(
+    "count_off_by_one",
+    "A count is slightly off, as with n against n - 1. Check how many values there are, and "
+    "whether degrees of freedom are called for.",
+    0.5,
+)
+FREEDOM = Slip(
+    "degrees_of_freedom",
+    "The degrees of freedom are off. Each parameter estimated from the data uses one up.",
+    0.5,
+)
+VARIANCE_FOR_SD = Slip(
+    "variance_for_sd",
+    "A variance stands where a standard deviation is needed. A variance is in squared units.",
+    0.5,
+)
+SD_FOR_VARIANCE = Slip(
+    "sd_for_variance",
+    "A standard deviation stands where a variance is needed. They have different units.",
+    0.5,
+)
+SD_FOR_SE = Slip(
+    "sd_for_standard_error",
+    "The standard deviation is the spread of single values. A mean varies less: its standard "
+    "error depends on the sample size.",
+)
+SE_FOR_SD = Slip(
+    "standard_error_for_sd",
+    "The spread is scaled down by the sample size once too often. A standard error describes a "
+    "mean, and a standard deviation describes single values.",
+)
+RATE = Slip(
+    "rate_for_scale",
+    "A rate and a scale are mixed up. The scale of an exponential or a gamma is in the data's own "
+    "units, like a mean, and a rate is per unit.",
+    0.5,
+)
+LOCATION = Slip(
+    "location_for_scale",
+    "In scipy, the first parameter after any shapes is `loc`, which shifts the distribution and "
+    "does not set its scale.",
+    0.5,
+)
+WIDTH = Slip(
+    "end_for_width",
+    "scipy's uniform is described by `loc` and `scale`, and its scale is a width, not an end point.",
+    0.5,
+)
+STANDARD = Slip(
+    "standard_normal",
+    "The normal distribution's mean and standard deviation do not match the scale of the values. "
+    "With none given, it is the standard normal.",
+)
+_SPREADS = ("std", "var", "cov", "sem", "nanstd", "nanvar", "zscore", "tstd", "tvar")
+_BY_DIVISOR = {"stdev": "pstdev", "variance": "pvariance"}
+_BY_DIVISOR |= {b: a for a, b in _BY_DIVISOR.items()}
+_VARIANCES = {"std": "var", "nanstd": "nanvar", "stdev": "variance", "pstdev": "pvariance"}
+_SDS = {b: a for a, b in _VARIANCES.items()}
+
+
+@finder(10, ast.Call)
+def divisor(call: ast.Call, code: Code) -> Changes:
+    name = called(call)
+    if name in _SPREADS:
+        for ddof in (0, 1):  # libraries differ in their default, so one of these is no change
+            if number(keyword(call, "ddof")) != ddof:
+                yield code.recall(call, {"ddof": ddof}), DIVISOR, DIVISOR
+    if name in _BY_DIVISOR:
+        yield code.rename(call.func, _BY_DIVISOR[name]), DIVISOR, DIVISOR
+    if name in ("skew", "kurtosis", "kurt") and (data := subject(call)):
+        if call.args:
+            yield code.recall(call, {"bias": None if keyword(call, "bias") else False}), BIAS, BIAS
+        else:
+            plain = "skew" if name == "skew" else "kurtosis"
+            function = f"__import__('scipy.stats').stats.{plain}"
+            yield code.put(call, f"{function}({code.text(data)})"), BIAS, None
+
+
+@finder(18, ast.Name, ast.Call, ast.Attribute, ast.Subscript)
+def count_in_a_formula(node: ast.expr, code: Code) -> Changes:
+    if not is_count(node) and not is_count(code.meaning(node)):
+        return
+    above = code.parent[node]
+    if is_operation(above, ast.Sub) and node is above.left and number(above.right) is not None:
+        node, above = above, code.parent[above]
+    is_divisor = is_operation(above, ast.Div) and node is above.right
+    if is_divisor or is_call(above, "sqrt") or is_operation(above, ast.Pow):
+        has_squares = is_divisor and any(
+            is_operation(n, ast.Pow, ast.MatMult) or is_call(n, "dot", "outer")
+            for n in code.nodes
+            if code.statement[n] == code.statement[node]
+        )
+        slip = DIVISOR if has_squares else COUNT
+    elif isinstance(above, ast.Call | ast.keyword) and _family(code, node) in ("t", "chi2"):
+        slip = FREEDOM
+    else:
+        return
+    for step in (-1, 1, -2, 2):
+        is_common = step == -1 or (step > 0 and isinstance(node, ast.BinOp))
+        text = shifted(node, code.text(node), step)
+        named = FREEDOM if abs(step) == 2 and slip is DIVISOR else slip
+        yield code.put(node, text), named, named if is_common and step != 2 else None
+
+
+def _family(code: Code, argument: ast.AST) -> str:
+    call = code.parent[argument]
+    call = code.parent[call] if isinstance(call, ast.keyword) else call
+    return family(call) if isinstance(call, ast.Call) else ""
+
+
+def family(call: ast.Call) -> str:
+    """The distribution that a call is about, as `norm` in `stats.norm.cdf(x)`."""
+    if isinstance(call.func, ast.Attribute) and called(call) in DISTRIBUTION_METHODS | {"rvs"}:
+        return "" if isinstance(call.func.value, ast.Call) else called(call.func.value)
+    return called(call)
+
+
+@finder(11, ast.Call)
+def sd_or_variance(call: ast.Call, code: Code) -> Changes:
+    name = called(call)
+    if name in _VARIANCES:
+        yield code.rename(call.func, _VARIANCES[name]), SD_FOR_VARIANCE, VARIANCE_FOR_SD
+    if name in _SDS:
+        yield code.rename(call.func, _SDS[name]), VARIANCE_FOR_SD, SD_FOR_VARIANCE
+        if number(keyword(call, "ddof")) is not None:
+            both = code.rename(call.func, _SDS[name]) + code.recall(call, {"ddof": None})
+            yield both, VARIANCE_FOR_SD, None
+
+
+@finder(27, ast.Call)
+def standard_error(call: ast.Call, code: Code) -> Changes:
+    if called(call) in ("std", "tstd", "stdev") and (data := subject(call)):
+        for count in dict.fromkeys([f"len({code.text(data)})", *counts(call, code)[:3]]):
+            yield code.put(call, f"{code.text(call)} / {count} ** 0.5"), SD_FOR_SE, SE_FOR_SD
+
+
+@finder(17, ast.BinOp)
+def root_of_the_count(node: ast.BinOp, code: Code) -> Changes:
+    if not isinstance(node.op, ast.Div):
+        return
+    under = node.right
+    is_root = is_call(under, "sqrt") and is_count(under.args[0])
+    if is_root or (is_operation(under, ast.Pow) and is_count(under.left)):
+        yield code.put(node, code.text(node.left)), SE_FOR_SD, SD_FOR_SE
+
+
+@finder(12, ast.Call)
+def scale_parameter(call: ast.Call, code: Code) -> Changes:
+    name = family(call)
+    first = int(called(call) in DISTRIBUTION_METHODS)
+    given, texts = call.args[first:], list(map(code.text, call.args))
+    scale = keyword(call, "scale")
+    if name in ("norm", "normal", "gauss"):
+        scale = scale or (given[1] if len(given) > 1 else None)
+        if scale:
+            plain = code.text(scale.args[0]) if is_call(scale, "sqrt") else None
+            squared = plain or f"{code.atom(scale)} ** 2"
+            yield code.put(scale, f"{code.atom(scale)} ** 0.5"), VARIANCE_FOR_SD, None
+            yield code.put(scale, squared), _TOO_NARROW, VARIANCE_FOR_SD
+        if scale and first:
+            yield code.recall(call, {"loc": None, "scale": None}, texts[:1]), STANDARD, STANDARD
+    if name == "expon" and len(given) == 1 and not scale:
+        for value in (texts[-1], f"1 / {code.atom(given[0])}"):
+            yield code.recall(call, {"scale": value}, texts[:-1]), LOCATION, None
+    if name == "exponential" and given:
+        scale = given[0]
+    if name in ("expon", "exponential", "gamma") and scale:
+        yield code.put(scale, f"1 / {code.atom(scale)}"), RATE, RATE
+        if name == "expon" and not given:
+            moved = code.recall(call, {"scale": None}, [*texts, code.text(scale)])
+            yield moved, LOCATION, LOCATION
+    start = keyword(call, "loc") or (given[0] if given else None)
+    scale = scale or (given[1] if len(given) > 1 else None)
+    if name == "uniform" and start and scale and "rng" not in code.text(call.func):
+        yield code.put(scale, f"{code.atom(scale)} - {code.atom(start)}"), WIDTH, None
+        if is_operation(scale, ast.Sub):
+            yield code.put(scale, code.text(scale.left)), WIDTH, WIDTH
+
+
+_TOO_NARROW = Slip(
+    "root_of_sd",
+    "A normal's scale is its standard deviation, and here a square root is taken once too often.",
+    0.5,
+)

@@ -1,0 +1,204 @@
+"""A root, square, absolute value, logarithm, sign, percentage or rounding, lost or extra."""
+
+import ast
+
+from statgrade.catalogue.code import Code
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import is_final, is_quantity, is_result
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.syntax import called, is_call, is_operation, mentions, number, subject
+
+NO_ROOT = Slip(
+    "missing_root",
+    "A quantity is left on a squared scale, as a variance is: a square root is missing.",
+    0.5,
+)
+EXTRA_ROOT = Slip("extra_root", "A square root is taken of something that needs none.", 0.5)
+NO_SQUARE = Slip("missing_square", "A quantity that the formula squares is not squared.")
+EXTRA_SQUARE = Slip("extra_square", "A quantity is squared that should not be.")
+NO_ABS = Slip(
+    "missing_abs",
+    "A sign is kept where only the absolute size matters, so the negative side is treated "
+    "differently from the positive one.",
+)
+EXTRA_ABS = Slip("extra_abs", "An absolute value throws away a sign that matters here.")
+NO_LOG = Slip("missing_log", "A quantity is on its original scale where the log scale is needed.")
+ON_LOG_SCALE = Slip(
+    "left_on_log_scale", "A quantity is on the log scale where its original scale is needed."
+)
+LOG_BASE = Slip(
+    "log_base",
+    "The logarithm has the wrong base. Natural, base-ten and base-two logs differ by a factor.",
+    0.5,
+)
+SIGN = Slip("wrong_sign", "A quantity has the wrong sign. Check which direction is positive.", 0.5)
+UPSIDE_DOWN = Slip("upside_down", "A ratio is upside down: it is the reciprocal of what is needed.")
+NO_INVERSE = Slip(
+    "matrix_inverse",
+    "A matrix is not inverted as the formula needs. The inverse of a matrix is not the matrix "
+    "itself, nor the reciprocal of each entry.",
+)
+EXTRA_INVERSE = Slip("extra_inverse", "A matrix is inverted that should not be.")
+PERCENT = Slip(
+    "percent_for_fraction", "A percentage stands where a fraction of one is needed.", 0.5
+)
+FRACTION = Slip(
+    "fraction_for_percent", "A fraction of one stands where a percentage is needed.", 0.5
+)
+FACTOR = Slip(
+    "constant_factor", "A quantity is off by a constant factor. Check each constant in the formula."
+)
+UNITS = Slip("units", "A quantity is in the wrong units, so it is off by a power of ten.", 0.5)
+ROUNDING = Slip(
+    "rounding_direction",
+    "The rounding to a whole number is not what the question needs. Rounding up, down and to the "
+    "nearest can each give a different answer.",
+    0.5,
+)
+ROUNDED = Slip("rounded_too_much", "Rounding or truncating throws away digits that matter.", 0.5)
+NOT_CENTRED = Slip(
+    "not_centred", "The values are measured from zero, where deviations from the mean are needed."
+)
+_REMOVED = {
+    "sqrt": (EXTRA_ROOT, NO_ROOT),
+    "square": (EXTRA_SQUARE, NO_SQUARE),
+    "abs": (EXTRA_ABS, NO_ABS),
+    "fabs": (EXTRA_ABS, NO_ABS),
+    "absolute": (EXTRA_ABS, NO_ABS),
+    "log": (ON_LOG_SCALE, NO_LOG),
+    "exp": (NO_LOG, ON_LOG_SCALE),
+    "inv": (EXTRA_INVERSE, NO_INVERSE),
+    "ceil": (ROUNDED, ROUNDING),
+    "floor": (ROUNDED, ROUNDING),
+    "round": (ROUNDED, None),
+    "int": (ROUNDED, None),
+}
+_ADDED = [
+    ("{} ** 0.5", NO_ROOT),
+    ("{} ** 2", NO_SQUARE),
+    ("abs({})", NO_ABS),
+    ("-{}", SIGN),
+    ("1 / {}", UPSIDE_DOWN),
+    ("{np}.log({})", NO_LOG),
+    ("{np}.exp({})", ON_LOG_SCALE),
+    ("2 * {}", FACTOR),
+    ("{} / 2", FACTOR),
+]
+
+
+@finder(30, ast.Call)
+def extra_function(call: ast.Call, code: Code) -> Changes:
+    if called(call) in _REMOVED and (inner := subject(call)):
+        yield code.put(call, code.text(inner)), *_REMOVED[called(call)]
+
+
+@finder(30, ast.BinOp, ast.UnaryOp)
+def extra_operation(node: ast.BinOp | ast.UnaryOp, code: Code) -> Changes:
+    if isinstance(node, ast.UnaryOp):
+        if isinstance(node.op, ast.USub) and not isinstance(code.parent[node], ast.Slice):
+            yield code.put(node, code.text(node.operand)), SIGN, SIGN
+        return
+    left, right = number(node.left), number(node.right)
+    if isinstance(node.op, ast.Pow) and right in (2, 0.5):
+        slips = (EXTRA_SQUARE, NO_SQUARE) if right == 2 else (EXTRA_ROOT, NO_ROOT)
+        yield code.put(node, code.text(node.left)), *slips
+    if isinstance(node.op, ast.Pow) and right == -0.5:
+        yield code.put(node.right, "-1"), EXTRA_ROOT, NO_ROOT
+    if isinstance(node.op, ast.Mult) and 100 in (left, right):
+        yield code.put(node, code.text(node.right if left == 100 else node.left)), PERCENT, FRACTION
+    if isinstance(node.op, ast.Div) and right == 100:
+        yield code.put(node, code.text(node.left)), FRACTION, PERCENT
+    if isinstance(node.op, ast.Div) and left == 1:
+        yield code.put(node, code.text(node.right)), UPSIDE_DOWN, UPSIDE_DOWN
+
+
+@finder(13, ast.Call)
+def log_base(call: ast.Call, code: Code) -> Changes:
+    bases = ("log", "log10", "log2")
+    for base in bases if called(call) in bases else ():
+        if base != called(call):
+            yield code.rename(call.func, base), LOG_BASE, LOG_BASE
+
+
+@finder(25, ast.Call)
+def rounding(call: ast.Call, code: Code) -> Changes:
+    if called(call) in ("ceil", "floor", "round", "int", "rint") and len(call.args) == 1:
+        for name in ("ceil", "floor", "round"):
+            if name != called(call):
+                text = f"{code.np}.{name}({code.text(call.args[0])})"
+                is_whole = not code.text(call.func).startswith("np.")
+                makes = None if called(call) == "int" else ROUNDING
+                yield code.put(call, f"int({text})" if is_whole else text), ROUNDING, makes
+
+
+@finder(31, ast.expr)
+def matrix_inverse(node: ast.expr, code: Code) -> Changes:
+    above, inverse = code.parent[node], f"{code.np}.linalg.inv"
+    if is_call(node, "inv"):
+        yield code.put(node, f"1 / {code.atom(node.args[0])}"), EXTRA_INVERSE, NO_INVERSE
+    elif is_operation(above, ast.MatMult) or (is_call(above, "dot") and node in above.args):
+        matrix = code.meaning(node)
+        if is_operation(matrix, ast.Div) and number(matrix.left) == 1:
+            yield code.put(matrix, f"{inverse}({code.text(matrix.right)})"), NO_INVERSE, None
+        elif is_operation(matrix, ast.Pow) and number(matrix.right) == -1:
+            yield code.put(matrix, f"{inverse}({code.text(matrix.left)})"), NO_INVERSE, None
+        elif isinstance(node, ast.Name):
+            yield code.put(node, f"{inverse}({node.id})"), NO_INVERSE, None
+
+
+def _added(node: ast.expr, code: Code) -> Changes:
+    text = code.atom(node)
+    for form, slip in _ADDED:
+        makes = None
+        if slip is NO_ABS and is_operation(node, ast.Sub):
+            makes = EXTRA_ABS
+        if slip is SIGN and is_final(node, code):
+            makes = SIGN
+        yield code.put(node, form.format(text, np=code.np)), slip, makes
+
+
+@finder(54, ast.expr)
+def lost_from_a_result(node: ast.expr, code: Code) -> Changes:
+    if not is_final(node, code):
+        return
+    text = code.atom(node)
+    yield code.put(node, f"{text} / 100"), PERCENT, None
+    yield code.put(node, f"100 * {text}"), FRACTION, PERCENT if mentions(node, "mean") else None
+    yield from _added(node, code)
+    if number(node) is None:
+        yield code.put(node, f"{code.np}.ceil({text})"), ROUNDING, None
+
+
+@finder(44, ast.BinOp, ast.Name)
+def one_side_only(node: ast.expr, code: Code) -> Changes:
+    above = code.parent[node]
+    is_tested = is_call(above, "sf", "cdf") and above.args[:1] == [node]
+    is_gap = is_operation(node, ast.Sub, ast.Div) or isinstance(node, ast.Name)
+    if is_tested or (is_gap and isinstance(above, ast.Compare) and node is above.left):
+        yield code.put(node, f"abs({code.text(node)})"), NO_ABS, None
+
+
+@finder(70, ast.expr)
+def lost_from_a_step(node: ast.expr, code: Code) -> Changes:
+    if is_quantity(node, code) or is_result(node, code):
+        yield from _added(node, code)
+
+
+@finder(74, ast.Name, ast.Constant, ast.Subscript)
+def units_and_centre(node: ast.expr, code: Code) -> Changes:
+    text = code.atom(node)
+    if number(node) not in (None, 0, 1) or is_quantity(node, code):
+        yield code.put(node, f"{text} * 100"), FRACTION, None
+        yield code.put(node, f"{text} / 100"), PERCENT, None
+    if number(node) not in (None, 0, 1):
+        for factor in ("* 1000", "/ 1000", "* 10", "/ 10"):
+            yield code.put(node, f"{text} {factor}"), UNITS, None
+
+
+@finder(62, ast.FunctionDef)
+def not_centred(function: ast.FunctionDef, code: Code) -> Changes:
+    for argument in function.args.args:
+        uses = [n for n in code.names if n.id == argument.arg and code.function[n] is function]
+        if uses and all(isinstance(use.ctx, ast.Load) for use in uses):
+            centred = f"{argument.arg} - {code.np}.mean({argument.arg}, axis=0)"
+            yield sum((code.put(use, centred) for use in uses), ()), NOT_CENTRED, None

@@ -1,0 +1,212 @@
+"""The right method on the wrong thing: swapped or mistaken variables, columns and keywords."""
+
+import ast
+import re
+from itertools import combinations
+
+from statgrade.catalogue.code import Code, Splices
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import (
+    is_final,
+    local_variables,
+    parameters,
+    unused_parameters,
+    visible_variables,
+)
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.syntax import CASTS, LIBRARIES, called, is_call, number
+
+ARGUMENTS = Slip(
+    "swapped_arguments",
+    "Two arguments are swapped. Check the order in which the function takes them.",
+)
+AXES = Slip("swapped_axes", "The horizontal and the vertical axis are swapped.")
+RESULTS = Slip(
+    "swapped_results", "The right values are in the wrong order. Check which comes first.", 0.5
+)
+UNPACKED = Slip(
+    "swapped_targets",
+    "The results are unpacked in the wrong order. Check which one comes first.",
+    0.5,
+)
+ENTRIES = Slip("swapped_entries", "Two entries are in the wrong order. Check what each one means.")
+EXCHANGED = Slip("swapped_variables", "Two quantities are swapped: each is in the other's place.")
+TYPED = Slip(
+    "typed_for_argument",
+    "A typed number stands where an argument should be used, so it suits one case only.",
+    0.5,
+)
+ATTRIBUTE = Slip("wrong_field", "The wrong part of the result is read. Check what each one means.")
+KEYWORD = Slip("wrong_keyword", "A value is passed as the wrong parameter.")
+_FIELDS = [
+    {"slope", "intercept"},
+    {"stderr", "intercept_stderr"},
+    {"statistic", "pvalue"},
+    {"x", "fun"},
+    {"low", "high"},
+    {"coef_", "intercept_"},
+    {"params", "bse", "pvalues", "tvalues"},
+    {"head", "tail"},
+    {"loc", "iloc"},
+]
+_SYMMETRIC = {"max", "min", "maximum", "minimum", "print", "range", "arange", "isinstance", "round"}
+
+
+def _wrong(name: str, used: str) -> Slip:
+    return Slip(f"wrong_{name}", f"`{used}` is used where another {name} is needed.")
+
+
+def _is_read(node: ast.Name, code: Code) -> bool:
+    above = code.parent[node]
+    is_called = isinstance(above, ast.Call) and node is above.func
+    return isinstance(node.ctx, ast.Load) and node.id not in LIBRARIES | {"rng"} and not is_called
+
+
+def _uses(node: ast.Name, code: Code) -> list[ast.Name]:
+    return [
+        name
+        for name in code.names
+        if name.id == node.id
+        and code.statement[name] == code.statement[node]
+        and isinstance(name.ctx, ast.Load)
+    ]
+
+
+def _renamed(uses: list[ast.Name], name: str, code: Code) -> Splices:
+    return tuple(code.rename(use, name)[0] for use in uses)
+
+
+def _are_alike(one: str, other: str) -> bool:
+    """Whether two names share a word or a stem, as `all_temps` and `temps` do."""
+    words = [{word[:4] for word in re.findall(r"[^\W\d_]+", n.lower())} for n in (one, other)]
+    return one != other and bool(words[0] & words[1] - {"p", "n"})
+
+
+@finder(8, ast.Name)
+def global_for_argument(node: ast.Name, code: Code) -> Changes:
+    if not code.function[node] or not _is_read(node, code) or node.id not in code.scope.variables:
+        return
+    uses, local = _uses(node, code), local_variables(node, code)
+    if node.id in local or node is not uses[0] or code.scope.variables[node.id] == "function":
+        return
+    idea = (
+        f"`{node.id}` is a variable of the notebook, so it stays the same whatever the function "
+        "is given. A function should work from its arguments."
+    )
+    for name in dict.fromkeys(unused_parameters(node, code) + local):
+        yield _renamed(uses, name, code), Slip("global_for_argument", idea, 0.5), None
+
+
+@finder(23, ast.Constant)
+def typed_for_argument(node: ast.Constant, code: Code) -> Changes:
+    if number(node) is not None and code.function[node]:
+        for name in unused_parameters(node, code):
+            yield code.put(node, name), TYPED, None
+
+
+@finder(37, ast.Call)
+def swapped_arguments(call: ast.Call, code: Code) -> Changes:
+    given = [*call.args, *(k.value for k in call.keywords if k.arg in ("loc", "scale", "x", "y"))]
+    if called(call) in _SYMMETRIC or any(isinstance(a, ast.Starred) for a in given):
+        return
+    slip = AXES if called(call) in ("plot", "scatter", "bar") else ARGUMENTS
+    for (first, one), (second, other) in combinations(enumerate(given[:5]), 2):
+        yield code.swap(one, other), slip, slip if second == first + 1 else None
+
+
+@finder(27, ast.Tuple, ast.List)
+def swapped_entries(node: ast.Tuple | ast.List, code: Code) -> Changes:
+    above = code.parent[node]
+    while is_call(above, *CASTS):
+        above = code.parent[above]
+    slip = RESULTS if isinstance(above, ast.Return) else ENTRIES
+    if isinstance(node.ctx, ast.Store):
+        slip = UNPACKED
+    if len(node.elts) <= 5:
+        for one, other in combinations(node.elts, 2):
+            yield code.swap(one, other), slip, slip
+
+
+@finder(53, ast.Call, ast.Name, ast.Subscript)
+def reversed_result(node: ast.expr, code: Code) -> Changes:
+    if is_final(node, code) or is_call(node, "polyfit"):
+        yield code.put(node, f"{code.atom(node)}[::-1]"), RESULTS, None
+    if isinstance(node, ast.Subscript) and code.text(node.slice) == "::-1":
+        yield code.put(node, code.text(node.value)), RESULTS, RESULTS
+
+
+def _others(node: ast.Name, code: Code) -> list[str]:
+    known = code.scope.variables
+    if not _is_read(node, code):
+        is_own = isinstance(node.ctx, ast.Load) and known.get(node.id) == "function"
+        here = getattr(code.function[node], "name", "")
+        return [n for n in known if is_own and known[n] == "function" and n not in (here, node.id)]
+    if node.id not in known and node.id not in local_variables(node, code):
+        return []
+    kind = None if node.id in parameters(node, code) else known.get(node.id)
+    return [
+        name
+        for name in visible_variables(node, code, kind or "number")
+        if name != node.id and (code.function[node] or known.get(name, kind) == kind or not kind)
+    ]
+
+
+def _other_variable(node: ast.Name, names: list[str], code: Code) -> Changes:
+    noun = "variable" if _is_read(node, code) else "function"
+    for name in names:
+        is_shared = name in code.scope.variables or name in parameters(node, code)
+        makes = _wrong(noun, name) if is_shared else None
+        yield code.rename(node, name), _wrong(noun, node.id), makes
+        if len(uses := _uses(node, code)) > 1 and node is uses[0]:
+            yield _renamed(uses, name, code), _wrong(noun, node.id), makes
+
+
+@finder(43, ast.Name)
+def similar_variable(node: ast.Name, code: Code) -> Changes:
+    unused = unused_parameters(node, code)
+    names = [name for name in _others(node, code) if name in unused or _are_alike(name, node.id)]
+    yield from _other_variable(node, names, code)
+
+
+@finder(68, ast.Name)
+def any_variable(node: ast.Name, code: Code) -> Changes:
+    yield from _other_variable(node, _others(node, code)[:24], code)
+
+
+@finder(58, ast.FunctionDef, ast.Assign, ast.Return)
+def exchanged_variables(node: ast.stmt, code: Code) -> Changes:
+    uses: dict[str, list[ast.Name]] = {}
+    for name in ast.walk(node):
+        if isinstance(name, ast.Name) and name in code.parent and _is_read(name, code):
+            if not isinstance(node, ast.FunctionDef) or name.id in parameters(name, code):
+                uses.setdefault(name.id, []).append(name)
+    for one, other in combinations(list(uses)[:5], 2):
+        splices = _renamed(uses[one], other, code) + _renamed(uses[other], one, code)
+        yield splices, EXCHANGED, EXCHANGED if isinstance(node, ast.FunctionDef) else None
+
+
+@finder(45, ast.Constant, ast.Attribute)
+def other_column(node: ast.Constant | ast.Attribute, code: Code) -> Changes:
+    used = node.attr if isinstance(node, ast.Attribute) else node.value
+    if not isinstance(used, str) or used not in code.scope.columns:
+        return
+    others = sorted(code.scope.columns, key=lambda name: not _are_alike(name, used))
+    for name in [name for name in others if name != used][:8]:
+        slips = _wrong("column", used), _wrong("column", name)
+        if isinstance(node, ast.Constant):
+            yield code.put(node, repr(name)), *slips
+        elif name.isidentifier():
+            yield code.rename(node, name), *slips
+
+
+@finder(29, ast.Attribute, ast.Call)
+def other_field(node: ast.Attribute | ast.Call, code: Code) -> Changes:
+    if isinstance(node, ast.Attribute):
+        for fields in (fields for fields in _FIELDS if node.attr in fields):
+            for name in sorted(fields - {node.attr}):
+                yield code.rename(node, name), ATTRIBUTE, ATTRIBUTE
+        return
+    given = {keyword.arg: code.text(keyword.value) for keyword in node.keywords}
+    for one, other in (("loc", "scale"), ("scale", "loc")):
+        if one in given and other not in given:
+            yield code.recall(node, {one: None, other: given[one]}), KEYWORD, None
