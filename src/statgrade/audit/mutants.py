@@ -1,8 +1,7 @@
 """Small automatic changes to a reference. A grader that passes one is blind to that slip."""
 
 import ast
-import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from types import FunctionType
@@ -11,27 +10,18 @@ from typing import Any
 import numpy as np
 
 from statgrade.author.questions import Code, bare_definition
+from statgrade.catalogue import edits
 from statgrade.inspection.functions import globals_used
 
-_OPERATORS: dict[type, type] = {
-    ast.Add: ast.Sub,
-    ast.Sub: ast.Add,
-    ast.Mult: ast.Div,
-    ast.Div: ast.Mult,
-    ast.FloorDiv: ast.Div,
-    ast.Pow: ast.Mult,
-    ast.BitAnd: ast.BitOr,
-    ast.BitOr: ast.BitAnd,
-    ast.And: ast.Or,
-    ast.Or: ast.And,
-    ast.USub: ast.UAdd,
-}
-_REVERSED: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Eq: ast.NotEq}
-_REVERSED |= {b: a for a, b in _REVERSED.items()}
-_STRICTNESS: dict[type, type] = {ast.Lt: ast.LtE, ast.Gt: ast.GtE}
-_STRICTNESS |= {b: a for a, b in _STRICTNESS.items()}
-_TWINS = {"cdf": "sf", "min": "max", "argmin": "argmax", "ceil": "floor", "sum": "mean"}
-_TWINS |= {b: a for a, b in _TWINS.items()}
+# The slips that nearly always change a result. Others, such as swapping two arguments, are too
+# often harmless for an author to be asked to explain each one.
+_AUDITED = """and_or ddof degrees_of_freedom floor_division matrix_product
+    mean_for_sum min_or_max plus_or_minus power_or_product reversed_comparison rounding_direction
+    sd_for_variance strict_or_inclusive sum_for_mean times_or_divide variance_for_sd wrong_axis
+    wrong_constant wrong_power wrong_sign wrong_tail wrong_option wrong_index range_end
+    discrete_end_point log_base missing_root missing_square one_tail_for_two two_tails_for_one
+    any_or_all rate_for_scale"""
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _MAX_PASSES = 100_000
 
 
@@ -68,76 +58,28 @@ def _compile(module: ast.Module, reference: Code, **extra: Any) -> Code:
     return mutated
 
 
-Change = Callable[[Any], object]
-
-
-def _changes(node: ast.AST) -> Iterator[Change]:
-    """Each way to alter this node, as a function that alters a copy of it."""
-    if (operator := _OPERATORS.get(type(getattr(node, "op", None)))) is not None:
-        yield lambda n: setattr(n, "op", operator())
-    if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
-        value = node.value
-        other = (
-            not value if isinstance(value, bool) else value + 1 if value % 1 == 0 else value * 0.9
-        )
-        yield lambda n: setattr(
-            n, "value", other if isinstance(other, int) else float(f"{other:.6g}")
-        )
-    if isinstance(node, ast.keyword) and node.arg == "axis":
-        yield lambda n: setattr(n, "value", ast.Constant(int(ast.unparse(n.value) == "0")))
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-        method = node.func.attr
-        if method in _TWINS:
-            yield lambda n: setattr(n.func, "attr", _TWINS[method])
-        if method in ("std", "var", "cov", "sem"):
-            for ddof in (0, 1):  # libraries differ in their default, so one of these is no change
-                yield lambda n, ddof=ddof: _set_ddof(n, ddof)  # type: ignore[misc]
-    if isinstance(node, ast.Compare):
-        for place, comparison in enumerate(node.ops):
-            for table in (_REVERSED, _STRICTNESS):
-                if (other_kind := table.get(type(comparison))) is not None:
-                    yield lambda n, i=place, kind=other_kind: n.ops.__setitem__(i, kind())  # type: ignore[misc]
-
-
-def _set_ddof(call: ast.Call, ddof: int) -> None:
-    kept = [keyword for keyword in call.keywords if keyword.arg != "ddof"]
-    call.keywords = [*kept, ast.keyword("ddof", ast.Constant(ddof))]
+def _tidy(side: str) -> str:
+    """One side of a label, without needless brackets."""
+    try:
+        return ast.unparse(ast.parse(side))
+    except SyntaxError:
+        return side
 
 
 def mutants_of(reference: Code) -> Iterator[Mutant]:
-    original = ast.Module(list(_family(reference)), [])
-    nodes = list(ast.walk(original))
-    parents = {child: i for i, node in enumerate(nodes) for child in ast.iter_child_nodes(node)}
-    seen = {ast.dump(original)}
-    for place, node in enumerate(nodes):
-        shown = place
-        while isinstance(
-            nodes[shown], ast.Constant | ast.keyword | ast.Tuple | ast.Slice | ast.UnaryOp
-        ):
-            shown = parents[nodes[shown]]
-        if isinstance(node, ast.Constant) and getattr(nodes[parents[node]], "arg", "") in (
-            "axis",
-            "ddof",
-        ):
-            continue  # changed through their keyword
-        if getattr(nodes[parents.get(node, 0)], "arg", "") == "strict":
-            continue  # zip's guard is no part of the method
-        for change in _changes(node):
-            module = copy.deepcopy(original)
-            copies = list(ast.walk(module))
-            change(copies[place])
-            if ast.dump(module) in seen:
-                continue
-            seen.add(ast.dump(module))
-            before, after = (ast.unparse(tree[shown]).split("\n")[0] for tree in (nodes, copies))
-            strictness = (
-                isinstance(node, ast.Compare)
-                and before.replace("=", "") == after.replace("=", "")
-                and "!" not in before + after
-            )
-            yield Mutant(
-                f"{before} -> {after}", _compile(module, reference), before if strictness else ""
-            )
+    sources = [ast.unparse(definition) for definition in _family(reference)]
+    audited, seen = _AUDITED.split(), {ast.dump(ast.parse("\n".join(sources)))}
+    for edit in edits(sources, repeated=False):
+        if edit.makes is None or edit.makes.name not in audited:
+            continue
+        edited = [edit.source if i == edit.statement else text for i, text in enumerate(sources)]
+        module = ast.parse("\n".join(edited))
+        if (tree := ast.dump(module)) in seen:
+            continue
+        seen.add(tree)
+        before, _, after = map(_tidy, edit.label.partition(" -> "))
+        boundary = before if edit.makes.name == "strict_or_inclusive" else ""
+        yield Mutant(f"{before} -> {after}", _compile(module, reference), boundary)
 
 
 @dataclass
@@ -166,7 +108,7 @@ def watched(reference: Code) -> tuple[Code, dict[str, Boundary]]:
         return operand
 
     for node in list(ast.walk(module)):
-        if isinstance(node, ast.Compare) and any(type(op) in _STRICTNESS for op in node.ops):
+        if isinstance(node, ast.Compare) and any(isinstance(op, _ORDERINGS) for op in node.ops):
             text = ast.unparse(node)
             boundaries[text] = Boundary()
             operands: list[ast.expr] = [

@@ -8,6 +8,7 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
     arithmetic,
     distributions,
     end_points,
+    events,
     loops,
     preparation,
     spelling,

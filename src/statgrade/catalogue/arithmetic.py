@@ -44,7 +44,9 @@ ORDER = Slip(
     "The steps happen in the wrong order. Check what belongs inside each function's brackets, and "
     "what is applied afterwards.",
 )
-REVERSED = Slip("reversed_difference", "A subtraction is the wrong way round, which flips its sign.")
+REVERSED = Slip(
+    "reversed_difference", "A subtraction is the wrong way round, which flips its sign."
+)
 NO_TERM = Slip("missing_term", "A term of the formula is left out.")
 EXTRA_TERM = Slip("extra_term", "A term is added or subtracted that does not belong there.")
 NO_FACTOR = Slip("missing_factor", "A factor of the formula is left out.")
@@ -135,20 +137,34 @@ def branches_swapped(node: ast.If | ast.IfExp, code: Code) -> Changes:
 def regrouped(node: ast.BinOp, code: Code) -> Changes:
     """`a op b op c` with the brackets around the other pair."""
     outer, left, right = _SYMBOLS.get(type(node.op)), node.left, node.right
-    if isinstance(left, ast.BinOp) and (inner := _SYMBOLS.get(type(left.op))) and outer:
-        if (inner, outer) not in _SAME_EITHER_WAY and inner != "**":
-            a, b, c = map(code.atom, (left.left, left.right, right))
-            is_lost = inner in "+-" and outer not in "+-"
-            yield code.put(node, f"{a} {inner} ({b} {outer} {c})"), BRACKETS, (
-                BRACKETS if is_lost else None
-            )
-    if isinstance(right, ast.BinOp) and (inner := _SYMBOLS.get(type(right.op))) and outer:
-        if (outer, inner) not in _SAME_EITHER_WAY and outer != "**":
-            a, b, c = map(code.atom, (left, right.left, right.right))
-            is_lost = inner in "+-" or (outer == "/" and inner == "*")
-            yield code.put(node, f"({a} {outer} {b}) {inner} {c}"), BRACKETS, (
-                BRACKETS if is_lost else None
-            )
+    if (
+        isinstance(left, ast.BinOp)
+        and (inner := _SYMBOLS.get(type(left.op)))
+        and outer
+        and (inner, outer) not in _SAME_EITHER_WAY
+        and inner != "**"
+    ):
+        a, b, c = map(code.atom, (left.left, left.right, right))
+        is_lost = inner in "+-" and outer not in "+-"
+        yield (
+            code.put(node, f"{a} {inner} ({b} {outer} {c})"),
+            BRACKETS,
+            (BRACKETS if is_lost else None),
+        )
+    if (
+        isinstance(right, ast.BinOp)
+        and (inner := _SYMBOLS.get(type(right.op)))
+        and outer
+        and (outer, inner) not in _SAME_EITHER_WAY
+        and outer != "**"
+    ):
+        a, b, c = map(code.atom, (left, right.left, right.right))
+        is_lost = inner in "+-" or (outer == "/" and inner == "*")
+        yield (
+            code.put(node, f"({a} {outer} {b}) {inner} {c}"),
+            BRACKETS,
+            (BRACKETS if is_lost else None),
+        )
 
 
 _SAME_EITHER_WAY = {("+", "+"), ("+", "-"), ("*", "*"), ("*", "/"), ("@", "@"), ("&", "&")}

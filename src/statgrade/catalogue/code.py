@@ -120,7 +120,7 @@ class Code:
         between = self.sources[self.statement[node]][start:end].decode()
         return (Splice(start, end, SYMBOLS.sub(symbol, between, count=1), node),)
 
-    def rename(self, node: ast.expr, name: str) -> Splices:
+    def rename(self, node: ast.AST, name: str) -> Splices:
         """Retype a name, or the last part of a dotted one."""
         end = self.span(node)[1]
         return (Splice(end - len(called(node).encode()), end, name, node),)

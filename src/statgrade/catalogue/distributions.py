@@ -7,12 +7,26 @@ from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import is_final, is_quantity, unused_parameters
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.spread import family
-from statgrade.catalogue.syntax import called, is_call, is_operation, mentions, number, shifted
+from statgrade.catalogue.syntax import (
+    STATS,
+    called,
+    is_call,
+    is_operation,
+    mentions,
+    number,
+    shifted,
+)
 
 TAIL = Slip(
     "wrong_tail",
     "This is the other tail of the distribution. Check whether the question is about values above "
     "or below the cut-off.",
+    0.5,
+)
+END = Slip(
+    "wrong_end",
+    "This quantile is at the other end of the distribution. Check whether the level is the share "
+    "below it or the tail above it.",
     0.5,
 )
 DENSITY = Slip(
@@ -73,7 +87,7 @@ FIXED_LEVEL = Slip(
 )
 _PAIRS = [
     ("cdf", "sf", TAIL, TAIL),
-    ("ppf", "isf", TAIL, TAIL),
+    ("ppf", "isf", END, END),
     ("pdf", "cdf", DENSITY, CUMULATIVE),
     ("pdf", "sf", DENSITY, CUMULATIVE),
     ("pmf", "cdf", POINT, CUMULATIVE),
@@ -120,8 +134,9 @@ def discrete_end_point(call: ast.Call, code: Code) -> Changes:
 @finder(19, ast.BinOp)
 def complement_taken(node: ast.BinOp, code: Code) -> Changes:
     if isinstance(node.op, ast.Sub) and number(node.left) == 1:
-        is_tail = is_call(node.right, "cdf", "sf") or is_call(code.parent[node], "ppf", "isf")
-        slip = TAIL if is_tail else COMPLEMENT
+        slip = TAIL if is_call(node.right, "cdf", "sf") else COMPLEMENT
+        if is_call(code.parent[node], "ppf", "isf"):
+            slip = END
         yield code.put(node, code.text(node.right)), slip, slip
 
 
@@ -131,11 +146,35 @@ def complement_left_out(node: ast.expr, code: Code) -> Changes:
     is_plain = isinstance(node, ast.Name | ast.Subscript) and is_quantity(node, code)
     if isinstance(above, ast.Attribute) or not (value is None or 0 < value < 1):
         return
-    if is_plain or value or is_final(node, code):
+    if is_plain or value:
         is_level = any(is_call(a, "ppf", "isf", "quantile") for a in code.ancestors(node)[:1])
-        slip = TAIL if is_level else COMPLEMENT
-        is_common = is_final(node, code) or is_level or isinstance(above, ast.Call)
-        yield code.put(node, f"1 - {code.atom(node)}"), slip, slip if is_common else None
+        slip = END if is_level else COMPLEMENT
+        yield code.put(node, f"1 - {code.atom(node)}"), slip, slip
+
+
+@finder(59, ast.expr)
+def complement_of_the_result(node: ast.expr, code: Code) -> Changes:
+    if is_final(node, code):
+        yield code.put(node, f"1 - {code.atom(node)}"), COMPLEMENT, COMPLEMENT
+
+
+@finder(40, ast.Call)
+def gain_for_loss(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "ppf") and isinstance(call.func, ast.Attribute):
+        given = code.text(call).removeprefix(code.text(call.func))
+        above = code.parent[call]
+        if isinstance(above, ast.UnaryOp):
+            yield code.put(above, f"{code.atom(call.func.value)}.isf{given}"), END, END
+        else:
+            yield code.put(call, f"-{code.atom(call.func.value)}.isf{given}"), END, None
+
+
+@finder(40, ast.Call)
+def one_bound_only(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "cdf") and call.args:
+        for name in unused_parameters(call, code):
+            other = code.text(call).replace(f"({code.text(call.args[0])}", f"({name}", 1)
+            yield code.put(call, f"{code.text(call)} - {other}"), _ONE_BOUND, None
 
 
 @finder(20, ast.Call)
@@ -182,19 +221,26 @@ def typed_level(node: ast.Constant, code: Code) -> Changes:
     above = code.ancestors(node)[:2]
     is_level = any(is_call(a, "ppf", "isf", "quantile", "percentile") for a in above)
     is_critical = value in (1.96, 1.645, 2.576, 2.58, 2.326, 2.33)
-    stats = "__import__('scipy.stats').stats"
     for two_sided, one_sided in _ONE_SIDED.items() if is_level or is_critical else ():
         if value == two_sided:
             yield code.put(node, str(one_sided)), TWO_TAILS, ONE_TAIL
         if value == one_sided:
             yield code.put(node, str(two_sided)), ONE_TAIL, TWO_TAILS
     if value == 1.96:
-        yield code.put(node, f"{stats}.norm.ppf(0.95)"), TWO_TAILS, None
+        yield code.put(node, f"{STATS}.norm.ppf(0.95)"), TWO_TAILS, None
+        yield code.put(node, "2"), _NOT_FIXED, _NOT_FIXED
+    if value == 2 and is_operation(code.parent[node], ast.Mult):
+        for share in (0.975, 0.95):
+            yield code.put(node, f"{STATS}.norm.ppf({share})"), _NOT_FIXED, None
     if value == 1.645:
-        yield code.put(node, f"{stats}.norm.ppf(0.975)"), ONE_TAIL, None
+        yield code.put(node, f"{STATS}.norm.ppf(0.975)"), ONE_TAIL, None
     for name in unused_parameters(node, code) if is_critical or is_level else ():
         level = f"(1 + {name}) / 2" if value and value > 0.5 else f"(1 - {name}) / 2"
-        yield code.put(node, f"{stats}.norm.ppf({level})" if is_critical else level), FIXED_LEVEL, None
+        yield (
+            code.put(node, f"{STATS}.norm.ppf({level})" if is_critical else level),
+            FIXED_LEVEL,
+            None,
+        )
 
 
 @finder(23, ast.Call)
@@ -217,3 +263,6 @@ def t_or_normal(call: ast.Call, code: Code) -> Changes:
 
 
 _NOT_FIXED = Slip("wrong_critical_value", "The critical value is not the one that is asked for.")
+_ONE_BOUND = Slip(
+    "one_bound_only", "A cdf covers everything below one bound, and the interval has two bounds."
+)

@@ -102,6 +102,16 @@ def range_ends(call: ast.Call, code: Code) -> Changes:
             yield code.recall(call, {}, ["1", moved[0]]), SHIFTED, SHIFTED
 
 
+@finder(55, ast.Call)
+def cut_short(call: ast.Call, code: Code) -> Changes:
+    if (
+        is_call(call, "range", "arange")
+        and 0 < len(call.args) < 3
+        and 2 < (number(call.args[-1]) or 0) < 30
+    ):
+        yield code.put(call.args[-1], "30"), _CUT_SHORT, None
+
+
 @finder(29, ast.Slice)
 def slice_ends(node: ast.Slice, code: Code) -> Changes:
     text = code.text(node).replace(" ", "")
@@ -162,7 +172,15 @@ def count_argument(node: ast.expr, code: Code) -> Changes:
     above = code.parent[node]
     is_argument = isinstance(above, ast.Call) and node in above.args
     is_whole = isinstance(node, ast.Name) or is_call(node, "len")
-    if is_whole and (is_argument or isinstance(above, ast.Tuple | ast.keyword)):
-        if isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
-            for step in (1, -1):
-                yield code.put(node, shifted(node, code.text(node), step)), OFF_BY_ONE, None
+    if (
+        is_whole
+        and (is_argument or isinstance(above, ast.Tuple | ast.keyword))
+        and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    ):
+        for step in (1, -1):
+            yield code.put(node, shifted(node, code.text(node), step)), OFF_BY_ONE, None
+
+
+_CUT_SHORT = Slip(
+    "range_too_short", "The range stops too soon, and leaves out values that still matter.", 0.5
+)

@@ -101,9 +101,12 @@ def accumulator(node: ast.Assign | ast.AugAssign, code: Code) -> Changes:
     elif _in_loop(node, code):
         for symbol in ("+=", "*="):
             yield code.operator(node, node.targets[-1], node.value, symbol), OVERWRITTEN, None
-    if isinstance(node, ast.Assign) and number(node.value) in (0, 1):
-        if code.function[node] or code.statement[node] < len(code.sources) - 1:
-            yield code.put(node.value, str(int(number(node.value) == 0))), START, START
+    if (
+        isinstance(node, ast.Assign)
+        and number(node.value) in (0, 1)
+        and (code.function[node] or code.statement[node] < len(code.sources) - 1)
+    ):
+        yield code.put(node.value, str(int(number(node.value) == 0))), START, START
 
 
 @finder(28, ast.For, ast.While)

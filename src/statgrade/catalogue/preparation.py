@@ -25,7 +25,9 @@ COUNTS = Slip(
     "The histogram shows counts, which are not on the scale of a density, whose area is one.",
     0.5,
 )
-DENSITIES = Slip("density_for_counts", "The histogram shows a density where counts are needed.", 0.5)
+DENSITIES = Slip(
+    "density_for_counts", "The histogram shows a density where counts are needed.", 0.5
+)
 NO_INTERCEPT = Slip(
     "missing_intercept", "The model has no intercept, so it is forced through the origin."
 )
@@ -102,14 +104,17 @@ def option(call: ast.Call, code: Code) -> Changes:
         yield code.rename(call.func, other), slip, slip
 
 
-@finder(31, ast.Call, ast.BinOp)
-def extra_step(node: ast.Call | ast.BinOp, code: Code) -> Changes:
-    if isinstance(node, ast.Call):
-        if called(node) in _STEPS and (data := subject(node)):
-            yield code.put(node, code.text(data)), *_STEPS[called(node)]
-    elif isinstance(node.op, ast.Div) and is_call(node.right, "sum"):
-        if (data := subject(node.right)) and code.text(data) == code.text(node.left):
-            yield code.put(node, code.text(node.left)), NORMALISED, NOT_NORMALISED
+@finder(31, ast.Call)
+def extra_step(call: ast.Call, code: Code) -> Changes:
+    if called(call) in _STEPS and (data := subject(call)):
+        yield code.put(call, code.text(data)), *_STEPS[called(call)]
+
+
+@finder(31, ast.BinOp)
+def normalised(node: ast.BinOp, code: Code) -> Changes:
+    summed = subject(node.right) if is_call(node.right, "sum") else None
+    if isinstance(node.op, ast.Div) and summed and code.text(summed) == code.text(node.left):
+        yield code.put(node, code.text(node.left)), NORMALISED, NOT_NORMALISED
 
 
 @finder(32, ast.Call)

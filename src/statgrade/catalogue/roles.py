@@ -35,7 +35,9 @@ def is_result(node: ast.AST, code: Code) -> bool:
         return False
     if not is_quantity(node, code) and number(node) is None and not isinstance(node, ast.ListComp):
         return False
-    while isinstance(above, ast.Tuple | ast.List) or (is_call(above, *CASTS) and node in above.args):
+    while isinstance(above, ast.Tuple | ast.List) or (
+        is_call(above, *CASTS) and node in above.args
+    ):
         node, above = above, code.parent[above]
     if isinstance(above, ast.ListComp):
         return node is above.elt
@@ -99,10 +101,12 @@ def counts(node: ast.AST, code: Code) -> list[str]:
         for name in code.names
         if code.function[name] is code.function[node] and name.id in known
     ]
+    if code.function[node] is None:
+        nearby += visible_variables(node, code, "array", "table")
     found = []
     for name in dict.fromkeys(nearby):
         if is_count(ast.Name(name)) and known.get(name) not in ("array", "table"):
             found.append(name)
         if name in parameters(node, code) or known.get(name, "array") in ("array", "table"):
             found.append(f"len({name})")
-    return found[:6]
+    return found[:10]

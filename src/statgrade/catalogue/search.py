@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from statgrade.catalogue.code import Code, Splices
 from statgrade.catalogue.model import Edit, Scope, Slip
+from statgrade.catalogue.syntax import STATS
 
 Change = tuple[Splices, Slip, Slip | None]  # with what it mends, and what it makes
 Changes = Iterator[Change]
@@ -17,6 +18,7 @@ Finder = TypeVar("Finder", bound=Callable[[Any, Code], Changes])
 _FINDERS: dict[int, list[tuple[tuple[type, ...], Callable[[Any, Code], Changes]]]] = defaultdict(
     list
 )
+_PATTERNS = 30
 _COMBINE_AT = 60
 _TOO_SMALL_TO_SHOW = (ast.Constant, ast.Name, ast.Attribute, ast.keyword, ast.Tuple, ast.Slice)
 
@@ -36,49 +38,59 @@ def finder(rank: int, *kinds: type) -> Callable[[Finder], Finder]:
     return register
 
 
-def edits(sources: Sequence[str], scope: Scope | None = None) -> Iterator[Edit]:
-    """Small edits to these top-level statements: the likeliest first, and none twice."""
+def edits(
+    sources: Sequence[str], scope: Scope | None = None, *, repeated: bool = True
+) -> Iterator[Edit]:
+    """Small edits to these top-level statements: the likeliest first, and none twice.
+
+    With `repeated`, they include the same slip made at every place in a statement.
+    """
     code = Code(sources, scope or Scope())
     seen = set(enumerate(code.sources))
-    for splices, mends, makes in _changes(code):
+    for splices, mends, makes in _changes(code, repeated):
         node, index = splices[0].node, code.statement[splices[0].node]
         original = code.sources[index]
         edited = _spliced(original, splices, 0, len(original))
         if (index, edited) not in seen:
             seen.add((index, edited))
-            line = original.splitlines()[len((original[: splices[0].start] + b".").splitlines()) - 1]
+            line = original.splitlines()[
+                len((original[: splices[0].start] + b".").splitlines()) - 1
+            ]
             label = _label(node, splices, code)
             yield Edit(index, edited.decode(), line.decode().strip(), label, mends, makes)
 
 
-def _changes(code: Code) -> Changes:
-    made: list[Change] = []
+def _changes(code: Code, repeated: bool) -> Changes:
+    made: list[tuple[int, Change]] = []
     nodes: dict[tuple[type, ...], list[ast.AST]] = {}
     for rank in sorted({*_FINDERS, _COMBINE_AT}):
-        if rank == _COMBINE_AT:
+        if repeated and rank == _COMBINE_AT:
             yield from _everywhere(made, code)
         for kinds, find in _FINDERS.get(rank, ()):
             if kinds not in nodes:
                 nodes[kinds] = [node for node in code.nodes if isinstance(node, kinds)]
             for node in nodes[kinds]:
                 # Students' code has every shape, and one that a finder cannot read costs one hint.
-                with suppress(LookupError, ValueError, OverflowError, RecursionError):
+                with suppress(Exception):
                     for change in find(node, code):
                         if not _overlap(change[0]):
-                            made.append(change)
+                            made.append((rank, change))
                             yield change
 
 
-def _everywhere(made: list[Change], code: Code) -> Changes:
+def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:
     """The same slip at every place in a statement."""
     groups: dict[object, dict[ast.AST, Change]] = defaultdict(dict)
-    for change in made:
+    last: dict[object, dict[ast.AST, Change]] = defaultdict(dict)
+    for rank, change in made:
         (first, *_), mends, _ = change
         index = code.statement[first.node]
         before = code.sources[index][first.start : first.end]
-        for likeness in ((before, first.text), None):
-            groups[index, mends, likeness].setdefault(first.node, change)
-    for group in groups.values():
+        groups[index, mends, before, first.text].setdefault(first.node, change)
+        if rank < _PATTERNS:  # these are one slip even where they are spelt differently
+            groups[index, mends].setdefault(first.node, change)
+            last[index, mends][first.node] = change
+    for group in (*groups.values(), *last.values()):
         changes = list(group.values())
         splices = tuple(splice for change in changes for splice in change[0])
         if len(changes) > 1 and not _overlap(splices):
@@ -110,4 +122,4 @@ def _label(node: ast.AST, splices: Splices, code: Code) -> str:
                 break
     sides = source[start:end], _spliced(source, splices, start, end)
     before, after = (" ".join(side.decode().split()) for side in sides)
-    return f"{before} -> {after.replace(code.np, 'np')}"
+    return f"{before} -> {after.replace(code.np, 'np').replace(STATS, 'stats')}"

@@ -1,13 +1,15 @@
 """Slips about spread: the divisor, sd against variance, and what a scale parameter means."""
 
 import ast
+import re
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import counts
+from statgrade.catalogue.roles import counts, visible_variables
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import (
     DISTRIBUTION_METHODS,
+    STATS,
     called,
     is_call,
     is_count,
@@ -75,7 +77,7 @@ LOCATION = Slip(
 )
 WIDTH = Slip(
     "end_for_width",
-    "scipy's uniform is described by `loc` and `scale`, and its scale is a width, not an end point.",
+    "scipy's uniform is described by `loc` and `scale`, and its scale is a width, not an end.",
     0.5,
 )
 STANDARD = Slip(
@@ -104,8 +106,7 @@ def divisor(call: ast.Call, code: Code) -> Changes:
             yield code.recall(call, {"bias": None if keyword(call, "bias") else False}), BIAS, BIAS
         else:
             plain = "skew" if name == "skew" else "kurtosis"
-            function = f"__import__('scipy.stats').stats.{plain}"
-            yield code.put(call, f"{function}({code.text(data)})"), BIAS, None
+            yield code.put(call, f"{STATS}.{plain}({code.text(data)})"), BIAS, None
 
 
 @finder(18, ast.Name, ast.Call, ast.Attribute, ast.Subscript)
@@ -171,9 +172,13 @@ def root_of_the_count(node: ast.BinOp, code: Code) -> Changes:
     if not isinstance(node.op, ast.Div):
         return
     under = node.right
+    if is_count(under) and is_call(code.meaning(node.left), "std", "sqrt", "stdev"):
+        yield code.put(under, f"{code.atom(under)} ** 0.5"), _ROOT_N, None
     is_root = is_call(under, "sqrt") and is_count(under.args[0])
     if is_root or (is_operation(under, ast.Pow) and is_count(under.left)):
         yield code.put(node, code.text(node.left)), SE_FOR_SD, SD_FOR_SE
+        count = under.args[0] if isinstance(under, ast.Call) else getattr(under, "left", under)
+        yield code.put(under, code.text(count)), _ROOT_N, _ROOT_N
 
 
 @finder(12, ast.Call)
@@ -213,4 +218,29 @@ _TOO_NARROW = Slip(
     "root_of_sd",
     "A normal's scale is its standard deviation, and here a square root is taken once too often.",
     0.5,
+)
+_ROOT_N = Slip(
+    "root_n",
+    "The spread shrinks at the wrong rate as the sample size grows. Variances and standard "
+    "deviations scale differently with n.",
+)
+
+
+@finder(40, ast.Call)
+def standard_normal(call: ast.Call, code: Code) -> Changes:
+    if called(call) not in DISTRIBUTION_METHODS or len(call.args) != 1 or call.keywords:
+        return
+    value = code.text(call.args[0])
+    if family(call) == "norm":
+        names = visible_variables(call, code, "number")
+        for mean in [name for name in names if re.search("mu|mean|loc", name)][:3]:
+            for sd in [name for name in names if re.search("sig|sd|std|scale", name)][:3]:
+                yield code.recall(call, {}, [value, mean, sd]), STANDARD, None
+    else:
+        yield code.put(call, f"{STATS}.norm.{called(call)}({value})"), _Z_AS_VALUE, None
+
+
+_Z_AS_VALUE = Slip(
+    "z_as_value",
+    "A z-score is in standard deviations, and this distribution is in the data's own units.",
 )

@@ -6,7 +6,7 @@ from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import counts, is_final, is_quantity, is_result
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call, is_count, keyword, number, subject
+from statgrade.catalogue.syntax import called, is_call, is_count, keyword, mentions, number, subject
 
 TOTAL = Slip(
     "sum_for_mean",
@@ -186,8 +186,8 @@ def divided_by_a_count(node: ast.BinOp, code: Code) -> Changes:
         is_total = is_call(code.meaning(node.left), "sum", "cumsum", "bincount")
         if is_total:
             yield code.put(node, code.text(node.left)), AVERAGE, TOTAL
-        for count in counts(node, code):
-            yield code.put(node.right, count), DENOMINATOR, DENOMINATOR if is_total else None
+        for other in counts(node, code):
+            yield code.put(node.right, other), DENOMINATOR, DENOMINATOR if is_total else None
         for name in ast.walk(node.left):  # a share among the cases that a mask picks
             if isinstance(name, ast.Name) and is_quantity(name, code):
                 yield code.put(node.right, f"sum({name.id})"), DENOMINATOR, None
@@ -200,12 +200,37 @@ def divided_by_a_count(node: ast.BinOp, code: Code) -> Changes:
 def count_left_out(node: ast.expr, code: Code) -> Changes:
     if not is_final(node, code) or number(node) is not None:
         return
+    text = (
+        f"{code.np}.array({code.text(node)})" if isinstance(node, ast.ListComp) else code.atom(node)
+    )
     for count in counts(node, code):
-        yield code.put(node, f"{code.atom(node)} / {count}"), TOTAL, None
-        yield code.put(node, f"{code.atom(node)} * {count}"), PER_CASE, None
+        yield code.put(node, f"{text} / {count}"), TOTAL, None
+        yield code.put(node, f"{text} * {count}"), PER_CASE, None
+    if is_call(node, "corrcoef", "cov"):
+        yield code.put(node, f"{code.text(node)}[0, 1]"), _WHOLE_MATRIX, None
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple):
+        yield code.put(node, code.text(node.value)), _ONE_ENTRY, _WHOLE_MATRIX
     if is_call(node, "cumsum"):
         running = f"{code.np}.arange(1, len({code.text(node)}) + 1)"
         yield code.put(node, f"{code.text(node)} / {running}"), TOTAL, None
+
+
+@finder(40, ast.Call)
+def wrong_count_passed(call: ast.Call, code: Code) -> Changes:
+    for argument in call.args[1:]:
+        inner = argument.args[0] if is_call(argument, "int") and argument.args else argument
+        if is_call(inner, "sum", "len") or code.scope.variables.get(called(inner)) == "number":
+            for count in counts(call, code)[:2]:
+                yield code.put(argument, count), _COUNTED, None
+
+
+@finder(56, ast.BinOp)
+def term_counted_once(node: ast.BinOp, code: Code) -> Changes:
+    if isinstance(node.op, ast.Add | ast.Sub):
+        for total, term in ((node.left, node.right), (node.right, node.left)):
+            if mentions(total, "sum") and not mentions(term, "sum"):
+                for count in counts(node, code)[:2]:
+                    yield code.put(term, f"{count} * {code.atom(term)}"), _ONCE, None
 
 
 @finder(66, ast.expr)
@@ -218,4 +243,12 @@ def left_unfinished(node: ast.expr, code: Code) -> Changes:
 
 _EXTRA_COUNT = Slip(
     "extra_count", "The result is multiplied by a count that does not belong there."
+)
+_WHOLE_MATRIX = Slip(
+    "matrix_for_number", "This is a whole matrix, where one number is needed.", 0.5
+)
+_ONE_ENTRY = Slip("number_for_matrix", "This is one entry, where the whole matrix is needed.", 0.5)
+_COUNTED = Slip("wrong_count", "The number of cases is wrong. Ask which cases should be counted.")
+_ONCE = Slip(
+    "term_counted_once", "A term that belongs to every observation in the sum is counted only once."
 )

@@ -8,6 +8,7 @@ ATOMS = (ast.Name, ast.Call, ast.Attribute, ast.Subscript, ast.List, ast.ListCom
 SYMBOLS = re.compile(r"[-+*/@%^&|<>=!]+|\b(?:and|or|is not|is)\b")
 LIBRARIES = {"np", "numpy", "math", "stats", "scipy", "statistics", "pd", "pandas", "plt", "sns"}
 LIBRARIES |= {"sp", "st", "ss", "sm", "smf", "optimize", "special", "linalg"}
+STATS = "__import__('scipy.stats').stats"  # the notebook may not have imported it
 CASTS = {"float", "array", "asarray", "list", "tuple", "bool", "Series"}
 DISTRIBUTION_METHODS = {"cdf", "sf", "pdf", "pmf", "ppf", "isf", "logpdf", "logpmf", "interval"}
 _COUNT_NAME = re.compile(r"[nN]|[nN]_\w+|num_?\w*|\w*(count|size|reps|trials|draws|sims)|df|dof")
@@ -74,7 +75,10 @@ def shifted(node: ast.AST, text: str, step: int) -> str:
     """The text of an operand, plus a whole number."""
     if (value := number(node)) is not None:
         return repr(value + step)
-    if is_operation(node, ast.Add, ast.Sub) and number(node.right) == abs(step):
-        if isinstance(node.op, ast.Sub) == (step > 0):
-            return ast.unparse(node.left)
+    if (
+        is_operation(node, ast.Add, ast.Sub)
+        and number(node.right) == abs(step)
+        and isinstance(node.op, ast.Sub) == (step > 0)
+    ):
+        return ast.unparse(node.left)
     return f"{text} + {step}" if step > 0 else f"{text} - {-step}"

@@ -73,16 +73,17 @@ _REMOVED = {
     "round": (ROUNDED, None),
     "int": (ROUNDED, None),
 }
+# Each form, what its absence is, and what it is to apply it to a right result.
 _ADDED = [
-    ("{} ** 0.5", NO_ROOT),
-    ("{} ** 2", NO_SQUARE),
-    ("abs({})", NO_ABS),
-    ("-{}", SIGN),
-    ("1 / {}", UPSIDE_DOWN),
-    ("{np}.log({})", NO_LOG),
-    ("{np}.exp({})", ON_LOG_SCALE),
-    ("2 * {}", FACTOR),
-    ("{} / 2", FACTOR),
+    ("-{}", SIGN, SIGN),
+    ("{} ** 0.5", NO_ROOT, EXTRA_ROOT),
+    ("{} ** 2", NO_SQUARE, NO_ROOT),
+    ("abs({})", NO_ABS, EXTRA_ABS),
+    ("1 / {}", UPSIDE_DOWN, UPSIDE_DOWN),
+    ("{np}.log({})", NO_LOG, None),
+    ("{np}.exp({})", ON_LOG_SCALE, None),
+    ("2 * {}", FACTOR, FACTOR),
+    ("{} / 2", FACTOR, FACTOR),
 ]
 
 
@@ -148,13 +149,12 @@ def matrix_inverse(node: ast.expr, code: Code) -> Changes:
 
 def _added(node: ast.expr, code: Code) -> Changes:
     text = code.atom(node)
-    for form, slip in _ADDED:
-        makes = None
-        if slip is NO_ABS and is_operation(node, ast.Sub):
-            makes = EXTRA_ABS
-        if slip is SIGN and is_final(node, code):
-            makes = SIGN
-        yield code.put(node, form.format(text, np=code.np)), slip, makes
+    is_last = is_final(node, code)
+    for form, mends, makes in _ADDED:
+        is_common = is_last or (mends is NO_ABS and is_operation(node, ast.Sub))
+        if makes is NO_ROOT and not mentions(node, "sqrt", "std"):
+            is_common = False  # squaring is then not the loss of a root
+        yield code.put(node, form.format(text, np=code.np)), mends, makes if is_common else None
 
 
 @finder(54, ast.expr)
@@ -180,19 +180,46 @@ def one_side_only(node: ast.expr, code: Code) -> Changes:
 
 @finder(70, ast.expr)
 def lost_from_a_step(node: ast.expr, code: Code) -> Changes:
+    above = code.parent[node]
+    if isinstance(above, ast.Compare) and isinstance(above.ops[0], ast.Eq | ast.NotEq):
+        return  # a changed side may pick the right cases by accident
     if is_quantity(node, code) or is_result(node, code):
         yield from _added(node, code)
 
 
-@finder(74, ast.Name, ast.Constant, ast.Subscript)
-def units_and_centre(node: ast.expr, code: Code) -> Changes:
+@finder(65, ast.Constant)
+def typed_units(node: ast.Constant, code: Code) -> Changes:
+    if number(node) not in (None, 0, 1, 2) and not is_call(code.parent[node], "range", "arange"):
+        for factor in ("* 100", "/ 100", "* 1000", "/ 1000", "* 10", "/ 10"):
+            yield code.put(node, f"{code.text(node)} {factor}"), UNITS, None
+
+
+@finder(74, ast.expr)
+def units(node: ast.expr, code: Code) -> Changes:
     text = code.atom(node)
-    if number(node) not in (None, 0, 1) or is_quantity(node, code):
+    if is_final(node, code):
+        for factor in ("* 1000", "/ 1000"):
+            yield code.put(node, f"{text} {factor}"), UNITS, None
+    if isinstance(node, ast.Name | ast.Subscript) and is_quantity(node, code):
         yield code.put(node, f"{text} * 100"), FRACTION, None
         yield code.put(node, f"{text} / 100"), PERCENT, None
-    if number(node) not in (None, 0, 1):
-        for factor in ("* 1000", "/ 1000", "* 10", "/ 10"):
-            yield code.put(node, f"{text} {factor}"), UNITS, None
+
+
+@finder(40, ast.Call, ast.BinOp)
+def relative_change(node: ast.expr, code: Code) -> Changes:
+    if is_call(node, "log") and node.args and is_operation(node.args[0], ast.Div):
+        yield code.put(node, f"{code.text(node.args[0])} - 1"), _LOG_CHANGE, None
+    if is_operation(node, ast.Div) and code.text(node.right).endswith(":-1]"):
+        # As typed, since `100 * new / old` is the ratio scaled by its first factor.
+        scale = code.text(node.left.left) if is_operation(node.left, ast.Mult) else "1"
+        yield code.put(node, f"{code.text(node)} - {scale}"), _RATIO, None
+
+
+@finder(40, ast.Call)
+def minimised(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "minimize", "minimize_scalar", "fmin") and call.args:
+        negated = f"lambda *given: -{code.atom(call.args[0])}(*given)"
+        yield code.put(call.args[0], negated), _MINIMISED, _MINIMISED
 
 
 @finder(62, ast.FunctionDef)
@@ -202,3 +229,13 @@ def not_centred(function: ast.FunctionDef, code: Code) -> Changes:
         if uses and all(isinstance(use.ctx, ast.Load) for use in uses):
             centred = f"{argument.arg} - {code.np}.mean({argument.arg}, axis=0)"
             yield sum((code.put(use, centred) for use in uses), ()), NOT_CENTRED, None
+
+
+_LOG_CHANGE = Slip(
+    "log_change", "A change in the logarithm is close to the relative change, but not equal.", 0.5
+)
+_RATIO = Slip("ratio_for_change", "The ratio of new to old is not yet the relative change.", 0.5)
+_MINIMISED = Slip(
+    "minimised_for_maximised",
+    "The optimiser looks for a minimum, so it finds the worst value and not the best.",
+)

@@ -26,7 +26,7 @@ RESULTS = Slip(
 )
 UNPACKED = Slip(
     "swapped_targets",
-    "The results are unpacked in the wrong order. Check which one comes first.",
+    "Two of the unpacked values are mixed up. Check which comes first, and where each is used.",
     0.5,
 )
 ENTRIES = Slip("swapped_entries", "Two entries are in the wrong order. Check what each one means.")
@@ -120,11 +120,16 @@ def swapped_entries(node: ast.Tuple | ast.List, code: Code) -> Changes:
     while is_call(above, *CASTS):
         above = code.parent[above]
     slip = RESULTS if isinstance(above, ast.Return) else ENTRIES
-    if isinstance(node.ctx, ast.Store):
-        slip = UNPACKED
-    if len(node.elts) <= 5:
+    if isinstance(node.ctx, ast.Load) and len(node.elts) <= 5:
         for one, other in combinations(node.elts, 2):
             yield code.swap(one, other), slip, slip
+
+
+@finder(61, ast.Tuple)  # late, since it also undoes a wrong use of rightly unpacked names
+def swapped_targets(node: ast.Tuple, code: Code) -> Changes:
+    if isinstance(node.ctx, ast.Store) and len(node.elts) <= 5:
+        for one, other in combinations(node.elts, 2):
+            yield code.swap(one, other), UNPACKED, UNPACKED
 
 
 @finder(53, ast.Call, ast.Name, ast.Subscript)
@@ -177,9 +182,13 @@ def any_variable(node: ast.Name, code: Code) -> Changes:
 def exchanged_variables(node: ast.stmt, code: Code) -> Changes:
     uses: dict[str, list[ast.Name]] = {}
     for name in ast.walk(node):
-        if isinstance(name, ast.Name) and name in code.parent and _is_read(name, code):
-            if not isinstance(node, ast.FunctionDef) or name.id in parameters(name, code):
-                uses.setdefault(name.id, []).append(name)
+        if (
+            isinstance(name, ast.Name)
+            and name in code.parent
+            and _is_read(name, code)
+            and (not isinstance(node, ast.FunctionDef) or name.id in parameters(name, code))
+        ):
+            uses.setdefault(name.id, []).append(name)
     for one, other in combinations(list(uses)[:5], 2):
         splices = _renamed(uses[one], other, code) + _renamed(uses[other], one, code)
         yield splices, EXCHANGED, EXCHANGED if isinstance(node, ast.FunctionDef) else None
@@ -199,6 +208,30 @@ def other_column(node: ast.Constant | ast.Attribute, code: Code) -> Changes:
             yield code.rename(node, name), *slips
 
 
+@finder(49, ast.Attribute, ast.Constant)
+def swapped_columns(node: ast.Attribute | ast.Constant, code: Code) -> Changes:
+    """This column changes places with the next other one that is named."""
+
+    def column(of: ast.AST) -> object:
+        name = of.attr if isinstance(of, ast.Attribute) else getattr(of, "value", None)
+        return name if isinstance(name, str) and name in code.scope.columns else None
+
+    def retyped(of: ast.AST, name: object) -> Splices:
+        is_dotted = isinstance(of, ast.Attribute)
+        return code.rename(of, str(name)) if is_dotted else code.put(of, repr(name))
+
+    if column(node):
+        for other in code.nodes[code.nodes.index(node) :]:
+            if (
+                code.statement[other] == code.statement[node]
+                and column(other)
+                and column(other) != column(node)
+            ):
+                splices = retyped(node, column(other)) + retyped(other, column(node))
+                yield splices, _COLUMNS, _COLUMNS
+                return
+
+
 @finder(29, ast.Attribute, ast.Call)
 def other_field(node: ast.Attribute | ast.Call, code: Code) -> Changes:
     if isinstance(node, ast.Attribute):
@@ -210,3 +243,6 @@ def other_field(node: ast.Attribute | ast.Call, code: Code) -> Changes:
     for one, other in (("loc", "scale"), ("scale", "loc")):
         if one in given and other not in given:
             yield code.recall(node, {one: None, other: given[one]}), KEYWORD, None
+
+
+_COLUMNS = Slip("swapped_columns", "Two columns are swapped: each is in the other's place.")

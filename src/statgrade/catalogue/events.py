@@ -1,0 +1,179 @@
+"""Slips in reasoning about events: what is conditioned on, which cases are kept, and ties."""
+
+import ast
+
+from statgrade.catalogue.code import Code
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import is_final, local_variables
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.syntax import is_call, is_operation, mentions, number, subject
+
+REVERSED = Slip(
+    "reversed_conditional",
+    "The conditional probability is the wrong way round. The chance of A given B is not the chance "
+    "of B given A: check which cases it is a share of.",
+)
+JOINT = Slip(
+    "joint_for_conditional",
+    "This is a share of all cases, where the question is about a share among only some of them.",
+)
+FILTERED = Slip("cases_left_out", "A filter leaves out cases that should be counted.")
+UNFILTERED = Slip("not_filtered", "All the cases are used, where only some of them should be.")
+TIES = Slip(
+    "ties", "Ties are not handled as the question asks: a tie is neither a win nor a loss.", 0.5
+)
+DIAGONAL = Slip(
+    "diagonal", "The table's diagonal, where the two are tied, is counted on the wrong side.", 0.5
+)
+ADDED = Slip(
+    "added_chances",
+    "The chances of events that can happen together are added, which counts their overlap more "
+    "than once.",
+)
+ODDS = Slip("odds_for_probability", "A ratio of two chances or costs is odds, not a probability.")
+NO_EVIDENCE = Slip(
+    "missing_denominator",
+    "One possibility's weight is not compared with the total over all the possibilities.",
+)
+UNDERFLOW = Slip(
+    "underflow", "A product of many small numbers underflows to zero before its log is taken.", 0.5
+)
+_LEFT_OUT = Slip(
+    "missing_condition", "Only one end of the interval is checked, so the other side is ignored."
+)
+
+
+def _averaged(call: ast.Call, code: Code) -> ast.expr | None:
+    data = subject(call) if is_call(call, "mean") else None
+    return data and code.meaning(data)
+
+
+@finder(26, ast.Call)
+def reversed_conditional(call: ast.Call, code: Code) -> Changes:
+    data = _averaged(call, code)
+    if not isinstance(data, ast.Subscript) or isinstance(data.slice, ast.Slice | ast.Tuple):
+        return
+    rows = data.value
+    yield code.put(data, f"{code.atom(data.slice)}[{code.text(rows)}]"), REVERSED, REVERSED
+    joint = f"{code.atom(rows)} & {code.atom(data.slice)}"
+    yield code.put(data, joint), _CONDITIONED, JOINT
+    if isinstance(rows, ast.Subscript):  # table[mask][column]
+        column = f"{code.text(rows.value)}[{code.text(data.slice)}]"
+        yield code.put(data, f"{code.atom(rows.slice)}[{column}]"), REVERSED, REVERSED
+
+
+@finder(26, ast.Call)
+def joint_for_conditional(call: ast.Call, code: Code) -> Changes:
+    if is_operation(data := _averaged(call, code), ast.BitAnd):
+        for event, given in ((data.left, data.right), (data.right, data.left)):
+            yield code.put(data, f"{code.atom(event)}[{code.text(given)}]"), JOINT, _CONDITIONED
+
+
+@finder(23, ast.Subscript, ast.comprehension)
+def filtered(node: ast.Subscript | ast.comprehension, code: Code) -> Changes:
+    if isinstance(node, ast.comprehension):
+        for condition in node.ifs:
+            yield code.put(condition, "True"), FILTERED, UNFILTERED
+    elif isinstance(code.meaning(node.slice), ast.Compare) and isinstance(node.ctx, ast.Load):
+        yield code.put(node, code.text(node.value)), FILTERED, UNFILTERED
+
+
+@finder(41, ast.Compare)
+def ties_count_half(node: ast.Compare, code: Code) -> Changes:
+    above = code.parent[node]
+    is_counted = is_call(above, "mean", "sum") or isinstance(above, ast.Attribute | ast.AugAssign)
+    if is_counted and len(node.ops) == 1:
+        tie = f"0.5 * ({code.atom(node.left)} == {code.atom(node.comparators[0])})"
+        sign = "+" if isinstance(node.ops[0], ast.Lt | ast.Gt) else "-"
+        yield code.put(node, f"{code.atom(node)} {sign} {tie}"), TIES, None
+
+
+@finder(26, ast.Call)
+def diagonal(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "tril", "triu") and call.args:
+        table = [code.text(call.args[0])]
+        if len(call.args) > 1 or call.keywords:
+            yield code.recall(call, {"k": None}, table), DIAGONAL, DIAGONAL
+        else:
+            yield code.recall(call, {"k": -1 if is_call(call, "tril") else 1}), DIAGONAL, DIAGONAL
+
+
+@finder(35, ast.BinOp)
+def added_chances(node: ast.BinOp, code: Code) -> Changes:
+    if isinstance(node.op, ast.Mult) and is_final(node, code):
+        for chance, times in ((node.left, node.right), (node.right, node.left)):
+            text = f"1 - (1.0 - {code.atom(chance)}) ** {code.atom(times)}"
+            yield code.put(node, text), ADDED, None
+    if (
+        number(node.left) == 1
+        and is_operation(power := node.right, ast.Pow)
+        and is_operation(power.left, ast.Sub)
+    ):
+        text = f"{code.atom(power.right)} * {code.atom(power.left.right)}"
+        yield code.put(node, text), _EXCLUSIVE, ADDED
+
+
+@finder(55, ast.BinOp, ast.Name)
+def not_out_of_the_total(node: ast.expr, code: Code) -> Changes:
+    if not is_final(node, code):
+        return
+    text = code.atom(node)
+    if is_operation(code.meaning(node), ast.Div):
+        yield code.put(node, f"{text} / (1 + {text})"), ODDS, None
+    # Bayes' rule for two hypotheses: the other one's weight is a complement times a likelihood.
+    names = local_variables(node, code)[:4]
+    for prior in (name for name in names if mentions(code.meaning(node), name)):
+        others = [name for name in names if name != prior]
+        for chance in ("1", *others, *(f"(1 - {name})" for name in others)):
+            total = f"({text} + (1 - {prior}) * {chance})"
+            yield code.put(node, f"{text} / {total}"), NO_EVIDENCE, None
+
+
+@finder(26, ast.Call)
+def log_of_a_product(call: ast.Call, code: Code) -> Changes:
+    inner = code.meaning(call.args[0]) if is_call(call, "log") and call.args else None
+    if is_call(inner, "prod") and (data := subject(inner)):
+        yield code.put(call, f"{code.np}.log({code.text(data)}).sum()"), UNDERFLOW, None
+
+
+@finder(56, ast.Compare)
+def one_end_only(node: ast.Compare, code: Code) -> Changes:
+    if len(node.ops) == 2:
+        first = ast.Compare(node.left, node.ops[:1], node.comparators[:1])
+        second = ast.Compare(node.comparators[0], node.ops[1:], node.comparators[1:])
+        for half in (first, second):
+            yield code.put(node, ast.unparse(half)), _BOTH_ENDS, _LEFT_OUT
+        return
+    if not isinstance(node.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+        return
+    is_less = isinstance(node.ops[0], ast.Lt | ast.LtE)
+    sides = node.left, node.comparators[0]
+    for (bound, value), is_lower in ((sides, is_less), (sides[::-1], not is_less)):
+        for other in _other_ends(bound, code):
+            inside = f"({code.atom(value)} {'<=' if is_lower else '>='} {other})"
+            yield code.put(node, f"{code.atom(node)} & {inside}"), _LEFT_OUT, None
+            outside = f"({code.atom(value)} {'<' if is_lower else '>'} {other})"
+            yield code.put(node, f"{code.atom(node)} | {outside}"), _LEFT_OUT, None
+
+
+def _other_ends(bound: ast.expr, code: Code) -> list[str]:
+    """What the other end of an interval may be, if this is one end."""
+    if is_operation(bound, ast.Add, ast.Sub):
+        symbol = "-" if isinstance(bound.op, ast.Add) else "+"
+        return [f"({code.atom(bound.left)} {symbol} {code.atom(bound.right)})"]
+    if isinstance(bound, ast.Subscript) and number(bound.slice) is not None:
+        return [f"{code.atom(bound.value)}[{-1 if number(bound.slice) == 0 else 0}]"]
+    pairs = [
+        [code.text(entry) for entry in node.elts]
+        for node in code.nodes
+        if isinstance(node, ast.Tuple) and isinstance(node.ctx, ast.Store) and len(node.elts) == 2
+    ]
+    name = code.text(bound)
+    return [other for pair in pairs if name in pair for other in pair if other != name]
+
+
+_CONDITIONED = Slip(
+    "conditional_for_joint", "This is a share among only some cases, where all of them count."
+)
+_EXCLUSIVE = Slip("not_independent", "The events are treated as independent, and they are not.")
+_BOTH_ENDS = Slip("extra_condition", "Both ends are checked, where the question sets only one.")

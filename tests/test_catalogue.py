@@ -1,0 +1,159 @@
+"""The catalogue of slips: the first edit that mends some code has to name its true cause."""
+
+import ast
+import re
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import ROOT
+
+from statgrade.catalogue import Scope, edits
+
+X = np.array([3.1, 0.4, 7.9, 2.2, 5.5, 1.3, 11.6])
+NOTEBOOK = {
+    "np": np,
+    "stats": stats,
+    "x": X,
+    "y": np.array([2.0, 1.7, 9.4, 0.3, 4.1, 3.3, 8.2]),
+    "m": np.column_stack([X, X**2 % 5, np.sqrt(X)]),
+    "table": pd.DataFrame({"height": X, "weight": X[::-1] ** 2, "age": [*X[1:], np.nan]}),
+    "p": 0.13,
+    "level": 0.9,
+    "sens": 0.83,
+    "spec": 0.94,
+}
+KINDS = {float: "number", np.ndarray: "array", pd.DataFrame: "table"}
+LOOP = "def f(v):\n    t = {}\n    for a in v:\n        t {} a\n{}    return t"
+DRAWS = "def f(rng):\n    u = rng.random(9)\n    return (u + 2 * {}).sum()"
+
+# The slip, the student's code, and the right code. The last statement is the answer.
+SLIPS = [
+    ("ddof", "np.std(x)", "np.std(x, ddof=1)"),
+    ("ddof", "sum((x - x.mean()) ** 2) / len(x)", "np.var(x, ddof=1)"),
+    ("wrong_axis", "m.mean(1)", "m.mean(axis=0)"),
+    ("rows_as_variables", "np.corrcoef(m)[0, 1]", "np.corrcoef(m.T)[0, 1]"),
+    ("sum_for_mean", "sum(a > 3 for a in x)", "np.mean(x > 3)"),
+    ("mean_or_median", "x.mean()", "np.median(x)"),
+    ("variance_for_sd", "stats.norm.cdf(1, 4, x.var())", "stats.norm.cdf(1, 4, x.std())"),
+    ("rate_for_scale", "stats.expon(scale=p).cdf(1)", "stats.expon(scale=1 / p).cdf(1)"),
+    ("wrong_tail", "stats.norm.cdf(1.2)", "stats.norm.sf(1.2)"),
+    ("density_for_probability", "stats.norm.pdf(1.2)", "stats.norm.sf(1.2)"),
+    ("discrete_end_point", "1 - stats.binom.cdf(3, 9, p)", "stats.binom.sf(2, 9, p)"),
+    ("one_tail_for_two", "stats.norm.ppf(level)", "stats.norm.ppf(0.95)"),
+    ("complement", "(1 - p) * spec", "(1 - p) * (1 - spec)"),
+    ("strict_or_inclusive", "np.mean(x > 3.1)", "np.mean(x >= 3.1)"),
+    ("range_end", "sum(p**k for k in range(4))", "sum(p**k for k in range(5))"),
+    ("extra_abs", "np.mean(abs(x - y) ** 3)", "np.mean((x - y) ** 3)"),
+    ("order_of_steps", "np.sqrt(np.mean(x - y) ** 2)", "np.sqrt(np.mean((x - y) ** 2))"),
+    ("missing_root", "np.mean((x - y) ** 2)", "np.sqrt(np.mean((x - y) ** 2))"),
+    ("brackets", "y - p + sens * x", "y - (p + sens * x)"),
+    ("brackets", "p / p + sens * spec", "p / (p + sens * spec)"),
+    ("log_base", "np.log10(p) + np.log10(x)", "np.log(p * x)"),
+    ("caret_for_power", "3 * x^2 + y^2", "3 * x**2 + y**2"),
+    ("and_or", "np.mean((x > 1) | (x < 6))", "np.mean((x > 1) & (x < 6))"),
+    ("missing_condition", "np.mean(x < 4 + 3 * sens)", "np.mean(abs(x - 4) < 3 * sens)"),
+    ("reversed_conditional", "(x > 3)[y > 4].mean()", "(y > 4)[x > 3].mean()"),
+    ("swapped_arguments", "np.polyfit(y, x, 1)", "np.polyfit(x, y, 1)"),
+    ("wrong_column", "table['weight'].mean()", "x.mean()"),
+    ("percent_for_fraction", "100 * np.mean(x > 3)", "np.mean(x > 3)"),
+    ("rounding_direction", "int(x.sum() * p)", "np.ceil(x.sum() * p)"),
+    ("not_normalised", "x * y", "x * y / (x @ y)"),
+    ("missing_values", "len(table)", "6"),
+    ("misspelt", "np.meen(x)", "x.mean()"),
+    ("misspelt", "np.std(x, dof=1)", "x.std(ddof=1)"),
+    ("misspelt", "table['Height'].sum()", "x.sum()"),
+    ("misspelt", "2 * levl", "2 * level"),
+    ("global_for_argument", "def f(v):\n    return x.sum() / len(x)\nf(y)", "y.mean()"),
+    ("overwritten_total", LOOP.format(0, "=", "") + "\nf(x)", "x.sum()"),
+    ("accumulator_start", LOOP.format(0, "*=", "") + "\nf(x)", "x.prod()"),
+    ("return_in_loop", LOOP.format(0, "+=", "    ") + "\nf(x)", "x.sum()"),
+    (
+        "reused_draw",
+        DRAWS.format("u") + "\nf(np.random.default_rng(1))",
+        DRAWS.format("rng.random(9)") + "\nf(np.random.default_rng(1))",
+    ),
+]
+
+
+def statements(text):
+    *steps, last = (ast.get_source_segment(text, node) for node in ast.parse(text).body)
+    return [*steps, f"answer = {last}"]
+
+
+def run(sources):
+    """The answer, and the failure if there is one."""
+    namespace = dict(NOTEBOOK)
+    try:
+        exec("\n".join(sources), namespace)
+        return np.asarray(namespace["answer"], float), ""
+    except Exception as error:
+        return None, f"{type(error).__name__}: {error}"
+
+
+def edits_giving(text, wanted):
+    sources, right = statements(text), run(statements(wanted))[0]
+    variables = {name: KINDS.get(type(value), "other") for name, value in NOTEBOOK.items()}
+    scope = Scope(variables, list(NOTEBOOK["table"]), run(sources)[1])
+    for edit in islice(edits(sources, scope), 400):
+        found, _ = run([edit.source if i == edit.statement else s for i, s in enumerate(sources)])
+        if found is not None and found.shape == right.shape and np.allclose(found, right, 1e-9):
+            yield edit
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("slip", "wrong", "right"), SLIPS)
+def test_the_first_edit_that_mends_names_the_cause(slip, wrong, right):
+    edit = next(edits_giving(wrong, right))
+    assert edit.mends.name == slip, edit.label
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("slip", "right", "wrong"),
+    [
+        ("variance_for_sd", "x.std()", "np.var(x)"),
+        ("missing_root", "np.sqrt(np.mean(x**2))", "x @ x / 7"),
+        ("sum_for_mean", "np.mean(x > 3)", "4"),
+        ("point_for_cumulative", "stats.poisson.sf(2, p)", "stats.poisson.pmf(3, p)"),
+    ],
+)
+def test_an_edited_reference_names_the_slip_that_it_makes(slip, right, wrong):
+    assert next(e.makes.name for e in edits_giving(right, wrong) if e.makes) == slip
+
+
+def test_an_edit_keeps_what_was_typed():
+    source = "def f(é):\r\n\tσ = 'µ'; s = np.std( é )  # écart\r\n\treturn s"
+    edit = next(edit for edit in edits(["a = 1", source]) if "ddof=1" in edit.label)
+    assert edit.statement == 1
+    assert edit.line == "σ = 'µ'; s = np.std( é )  # écart"
+    assert edit.source == source.replace("( é )", "(é, ddof=1)")
+    assert edit.label == "np.std( é ) -> np.std(é, ddof=1)"
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["", "%time x", "x = (", "\0", "x = " + "1 + " * 3000 + "1", "np.sqrt() / sum()", "x = 1e999"],
+    ids=range(7),
+)
+def test_odd_code_costs_only_its_own_edits(source):
+    assert any(edit.mends.name == "ddof" for edit in islice(edits([source, "y = x.std()"]), 2000))
+    assert all(edit.source != source for edit in islice(edits([source]), 2000))
+
+
+def test_edits_of_real_code_parse_and_differ():
+    text = (ROOT / "graders/regression.py").read_text("utf-8")
+    functions = [node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef)]
+    for function in functions[::4]:
+        function.decorator_list = []
+        source = ast.unparse(function)
+        found = list(islice(edits([source]), 400))
+        assert len({source, *(edit.source for edit in found)}) == len(found) + 1
+        for edit in found:
+            ast.parse(edit.source)
+            assert edit.line in source
+            for slip in filter(None, (edit.mends, edit.makes)):
+                assert re.fullmatch("[a-z_]+", slip.name)
+                assert slip.credit in (0, 0.25, 0.5)
