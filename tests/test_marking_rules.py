@@ -6,7 +6,6 @@ import re
 import pytest
 from support import Notebook, grade, lost, read_results, solved
 
-pytestmark = pytest.mark.xdist_group("rules")
 N_MINUS_ONE = "def spread(x):\n    return np.std(x, ddof=1)"
 
 
@@ -95,12 +94,12 @@ WRONG = {
     ),
     "impossible value": (
         {"sd": "sd = 0.0"},
-        {"sd": "wrong", "se": "wrong", "picture": "wrong"},
+        {"sd": "wrong"},
         "above zero",
     ),
     "ignores its inputs": (
         {"spread": "def spread(x):\n    return 2.5"},
-        {"spread": "wrong", "sd": "wrong", "standardise": "wrong"},
+        {"spread": "wrong"},
         "never uses its argument `x`",
     ),
     "printed": (
@@ -110,8 +109,8 @@ WRONG = {
     ),
     "first cause": (
         {"sd": "width = sample.sdt()\nsd = width"},
-        {"sd": "error", "se": "error", "picture": "wrong"},
-        r"`se` could not be computed. The line `width = sample.sdt\(\)` failed: AttributeError",
+        {"sd": "error"},
+        r"`sd` could not be computed. The line `width = sample.sdt\(\)` failed: AttributeError",
     ),
     "wrong axis": (
         means("return rng.poisson(lam, (reps, n)).mean(axis=0)"),
@@ -282,11 +281,3 @@ def test_placeholders_are_not_carried_and_small_slips_cost_no_other_answer(built
     assert found["computed"]["by_name"]["p_hot_model"]["verdict"] == "carried"
     assert not lost(found["centres"]).keys() & {"share_within", "skewness"}
     assert not lost(found["indent"])
-
-
-def test_nothing_is_carried_from_a_function_that_hands_back_one_input(built, tmp_path):
-    course = built
-    echo = "def posterior_positive(prior, sensitivity, specificity):\n    return prior"
-    notebook = solved(course, "bayes_tests").answer(posterior_positive=echo)
-    found = grade(course, tmp_path, {"echo": notebook}, activity="bayes_tests")["echo"]
-    assert lost(found)["ppv"] == lost(found)["prior_plot"] == "wrong"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from statgrade.audit.findings import Findings
+from statgrade.audit.findings import AuditFindings
 from statgrade.audit.questions import audit_answer
 from statgrade.build.archive import archive_edition
 from statgrade.build.bundle import gradescope_bundle
@@ -33,7 +33,7 @@ def _audited(compiled: Compiled, engine: Engine) -> list[str]:
 
     Functions and simulations are alike in all variants, so their section's audit covers them.
     """
-    found = Findings("")
+    found = AuditFindings("")
     for question in compiled.key.questions.values():
         if not question.is_code:
             audit_answer(compiled.key, question, compiled.variant, found)

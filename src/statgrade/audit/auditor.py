@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
-from statgrade.audit.findings import MIN_MUTANTS, Findings
+from statgrade.audit.findings import MIN_MUTANTS, AuditFindings
 from statgrade.audit.questions import audit_question
 from statgrade.build.variants import Compiler
 from statgrade.build.verify import faults
@@ -52,7 +52,7 @@ def audit_activity(
     if not failures:
         say("  The solved notebook earns everything, and the blank one nothing.")
 
-    def examine(question: str) -> Findings:
+    def examine(question: str) -> AuditFindings:
         with blaming(compiler.grader):
             return audit_question(keys, question, trials)
 
@@ -84,7 +84,7 @@ def audit_activity(
     return not failures
 
 
-def _summary(findings: list[Findings], verbose: bool) -> Iterator[str]:
+def _summary(findings: list[AuditFindings], verbose: bool) -> Iterator[str]:
     alternatives = sum(found.alternatives for found in findings)
     passing = max(0, alternatives - sum(len(found.failing) for found in findings))
     yield f"Correct alternatives: {passing} of {alternatives} pass."

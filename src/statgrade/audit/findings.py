@@ -19,7 +19,7 @@ class Rate:
 
 
 @dataclass
-class Findings:
+class AuditFindings:
     question: str
     alternatives: int = 0
     failing: set[str] = field(default_factory=set)  # the correct solutions that were marked down

@@ -7,7 +7,7 @@ from warnings import catch_warnings, simplefilter
 
 import numpy as np
 
-from statgrade.audit.findings import MIN_CAUGHT, MIN_HINTED, Findings, Rate
+from statgrade.audit.findings import MIN_CAUGHT, MIN_HINTED, AuditFindings, Rate
 from statgrade.audit.imitation import mark_of
 from statgrade.audit.mutants import mutants_of, watched
 from statgrade.audit.rates import function_passes, simulation_passes, trial_seed
@@ -21,10 +21,10 @@ _SLOW_SECONDS = 2.0
 _SECONDS_PER_STEP = 5e-6  # a beginner's loop, per random number or per entry of an input
 
 
-def audit_question(keys: dict[str, AnswerKey], name: str, trials: int) -> Findings:
+def audit_question(keys: dict[str, AnswerKey], name: str, trials: int) -> AuditFindings:
     key = next(iter(keys.values()))
     question = key.questions[name]
-    found = Findings(name, len(question.alternatives) + len(question.accepted))
+    found = AuditFindings(name, len(question.alternatives) + len(question.accepted))
     with np.errstate(all="ignore"), catch_warnings():
         simplefilter("ignore")
         if question.is_code:  # hidden inputs are the same for all variants
@@ -38,7 +38,7 @@ def audit_question(keys: dict[str, AnswerKey], name: str, trials: int) -> Findin
     return found
 
 
-def _unfair(found: Findings, code: Code, when: str, advice: str) -> None:
+def _unfair(found: AuditFindings, code: Code, when: str, advice: str) -> None:
     if code.__name__ not in found.failing:
         found.failing.add(code.__name__)
         found.failures.append(
@@ -46,7 +46,7 @@ def _unfair(found: Findings, code: Code, when: str, advice: str) -> None:
         )
 
 
-def audit_answer(key: AnswerKey, question: AnyQuestion, variant: str, found: Findings) -> None:
+def audit_answer(key: AnswerKey, question: AnyQuestion, variant: str, found: AuditFindings) -> None:
     """A value, choice or plot. There is no chance in it, so one trial per variant settles it."""
     for code in (question.reference, *question.alternatives, *question.accepted):
         if (mark := mark_of(key, question, code)).credit < 1:
@@ -78,7 +78,7 @@ def _rounds_to_right(key: AnswerKey, question: AnyQuestion, mistake: Mistake) ->
     return question.kind.accepts(rounded, key.expected(question.name), key.cases(question, {}))
 
 
-def _audit_code(key: AnswerKey, question: AnyQuestion, trials: int, found: Findings) -> None:
+def _audit_code(key: AnswerKey, question: AnyQuestion, trials: int, found: AuditFindings) -> None:
     is_function = not question.kind.is_random
     # Whole gradings, diagnosis included, are far dearer than a bare pass or fail.
     rounds = max(1, trials // (50 if is_function else 200))
@@ -128,7 +128,7 @@ def _audit_code(key: AnswerKey, question: AnyQuestion, trials: int, found: Findi
 
 
 def _try_correct(
-    keys: list[AnswerKey], question: AnyQuestion, codes: list[Code], found: Findings
+    keys: list[AnswerKey], question: AnyQuestion, codes: list[Code], found: AuditFindings
 ) -> None:
     advice = "Mend it, or make it an `also_accept`."
     for code in codes:
@@ -163,7 +163,7 @@ def _loop_seconds(key: AnswerKey, question: AnyQuestion) -> float:
 
 
 def conventional_boundaries(
-    key: AnswerKey, question: AnyQuestion, variant: str, found: Findings
+    key: AnswerKey, question: AnyQuestion, variant: str, found: AuditFindings
 ) -> set[str]:
     """The comparisons between fractions, where < and <= are both fair. Warns of any tie there."""
     code, boundaries = watched(question.reference)
@@ -179,7 +179,7 @@ def conventional_boundaries(
     return {text for text, boundary in boundaries.items() if boundary.fractional}
 
 
-def _audit_mutants(keys: dict[str, AnswerKey], question: AnyQuestion, found: Findings) -> None:
+def _audit_mutants(keys: dict[str, AnswerKey], question: AnyQuestion, found: AuditFindings) -> None:
     fair = set().union(*(conventional_boundaries(k, question, v, found) for v, k in keys.items()))
     tried_ddof = set()
     for mutant in mutants_of(question.reference):

@@ -57,7 +57,7 @@ class _Resampled(LocalAnswers):
 
     def __init__(self, name: str, code: Code, rng: np.random.Generator) -> None:
         super().__init__({name: code})
-        self.code, self.rng = code, rng
+        self.simulate, self.rng = code, rng
         self.pool: list[Outcome] = []
 
     def call(
@@ -66,7 +66,7 @@ class _Resampled(LocalAnswers):
         size = _POOL * repeat
         if not self.pool:
             calls = (arguments for arguments in inputs for _ in range(size))
-            self.pool = [Outcome(normalise(self.code(*deepcopy(x), self.rng))) for x in calls]
+            self.pool = [Outcome(normalise(self.simulate(*deepcopy(x), self.rng))) for x in calls]
         places = self.rng.integers(size, size=(len(inputs), repeat))
         return [self.pool[size * i + j] for i, row in enumerate(places.tolist()) for j in row]
 

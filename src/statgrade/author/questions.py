@@ -2,12 +2,14 @@
 
 import ast
 import inspect
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from functools import cache
+from typing import Any, Generic, ParamSpec, TypeVar, cast, overload
 
 import numpy as np
 from numpy.random import Generator
@@ -46,9 +48,26 @@ def parameters(code: Code) -> tuple[str, ...]:
     return tuple(earlier.get(name, name) for name in names) if earlier else names
 
 
+def _is_lambda(code: Code) -> bool:
+    return code.__code__.co_name == "<lambda>"
+
+
+@cache
+def _lambdas(file: str, text: str) -> list[ast.Lambda]:
+    return [node for node in ast.walk(ast.parse(text, file)) if isinstance(node, ast.Lambda)]
+
+
+def _lambda_source(code: Code) -> str:
+    """As a `def`. Python keeps only a lambda's first line, and the outermost one there is taken."""
+    lines, start = inspect.findsource(code)[0], code.__code__.co_firstlineno
+    node = next(n for n in _lambdas(code.__code__.co_filename, "".join(lines)) if n.lineno == start)
+    return f"def unnamed({ast.unparse(node.args)}):\n    return {ast.unparse(node.body)}"
+
+
 def bare_definition(code: Code) -> ast.FunctionDef:
     """Its source, without the decorators and annotations that only a grader module can run."""
-    tree = ast.parse(textwrap.dedent(inspect.getsource(code))).body[0]
+    source = _lambda_source(code) if _is_lambda(code) else inspect.getsource(code)
+    tree = ast.parse(textwrap.dedent(source)).body[0]
     assert isinstance(tree, ast.FunctionDef)
     tree.decorator_list = []
     for node in ast.walk(tree):
@@ -109,22 +128,34 @@ class Question(Generic[P, R]):
         # A mistake is written as a student would write it, but the caller counts on an array.
         return cast(R, np.array(result) if isinstance(result, list) else result)
 
-    def mistake(self, hint: str, *, credit: float = 0.0) -> Callable[[AnyCode], AnyCode]:
-        """Name a wrong way to answer. Whoever matches it gets `hint` and `credit` of the points."""
+    @overload
+    def mistake(self, hint: str, *, credit: float = 0.0) -> Callable[[AnyCode], AnyCode]: ...
+
+    @overload
+    def mistake(self, hint: str, code: Code, credit: float = 0.0) -> None: ...
+
+    def mistake(self, hint: str, code: Code | None = None, credit: float = 0.0) -> Any:
+        """Name a wrong way to answer. Whoever matches it gets `hint` and `credit` of the points.
+
+        Use it as a decorator, or pass a lambda: `sd.mistake("...", lambda x: np.ptp(x), 0.25)`.
+        """
 
         def attach(code: AnyCode) -> AnyCode:
             if not 0 <= credit < 1:
                 raise GraderError(
                     f"{where(code)}: credit is a share of the points, from 0 to below 1"
                 )
-            self.mistakes.append(Mistake(code.__name__, self._checked(code), hint, credit))
+            # The class report lists a mistake by its name, or else by its hint's first sentence.
+            opening = textwrap.shorten(re.split(r"(?<=[.?:]) ", hint)[0], 70, placeholder="...")
+            name = opening.rstrip(".:") if _is_lambda(code) else code.__name__
+            self.mistakes.append(Mistake(name, self._checked(code), hint, credit))
             return code
 
         if not isinstance(hint, str):
             raise GraderError(
                 f'{where(hint)}: write @{self.name}.mistake("a hint for the student")'
             )
-        return attach
+        return attach(code) if code else attach
 
     def alternative(self, code: AnyCode) -> AnyCode:
         """Another correct solution. It must pass, which shows that the question is fair."""

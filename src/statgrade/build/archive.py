@@ -8,7 +8,7 @@ from statgrade.course import Course
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.files import write_file
 from statgrade.grading.handout import Handout
-from statgrade.grading.keys import Keys
+from statgrade.grading.key_cache import KeyCache
 from statgrade.key.answer_key import SharedKey
 
 
@@ -29,7 +29,7 @@ def archive_edition(course: Course, compiled: Compiled, folder: Path) -> Handout
 
 def ungradable(shared: SharedKey, current: Compiled, archived: list[Handout]) -> Iterator[str]:
     """Yield a warning for each archived handout that the grader can no longer judge."""
-    keys = Keys(shared, {}, current.asked)
+    keys = KeyCache(shared, {}, current.asked)
     for handout in archived:
         try:
             keys.key(handout)

@@ -150,17 +150,3 @@ def is_extreme(value: Any) -> bool:
         return False
     alike = entries.size > 1 and len(np.unique(entries)) == 1
     return alike or bool(2 * np.isin(entries, (0, 1)).sum() > entries.size)
-
-
-def degenerate(value: Any, expected: Any) -> bool:
-    """Whether a value has collapsed to zero or infinity, so that what follows from it is free."""
-    if has_parts(expected):
-        return any(degenerate(v, e) for v, e in zip(value, expected, strict=True))
-    if is_text(expected) or isinstance(expected, FrozenDistribution):
-        return False
-    mine, right = numbers(value), numbers(expected)
-    if mine.size >= 3:
-        return bool(np.isfinite(mine).mean() <= 0.5 or not mine.any())
-    return bool(
-        not np.isfinite(mine).all() or (mine.shape == right.shape and right[mine == 0].any())
-    )

@@ -1,7 +1,7 @@
 """What an answer is judged against, and the mark that it gets."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from statgrade.inspection.holds import Hold
@@ -10,6 +10,7 @@ Verdict = Literal[
     "correct", "carried", "mistake", "wrong", "missing", "error", "timeout", "manual", "held"
 ]
 Meaning = Literal["number", "probability", "positive", "count", "interval"]
+CALL_IT = object()  # as `Mark.carry`: later answers follow from calls of the student's function
 FALSE_FAILURE = 1e-6  # for a correct submission, over all of its random answers together
 
 
@@ -31,7 +32,6 @@ class Expectation:
     hint: str = ""
     mistake: str = ""
     carried_from: tuple[str, ...] = ()
-    code: Callable[..., Any] | None = None  # what computed it; never handed out
 
 
 @dataclass
@@ -40,13 +40,16 @@ class Cases:
 
     right: Any  # the reference's result
     inputs: Sequence[tuple[Any, ...]] = ()
-    # Both are computed only if they are reached.
+    # These three are computed only if they are reached.
     accepted: Callable[[], Iterable[Expectation]] = tuple  # fair methods with other results
     others: Callable[[], Iterable[Expectation]] = tuple  # carried answers, then known mistakes
+    slips: Callable[[], Iterable[Expectation]] = tuple  # the catalogue's, made in the reference
     examples: Callable[[], "Cases"] | None = None  # set if these inputs may not be shown
     seed: int = 0
     false_failure: float = FALSE_FAILURE  # how often a right random answer may fail
     noise: float = 0.0  # if the right number is zero but for rounding error, that error's size
+    given: Collection[float] = ()  # numbers that are exact where a student types them
+    brief: bool = False  # nobody will read the message, so it needs no example
 
     @property
     def secret(self) -> bool:
@@ -55,6 +58,17 @@ class Cases:
     def shown(self) -> "Cases":
         """Cases like these, whose inputs a student may see."""
         return self.examples() if self.examples else self
+
+    def first_input(self) -> "Cases | None":
+        """A quick test that every right answer passes, if there are several inputs."""
+        if len(self.inputs) < 2:
+            return None
+        return replace(
+            self,
+            right=self.right[:1],
+            inputs=self.inputs[:1],
+            accepted=lambda: (replace(one, expected=one.expected[:1]) for one in self.accepted()),
+        )
 
     def fair(self) -> Iterator[Expectation]:
         yield Expectation(self.right)
@@ -85,16 +99,23 @@ class Mark:
     found: str = ""  # equal for students who gave the same answer
     chart: Chart | None = None
     hold: Hold | None = None  # with the verdict "held"
-    # What later answers may be carried from: the student's value, or code that acts like theirs.
+    exact: bool = False  # it is the reference's answer, and not rounded or by another method
+    seen: str = ""  # the sentence that opens the message, on what was found
+    provisional: bool = False  # its hint fits the result, but the student's code may tell better
+    # For a later typed number or choice: the student's value, or code that acts like theirs.
     carry: Any = field(default=None, repr=False)
 
 
-def mark_for(way: Expectation, seen: str, right: str) -> Mark:
-    """The mark for an answer that came out this way. `seen` and `right` open the message."""
-    if way.mistake:
-        return Mark("mistake", f"{seen} {way.hint}".strip(), way.credit, way.mistake, way.hint)
-    if way.carried_from:
-        sources = " and ".join(f"`{name}`" for name in way.carried_from)
-        message = f"This follows correctly from your {sources}, so it loses nothing more."
-        return Mark("carried", message, 1.0)
+def mark_for(matched: Expectation, seen: str, right: str) -> Mark:
+    """The mark for an answer that came out so. `seen` or `right` opens the message."""
+    if matched.mistake:
+        message = f"{seen} {matched.hint}".strip()
+        return Mark("mistake", message, matched.credit, matched.mistake, matched.hint, seen=seen)
+    if matched.carried_from:
+        message = f"This follows correctly from your {listed(matched.carried_from)}"
+        return Mark("carried", f"{message}, so it loses nothing more.", 1.0)
     return Mark("correct", right, 1.0)
+
+
+def listed(names: Iterable[str]) -> str:
+    return " and ".join(f"`{name}`" for name in names)

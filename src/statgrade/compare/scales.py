@@ -33,6 +33,8 @@ class Layout:
 def layout_of(expected: Any, form: Form) -> Layout:
     if form.meaning == "count" or isinstance(expected, int):
         return Layout(whole=True)
+    if form.meaning == "interval" and isinstance(expected, tuple):
+        return Layout()  # its two ends are one quantity
     if isinstance(expected, pd.DataFrame):
         return Layout((0,), np.array([dtype.kind in "biu" for dtype in expected.dtypes], bool))
     if isinstance(expected, pd.Series):

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 
 from statgrade.collect.notebook import Notebook
-from statgrade.compare.marks import Mark
+from statgrade.compare.marks import Mark, listed
+from statgrade.grading.experiment import Evidence
 from statgrade.inspection.holds import Hold
 from statgrade.sandbox.trace import Trace
 
@@ -49,6 +50,53 @@ def name_the_cause(
     else:
         mark.verdict = "missing" if fault.blank else "timeout" if fault.timed_out else "error"
         mark.message = cause
+
+
+def carried(mark: Mark, built_on: list[str], marks: Mapping[str, Mark]) -> Mark:
+    """The mark for an answer whose code is right once those that it builds on are."""
+    causes = [name for name in built_on if marks[name].credit < 1] or [
+        name for name in built_on if marks[name].verdict == "carried"
+    ]
+    if not causes:  # they were right too, but rounded, or by another fair method
+        return Mark("correct", mark.seen or "It is right.", 1.0, found=mark.found, carry=mark.carry)
+    are = "is" if len(causes) == 1 else "are"
+    message = f"Your code for this is right once {listed(causes)} {are}, so it loses nothing more."
+    return Mark("carried", message, 1.0, found=mark.found, carry=mark.carry)
+
+
+def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> None:
+    """Say what the experiment showed about an answer that stays wrong.
+
+    Of the experiment's own mark only the hint is used, since its message may show right answers.
+    Credit never rests on the search for an edit, which may run out of time.
+    """
+    mark, again, edit = marks[name], evidence.mark, evidence.edit
+    causes = [other for other in evidence.built_on if marks[other].credit < 1]
+    if again and (causes or again.hint):
+        still = (
+            f"`{name}` would still be wrong with {listed(causes or evidence.built_on)} made right."
+        )
+        if again.hint or edit:
+            mark.seen, mark.message, mark.chart = still, f"{still} {again.hint}".strip(), None
+            mark.mistake, mark.hint, mark.provisional = again.mistake, again.hint, again.provisional
+            mark.verdict = "mistake" if again.hint else "wrong"
+        else:
+            mark.message += f" {still}"
+        mark.credit = max(mark.credit, again.credit)
+    if edit is None:
+        return
+    line = f"Look at the line `{edit.line.strip()[:160].replace('`', chr(39))}`."
+    if mark.hint and not mark.provisional:
+        mark.message += f" {line}"
+    elif mark.verdict == "error":
+        mark.message += (
+            f" {edit.mends.idea}"
+            if edit.line.strip()[:100] in mark.message
+            else f" {line} {edit.mends.idea}"
+        )
+    else:
+        mark.message = f"{mark.seen or mark.message} {line} {edit.mends.idea}"
+        mark.verdict, mark.mistake, mark.hint = "mistake", edit.mends.name, edit.mends.idea
 
 
 def hold_answer(mark: Mark, hold: Hold) -> None:

@@ -17,7 +17,8 @@ from statgrade.grading.copied_numbers import copied_from
 from statgrade.grading.editions import Match, match_edition, restoring
 from statgrade.grading.explain import notes
 from statgrade.grading.handout import Handout
-from statgrade.grading.keys import Keys
+from statgrade.grading.key_cache import KeyCache
+from statgrade.grading.marking import Marking
 from statgrade.grading.notebook_run import NotebookRun, Variant
 from statgrade.grading.withholding import withheld, withhold
 from statgrade.grading.written import prompt_of, written_answer
@@ -43,7 +44,7 @@ class Grader:
     platform: GradescopeSettings | None = None  # if students see some verdicts before others
 
     def __post_init__(self) -> None:
-        self._keys = Keys(self.shared, self.handouts)
+        self._keys = KeyCache(self.shared, self.handouts)
         self._numbers: dict[str, dict[str, float]] = {}
 
     def variant(self, name: str) -> Variant | None:
@@ -101,14 +102,15 @@ class Grader:
         key.questions = dict(sorted(key.questions.items(), key=lambda pair: pair[0] in later))
         with NotebookRun(variant, notebook, self.supplied) as run:
             run.run(self.engine, Budget(self.timeout, self.deadline))
-            marks = self._marks(run, result, later)
+            marking = self._mark(run, result, later)
+            marks = marking.marks
             shown = {n: mark for n, mark in marks.items() if n not in later}
             result.student_notes = notes(run.session.trace, shown)
             for item in activity.items.values():
                 if isinstance(item, WrittenQuestion):
                     answer = written_answer(item, notebook, run.handout.notebook)
                 else:
-                    answer = self._answer(run, item.name, marks[item.name])
+                    answer = self._answer(marking, item.name)
                 if until := later.get(item.name):
                     answer = withhold(answer, until, key, _values(run, item.name))
                 result.answers.append(answer)
@@ -127,21 +129,24 @@ class Grader:
         )
         return "" if then == now else f"Its handout had other questions: {then} points, not {now}."
 
-    def _marks(self, run: NotebookRun, result: Result, later: Collection[str]) -> dict[str, Mark]:
+    def _mark(self, run: NotebookRun, result: Result, later: Collection[str]) -> Marking:
         """The marks, with nothing carried to or from numbers that are another variant's."""
-        marks, variant = run.mark(), result.variant or ""
+        marking, variant = Marking(run), result.variant or ""
+        marks = marking.marks
         other, copied = self._copied(variant, marks)
-        if not copied:
-            return marks
-        owner = f"the variant of {self.personal[other].ids[0]}" if other in self.personal else other
-        result.grading_flags.append(f"{', '.join(copied)} are the answers for {owner}.")
-        if later:  # what is shown at once may rest only on other answers that are shown
-            shown = {name: mark for name, mark in marks.items() if name not in later}
-            copied = [*self._copied(variant, shown)[1], *(n for n in copied if n in later)]
-        marks = run.mark(no_carry=frozenset(copied))
+        if copied:
+            owner = (
+                f"the variant of {self.personal[other].ids[0]}" if other in self.personal else other
+            )
+            result.grading_flags.append(f"{', '.join(copied)} are the answers for {owner}.")
+            if later:  # what is shown at once may rest only on other answers that are shown
+                shown = {name: mark for name, mark in marks.items() if name not in later}
+                copied = [*self._copied(variant, shown)[1], *(n for n in copied if n in later)]
+            marking = Marking(run, no_carry=copied)
+        marks = marking.review()
         for answer in copied:
             marks[answer].message += " It is the answer for other data than yours."
-        return marks
+        return marking
 
     def _copied(self, variant: str, marks: dict[str, Mark]) -> tuple[str, list[str]]:
         suspect = {
@@ -159,7 +164,8 @@ class Grader:
         others |= {name: one.values for name, one in self.personal.items() if name != variant}
         return copied_from(suspect, others)
 
-    def _answer(self, run: NotebookRun, name: str, mark: Mark) -> Answer:
+    def _answer(self, marking: Marking, name: str) -> Answer:
+        run, mark = marking.run, marking.marks[name]
         question = run.key.questions[name]
         score = tidy(question.points * mark.credit)
         answer = Answer(
@@ -174,7 +180,7 @@ class Grader:
             and mark.verdict != "missing"
             and (self.all_pictures or mark.credit < 1)
         ):
-            answer.picture = run.picture(name)
+            answer.picture = run.picture(name, marking.counted[name][0])
         return answer
 
     def pictures(self, notebook: Notebook) -> dict[str, bytes]:
@@ -195,7 +201,7 @@ class Grader:
 def _values(run: NotebookRun, name: str) -> list[Any]:
     """The answer at each moment at which it could be read."""
     values = []
-    for reading in run.readings[name]:
+    for reading, _ in run.readings[name]:
         with suppress(StoppedError):
             values.append(reading.read(name))
     return values

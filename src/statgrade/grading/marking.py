@@ -1,102 +1,138 @@
-"""Marks each question from readings of a student's answers, carrying earlier mistakes forward."""
+"""Marks the answers of a notebook that has been run: as they came out, then by their working."""
 
-import pickle
-from collections.abc import Mapping, Sequence
-from copy import deepcopy
-from hashlib import blake2b
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
-import numpy as np
+from statgrade.compare.equality import is_extreme, matches
+from statgrade.compare.marks import Form, Mark
+from statgrade.grading.best_reading import best_mark
+from statgrade.grading.experiment import Evidence, Experiment
+from statgrade.grading.explain import (
+    add_evidence,
+    carried,
+    hold_answer,
+    misplaced_answers,
+    name_the_cause,
+)
+from statgrade.grading.notebook_run import NotebookRun
+from statgrade.grading.own_code import OwnCode
+from statgrade.inspection.holds import Hold
+from statgrade.sandbox.reading import ChildAnswers
 
-from statgrade.author.questions import AnyQuestion, Code
-from statgrade.compare.forms import conform_loosely
-from statgrade.compare.marks import Mark
-from statgrade.errors import StoppedError
-from statgrade.inspection.answers import Answers, Definition
-from statgrade.key.answer_key import AnswerKey
-from statgrade.kinds.function import STUDENT_CODE
 
-A = TypeVar("A", bound=Answers)
+class Marking:
+    """The answers in `no_carry` are not carried, and nothing is carried from them."""
 
+    def __init__(self, run: NotebookRun, no_carry: Collection[str] = ()) -> None:
+        self.run, self.key, self.no_carry = run, run.key, no_carry
+        self.guessable = run.job.few
+        self.marks: dict[str, Mark] = {}
+        self.repeated: set[str] = set()  # values that only happen to fit, if they fit anything
+        self.counted: dict[str, tuple[ChildAnswers, OwnCode]] = {}  # the reading that is marked
+        for name in self.key.questions:
+            self.marks[name] = self._first_mark(name)
 
-def best_mark(
-    key: AnswerKey, question: AnyQuestion, readings: Sequence[A], marks: Mapping[str, Mark]
-) -> tuple[Mark, A]:
-    """The better of the readings. Of equals, the first that holds an answer at all."""
-    tried: list[tuple[Mark, A]] = []
-    seen = set()
-    for reading in readings:
-        try:
-            definition = reading.definition(question.name) if question.is_code else None
-            if definition and definition.identity in seen:
-                continue
-            seen.add(definition and definition.identity)
-            idle = definition is not None and _ignores_its_inputs(key, question, definition)
-            mark = mark_reading(key, question, reading, {} if idle else marks)
-            if idle and mark.verdict == "wrong":
+    def _first_mark(self, name: str) -> Mark:
+        # An answer that builds on a faulty one is most often carried, and then needs no hint.
+        brief = self._builds_on_faulty(name)
+        mark = self._judge(name, self._may_follow_from(name), brief, with_slips=not brief)
+        if mark.verdict != "correct" and self._is_repeated(name, mark.carry):
+            mark = self._judge(name, {}, with_slips=False)
+            if mark.verdict == "wrong" and not is_extreme(mark.carry):
                 mark.carry = None
-        except StoppedError as error:
-            subject = "On the grader's inputs, " if question.is_code else ""
-            mark = Mark(
-                "timeout" if error.timed_out else "error", f"{subject}`{question.name}` {error}."
-            )
-        tried.append((mark, reading))
-        if mark.credit == 1:
-            break
-    return max(
-        tried,
-        key=lambda pair: (pair[0].credit, pair[0].carry is not None, pair[0].verdict != "missing"),
-    )
+            self.repeated.add(name)
+        if name in self.no_carry:
+            mark.carry = None
+        return mark
 
+    def _judge(self, name: str, earlier: Mapping[str, Mark], brief: bool = False, with_slips: bool = True) -> Mark:
+        question, readings = self.key.questions[name], self.run.readings[name]
+        cases = self.key.cases(question, earlier)
+        cases = replace(cases, brief=brief, slips=cases.slips if with_slips else tuple)
+        mark, place = best_mark(question, [reading for reading, _ in readings], cases)
+        self.counted[name] = readings[place]
+        return mark
 
-def _ignores_its_inputs(key: AnswerKey, question: AnyQuestion, definition: Definition) -> bool:
-    """Whether it leaves most of them unused, as a placeholder does."""
-    unused = set(definition.unused) - {"rng"}
-    return 2 * len(unused) > len(key.inputs(question, "hidden")[0])
+    def _before(self, name: str) -> dict[str, Mark]:
+        names = list(self.key.questions)
+        return {other: self.marks[other] for other in names[: names.index(name)]}
 
+    def _may_follow_from(self, name: str) -> dict[str, Mark]:
+        """The earlier answers from which this one is carried through the reference.
 
-def mark_reading(
-    key: AnswerKey, question: AnyQuestion, answers: Answers, marks: Mapping[str, Mark]
-) -> Mark:
-    mark = question.kind.judge(question.name, answers, key.cases(question, marks))
-    if mark.carry is STUDENT_CODE:
-        mark.carry = StudentFunction(question, answers)
-    elif mark.carry is question.reference:
-        mark.carry = None  # it was carried, and the reference reaches the first mistake by itself
-    return mark
+        A typed number or a choice has no code to ask. And no code is given the right value of a
+        guessable answer, since it could tell the student whether a guess was right.
+        """
+        if self.key.questions[name].is_code or name in self.no_carry:
+            return {}
+        earlier = self._before(name)
+        if name in self.guessable or any(code.is_typed for _, code in self.run.readings[name]):
+            return earlier
+        return {other: mark for other, mark in earlier.items() if other in self.guessable}
 
+    def _builds_on_faulty(self, name: str) -> bool:
+        faulty = {n for n, mark in self._before(name).items() if not mark.exact}
+        faulty.difference_update(self.guessable)
+        return bool(faulty) and any(code.names & faulty for _, code in self.run.readings[name])
 
-class StudentFunction:
-    """A student's function, for a later reference to call in place of the right one."""
+    def _is_repeated(self, name: str, value: object) -> bool:
+        """Whether a value is merely a given, an earlier answer or a constant."""
+        if name in self.guessable or value is None or not self.key.questions[name].is_calculated:
+            return False
+        others = [*self.key.given.values(), *(mark.carry for mark in self._before(name).values())]
+        numbers = (other for other in others if isinstance(other, int | float))
+        return is_extreme(value) or any(matches(value, float(n), Form()) for n in numbers)
 
-    def __init__(self, question: AnyQuestion, answers: Answers) -> None:
-        self.question, self.answers = question, answers
-        self.failed = False
-        self._known: dict[bytes, Any] = {}
+    def review(self) -> dict[str, Mark]:
+        """Ask the student's own code about the answers that lost points, and explain them."""
+        run, marks = self.run, self.marks
+        if all(mark.credit == 1 for mark in marks.values()):
+            return marks
+        found = self._experiment()
+        misplaced = misplaced_answers(run.job.answers, run.notebook, run.handout.notebook)
+        for name in (name for name in self.key.questions if marks[name].credit < 1):
+            evidence = found.get(name, Evidence())
+            if evidence.mark and evidence.mark.credit == 1:
+                marks[name] = carried(marks[name], evidence.built_on, marks)
+                continue
+            if self._builds_on_faulty(name) and name not in self.repeated:
+                marks[name] = self._judge(name, self._may_follow_from(name))
+            code = self.counted[name][1]
+            needs = [other for other in self._before(name) if other in code.names]
+            changed = list(filter(code.is_upset_by, run.changed))
+            name_the_cause(name, needs, marks, run.session.trace, misplaced, changed)
+            add_evidence(name, marks, evidence)
+            if hold := self._hold(name):
+                hold_answer(marks[name], hold)
+        return marks
 
-    def __call__(self, *arguments: Any) -> Any:
-        if self.question.kind.is_random:
-            return self._ask(arguments)
-        # A simulation of small samples asks about the same ones again and again.
-        label = blake2b(pickle.dumps(arguments)).digest()
-        if label not in self._known:
-            self._known[label] = self._ask(arguments)
-        return deepcopy(self._known[label])
+    def _experiment(self) -> dict[str, Evidence]:
+        asked: dict[str, list[OwnCode]] = {}
+        given: dict[str, tuple[OwnCode, ChildAnswers]] = {}
+        for name, mark in self.marks.items():
+            if name in self.guessable or name in self.no_carry:
+                continue
+            # Two readings with the same code behind them are asked about once.
+            codes = {tuple(code.behind): code for code in reversed(self._codes(name)) if code.roots}
+            has_edits = mark.verdict in ("wrong", "mistake", "error")
+            builds_on_given = any(code.names & given.keys() for code in codes.values())
+            if mark.credit < 1 and codes and (has_edits or builds_on_given):
+                asked[name] = sorted(codes.values(), key=lambda code: not code.at_check)
+            if not mark.exact and name not in self.run.job.plots:
+                reading, counted = self.counted[name]
+                same = (code for code in self._codes(name) if code.at_check == counted.at_check)
+                given[name] = (next(same, self._codes(name)[0]), reading)
+        return Experiment(self.key, self.run.session, self.marks, asked, given).run()
 
-    def _ask(self, arguments: tuple[Any, ...]) -> Any:
-        if self.failed:
-            raise ValueError("it has already hung or crashed")
-        reference: Code = self.question.reference
-        right = reference(*arguments)
-        seed, repeat = 0, int(self.question.kind.is_random)
-        if repeat:
-            *others, rng = arguments
-            arguments, seed = tuple(others), int(rng.integers(2**32))
-        self.failed = True
-        (outcome,) = self.answers.call(self.question.name, [arguments], seed, repeat, True)
-        self.failed = False
-        if outcome.error:
-            raise ValueError(outcome.error)
-        return conform_loosely(
-            outcome.value, right.item() if isinstance(right, np.generic) else right
-        )
+    def _codes(self, name: str) -> list[OwnCode]:
+        """The code behind each reading of the last run, which is the one that is repeated."""
+        trace = self.run.session.trace
+        return [code for _, code in self.run.readings[name] if code.trace is trace]
+
+    def _hold(self, name: str) -> Hold | None:
+        """Why a person should look at this answer, if it may have failed through our fault."""
+        holds = [step.hold for code in self._codes(name) for step in code.behind]
+        if self.key.questions[name].is_code:
+            holds += (reading.hold for reading, _ in self.run.readings[name])
+            holds.append(self.run.session.trace.hold_inside(name))
+        return next(filter(None, holds), None)

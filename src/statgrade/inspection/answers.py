@@ -51,5 +51,11 @@ class Answers(Protocol):
         Nothing that comes back from a `secret` call may be shown to the student.
         """
 
+    def code(self, name: str) -> list[str]:
+        """The student's own statements behind the answer, as far as they are known."""
+
+    def edited(self, sources: Sequence[str], seconds: float = 20.0) -> "Answers":
+        """The answers as they would be after these statements, which get so much time."""
+
     def drawings(self, name: str) -> list[Any]:
         """Descriptions of the figures that may be this plot, the likeliest first."""

@@ -5,6 +5,7 @@ import dis
 import inspect
 import textwrap
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -12,6 +13,8 @@ from typing import Any
 from numpy.random import Generator
 
 from statgrade.inspection.answers import Definition
+
+MAX_SOURCE = 6000  # of a statement that the grader may parse
 
 
 def definition(namespace: dict[str, Any], name: str) -> Definition | None:
@@ -78,3 +81,21 @@ def _smells(function: FunctionType) -> Iterator[str]:
                 yield "is True"
             case ast.BinOp(op=ast.BitXor()):
                 yield "caret"
+
+
+def function_sources(namespace: dict[str, Any], name: str) -> list[str]:
+    """Statements that define the function again, with the functions and numbers that it uses."""
+    sources, seen, pending = [], set(), [name]
+    while pending:
+        if (used := pending.pop()) in seen:
+            continue
+        seen.add(used)
+        value = namespace.get(used)
+        value = inspect.unwrap(value) if callable(value) else value
+        if isinstance(value, float):
+            sources.append(f"{used} = {float(value)!r}")
+        elif isinstance(value, FunctionType) and value.__globals__ is namespace:
+            pending += globals_used(value)
+            with suppress(OSError, SyntaxError):
+                sources.append(textwrap.dedent(inspect.getsource(value)))
+    return [source for source in reversed(sources) if len(source) <= MAX_SOURCE][-60:]

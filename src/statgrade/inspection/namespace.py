@@ -6,18 +6,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 from warnings import catch_warnings, simplefilter
 
 from numpy.random import default_rng
 
 from statgrade.inspection import drawings
 from statgrade.inspection.answers import ABSENT, Arguments, Definition, Outcome
+from statgrade.inspection.editing import TimeLimit, restored, run_statements, time_limit
 from statgrade.inspection.exceptions import explain, failing_line
-from statgrade.inspection.functions import definition
+from statgrade.inspection.functions import definition, function_sources
 from statgrade.inspection.missing import hold_of
 from statgrade.inspection.plain import MAX_ITEMS, from_plain, normalise, to_plain
 from statgrade.inspection.seeding import fresh_randomness
+
+T = TypeVar("T")
 
 
 class Sink(io.TextIOBase):
@@ -79,13 +82,34 @@ def _accepts(function: Callable[..., Any], count: int) -> bool:
 @contextmanager
 def _undisturbed(namespace: dict[str, Any], sink: Any) -> Iterator[None]:
     """The grader's calls must leave no output and rebind no variable."""
-    before = dict(namespace)
+    with restored(namespace), redirect_stdout(sink), redirect_stderr(Sink()), catch_warnings():
+        simplefilter("ignore")
+        yield
+
+
+def after_edit(
+    namespace: dict[str, Any],
+    name: str,
+    sources: Sequence[str],
+    seconds: float,
+    ask: Callable[[], T],
+) -> T | None:
+    """What `ask` gives once these statements have made `name` anew. None if they make nothing."""
+    recent = list(drawings.recent)
     try:
-        with redirect_stdout(sink), redirect_stderr(Sink()), catch_warnings():
-            simplefilter("ignore")
-            yield
+        with _undisturbed(namespace, Sink()), fresh_randomness(namespace, 0, False):
+            namespace.pop(name, None)
+            with time_limit(seconds):
+                run_statements(namespace, sources)
+                return ask() if name in namespace or drawings.recent != recent else None
+    except (TimeLimit, MemoryError):
+        return None
     finally:
-        namespace.update(before)
+        drawings.recent[:] = recent
+
+
+def failed_calls(inputs: Sequence[Any], repeat: int) -> list[Outcome]:
+    return [Outcome(error="it did not run")] * (1 if repeat else len(inputs))
 
 
 class LocalAnswers:
@@ -93,9 +117,13 @@ class LocalAnswers:
 
     def __init__(self, namespace: dict[str, Any], plots: Sequence[str] = ()) -> None:
         self.namespace, self.plots = namespace, plots
+        self.edit: tuple[Sequence[str], float] | None = None
+
+    def _ask(self, name: str, ask: Callable[[], T]) -> T | None:
+        return after_edit(self.namespace, name, *self.edit, ask) if self.edit else ask()
 
     def read(self, name: str) -> Any:
-        return from_plain(read(self.namespace, name))
+        return from_plain(self._ask(name, lambda: read(self.namespace, name)))
 
     def definition(self, name: str) -> Definition | None:
         return definition(self.namespace, name)
@@ -103,8 +131,19 @@ class LocalAnswers:
     def call(
         self, name: str, inputs: Sequence[Arguments], seed: int, repeat: int, secret: bool
     ) -> list[Outcome]:
-        outcomes = call(self.namespace, name, inputs, seed, repeat)
-        return [replace(o, value=from_plain(o.value)) for o in outcomes]
+        outcomes = self._ask(name, lambda: call(self.namespace, name, inputs, seed, repeat))
+        return [
+            replace(o, value=from_plain(o.value)) for o in outcomes or failed_calls(inputs, repeat)
+        ]
+
+    def code(self, name: str) -> list[str]:
+        is_function = callable(self.namespace.get(name))
+        return function_sources(self.namespace, name) if is_function else []
+
+    def edited(self, sources: Sequence[str], seconds: float = 20.0) -> "LocalAnswers":
+        other = LocalAnswers(self.namespace, self.plots)
+        other.edit = (sources, seconds)
+        return other
 
     def drawings(self, name: str) -> list[Any]:
         figures = drawings.figures(self.namespace, name, self.plots)

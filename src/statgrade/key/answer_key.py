@@ -1,7 +1,7 @@
 """The answer key of one variant: the right result of each question, and the other known ones."""
 
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy, deepcopy
 from math import isfinite
 from types import FunctionType
@@ -16,7 +16,7 @@ from statgrade.compare.forms import FormError
 from statgrade.compare.marks import FALSE_FAILURE, Cases, Expectation, Mark
 from statgrade.errors import GraderError
 from statgrade.inspection.answers import Arguments
-from statgrade.key.carrying import StandIns, carried_and_mistaken
+from statgrade.key.carrying import StandIns, carried_and_mistaken, catalogue_slips
 from statgrade.key.dependencies import Graph
 from statgrade.key.inputs import Purpose, derive_seed, hidden_inputs, public_inputs, tag
 from statgrade.key.noise import rounding_noise
@@ -59,6 +59,7 @@ class AnswerKey:
         self._inputs: dict[tuple[str, Purpose], list[Arguments]] = {}
         self._expected: dict[tuple[str, Purpose], Any] = {}
         self._noise: dict[str, float] = {}
+        self.slips: dict[tuple[str, Purpose], Iterable[Expectation]] = {}  # as far as computed
 
     def reseeded(self, seed: str) -> "AnswerKey":
         """The same variant in a course with another seed."""
@@ -66,6 +67,7 @@ class AnswerKey:
             return self
         other = copy(self)
         other.shared, other._inputs, other._expected = SharedKey(self.activity, seed), {}, {}
+        other.slips = {}
         return other
 
     def prepare(self) -> None:
@@ -110,11 +112,11 @@ class AnswerKey:
     def cases(
         self, question: AnyQuestion, marks: Mapping[str, Mark], purpose: Purpose = "hidden"
     ) -> Cases:
-        """What an answer is judged against, given the `marks` of the student's earlier ones."""
+        """What an answer is judged against. It may follow from the earlier ones in `marks`."""
 
         def accepted() -> Iterator[Expectation]:
             for code in question.accepted:
-                yield Expectation(self.run(question, code, {}, purpose), code=code)
+                yield Expectation(self.run(question, code, {}, purpose))
 
         secret = purpose == "hidden" and question.is_code
         random = sum(other.kind.is_random for other in self.questions.values())
@@ -123,10 +125,12 @@ class AnswerKey:
             self.inputs(question, purpose),
             accepted,
             lambda: carried_and_mistaken(self, question, marks, purpose),
+            lambda: catalogue_slips(self, question, purpose),
             (lambda: self.cases(question, {}, "shown")) if secret else None,
             derive_seed(self.shared.seed if secret else "public", question.name, "calls"),
             FALSE_FAILURE / max(1, random),
             self._noise_of(question),
+            [value for value in self.given.values() if isinstance(value, int | float)],
         )
 
     def _noise_of(self, question: AnyQuestion) -> float:
@@ -164,7 +168,6 @@ class AnswerKey:
                 [] if question.is_code else self.arguments(code, stand_ins),
                 self.inputs(question, purpose),
                 lambda: np.random.default_rng(derive_seed(seed, question.name, "reference")),
-                bool(stand_ins),
                 lambda: standing_in(functions),
             )
             return question.kind.expect(code, context)

@@ -1,15 +1,20 @@
-"""The results that an answer has if it builds on a wrong one, or makes a known mistake."""
+"""The results that an answer has if it makes a known mistake, or follows from a wrong answer.
 
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
-from itertools import combinations, islice, product
+Only typed numbers and choices follow in this way, through the reference. Code is run again instead,
+by grading/experiment.py.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
+from itertools import combinations, islice, product, tee
 from typing import TYPE_CHECKING, Any
 
 from statgrade.author.questions import AnyQuestion, Code
 from statgrade.compare.equality import is_extreme, round_to
 from statgrade.compare.marks import Expectation, Mark
-from statgrade.inspection.plain import normalise
-from statgrade.key.inputs import Purpose
+from statgrade.inspection.editing import TimeLimit, time_limit
+from statgrade.key.edited_references import slips_of
+from statgrade.key.inputs import Purpose, tag
 
 if TYPE_CHECKING:
     from statgrade.key.answer_key import AnswerKey
@@ -18,12 +23,62 @@ if TYPE_CHECKING:
 StandIns = Mapping[str, Any]
 _Recipe = tuple[Expectation, Code, StandIns]
 _MAX_SUBSETS = 15
+_SECONDS = 5.0  # for an edited reference, which may loop for ever
 
 
 def carried_and_mistaken(
     key: "AnswerKey", question: AnyQuestion, marks: Mapping[str, Mark], purpose: Purpose
 ) -> Iterator[Expectation]:
-    for expectation, code, stand_ins in _recipes(key, question, marks):
+    return _results(key, question, _recipes(key, question, marks), purpose)
+
+
+def catalogue_slips(
+    key: "AnswerKey", question: AnyQuestion, purpose: Purpose
+) -> Iterator[Expectation]:
+    """Slips in the reference, then in the earlier references that it uses, made afresh here."""
+    if key.is_guessable(question.name) or not slips_of(question):
+        return  # among few possibilities, something always fits
+    if (question.name, purpose) not in key.slips:
+        key.slips[question.name, purpose] = _Lazy(_catalogue_slips(key, question, purpose))
+    yield from key.slips[question.name, purpose]
+
+
+class _Lazy:
+    """An iterator that can be gone through again, and computes each item only once."""
+
+    def __init__(self, source: Iterator[Expectation]) -> None:
+        self.start = tee(source, 1)[0]
+
+    def __iter__(self) -> Iterator[Expectation]:
+        return copy(self.start)
+
+
+def _catalogue_slips(
+    key: "AnswerKey", question: AnyQuestion, purpose: Purpose
+) -> Iterator[Expectation]:
+    used = key.graph.uses(question, question.reference) if purpose == "hidden" else set()
+    seen = {tag(key.expected(question.name, purpose))}
+    for name in (question.name, *(name for name in key.questions if name in used)):
+        for slip in slips_of(key.questions[name]):
+            try:
+                with time_limit(_SECONDS):
+                    if name == question.name:
+                        result = key.run(question, slip.code, {}, purpose)
+                    else:
+                        stand_ins = {name: _stand_in(key, name, slip.code)}
+                        result = key.run(question, question.reference, stand_ins, purpose)
+                question.kind.validate(result)
+            except (Exception, TimeLimit):
+                continue
+            if tag(result) not in seen and not (question.is_calculated and is_extreme(result)):
+                seen.add(tag(result))
+                yield Expectation(result, slip.credit, slip.hint, slip.name)
+
+
+def _results(
+    key: "AnswerKey", question: AnyQuestion, recipes: Iterable[_Recipe], purpose: Purpose
+) -> Iterator[Expectation]:
+    for expectation, code, stand_ins in recipes:
         try:
             expectation.expected = key.run(question, code, stand_ins, purpose)
         except Exception:
@@ -32,6 +87,11 @@ def carried_and_mistaken(
         inherited = expectation.mistake and stand_ins and question.is_calculated
         if not (inherited and is_extreme(expectation.expected)):
             yield expectation
+
+
+def _stand_in(key: "AnswerKey", name: str, code: Code) -> Any:
+    earlier = key.questions[name]
+    return code if earlier.is_code else key.run(earlier, code, {})
 
 
 def _recipes(
@@ -44,30 +104,33 @@ def _recipes(
     right = {name: value for name, value in theirs.items() if name not in faulty}
     # The student may have built on any of their faulty answers and worked round the rest.
     subsets = (s for size in range(len(faulty), 0, -1) for s in combinations(faulty, size))
-    for subset in [(), *islice(subsets, _MAX_SUBSETS)]:
+    for subset in [(), *islice(subsets, _MAX_SUBSETS)] if marks else ():
         base = right | {name: theirs[name] for name in subset}
         for code in graph.routes(question):
             if set(subset) <= graph.needs_of(question, code):
                 sources = tuple(n for n in subset if n in graph.uses(question, code)) or subset
                 for stand_ins in filter(None, _as_copied(key, question, code, base)):
-                    yield Expectation(None, carried_from=sources, code=code), code, stand_ins
+                    yield Expectation(None, carried_from=sources), code, stand_ins
     for stand_ins in [{}, *filter(None, [theirs])]:
         for m in question.mistakes:
             if not stand_ins or graph.needs_of(question, m.code) & stand_ins.keys():
-                yield Expectation(None, m.credit, m.hint, m.name, code=m.code), m.code, stand_ins
+                yield Expectation(None, m.credit, m.hint, m.name), m.code, stand_ins
     yield from _inherited(key, question)
 
 
 def _inherited(key: "AnswerKey", question: AnyQuestion) -> Iterator[_Recipe]:
     """An earlier question's known mistake, made afresh in this one."""
-    if not question.kind.is_computed:
+    if not (question.is_code or question.is_calculated):
         return
     routes = key.graph.routes(question)[: 1 if question.kind.is_random else None]
     for code, name in product(routes, key.graph.needs(question.name)):
         earlier = key.questions[name]
         for m in earlier.mistakes if name in key.graph.needs_of(question, code) else ():
-            stand_in = m.code if earlier.is_code else key.run(earlier, m.code, {})
-            yield Expectation(None, m.credit, m.hint, m.name), code, {name: stand_in}
+            yield (
+                Expectation(None, m.credit, m.hint, m.name),
+                code,
+                {name: _stand_in(key, name, m.code)},
+            )
 
 
 def _as_copied(
@@ -89,16 +152,3 @@ def _as_copied(
         for choice in choices:
             pairs = zip(names, choice, strict=True)
             yield kept | {n: round_to(base.get(n, key.expected(n)), f) for n, f in pairs if f}
-    # An optimiser or an argmax over rounded results would land somewhere else altogether.
-    form = question.kind.form
-    exact = not (form.tolerance or form.within or key.is_guessable(question.name))
-    if exact and isinstance(key.expected(question.name), float | tuple):
-        for name, figures in product(sorted(used & key.questions.keys()), (3, 4, 5)):
-            earlier = key.questions[name]
-            if earlier.is_code and not earlier.kind.is_random:
-                yield {**base, name: _rounding(base.get(name, earlier.reference), figures)}
-
-
-@lru_cache(maxsize=500)
-def _rounding(code: Code, figures: int) -> Code:
-    return lambda *arguments: round_to(normalise(code(*arguments)), figures)

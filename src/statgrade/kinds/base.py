@@ -26,7 +26,6 @@ class Context:
     arguments: Sequence[Any]  # the givens and earlier answers that its parameters name
     inputs: Sequence[Arguments]  # for code that is a function
     rng: Callable[[], Generator]
-    brief: bool  # it calls a student's function, which is slow
     reenter: Callable[[], AbstractContextManager[Any]]  # for a part that is computed later
 
 

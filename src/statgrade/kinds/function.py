@@ -2,32 +2,31 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from statgrade.compare.equality import MIN_FIGURES, agreeing, degenerate, impossible, matches
+from statgrade.compare.equality import MIN_FIGURES, agreeing, impossible, matches
 from statgrade.compare.forms import (
     FormError,
     conform,
-    conform_loosely,
     has_parts,
     is_blank,
     numbers,
 )
 from statgrade.compare.generic_mistakes import find_generic_mistake, pattern
-from statgrade.compare.marks import Cases, Expectation, Form, Mark, mark_for
+from statgrade.compare.marks import CALL_IT, Cases, Expectation, Form, Mark, mark_for
 from statgrade.compare.scales import layout_of
 from statgrade.compare.show import count, show, show_call, signature
 from statgrade.inspection.answers import Answers, Arguments, Definition, Outcome, Reads, is_absent
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.inspection.plain import normalise
 from statgrade.kinds.base import Code, Context, Kind, Outline
+from statgrade.kinds.rounded_steps import RoundedSteps
 from statgrade.kinds.value import validate_value
 
-STUDENT_CODE = object()  # as `Mark.carry`: carry by calling the student's own function
 _SMELLS = {
     "early return": "Its `return` is inside the loop, so only the first pass runs. Unindent it.",
     "is True": "`is True` fails for numpy's booleans. Test the value itself, as in `if result:`.",
@@ -104,39 +103,54 @@ class Function(Kind):
         outcomes = self.observe(name, answers, cases)
         right = f"Right on all {count(len(outcomes), 'input')}."
         if _all_match(outcomes, cases.right, Form(self.form.meaning), 0):
-            return Mark("correct", right, 1.0)
-        if self.accepts(outcomes, cases.right, cases):  # it rounds, and so will what is built on it
-            return Mark("correct", right, 1.0, carry=STUDENT_CODE)
+            return Mark("correct", right, 1.0, exact=True)
         if mark := no_result(name, outcomes):
             return mark
         raised = any(outcome.error for outcome in outcomes)
-        matched = None if raised else self._match(outcomes, cases)
+        values = [outcome.value for outcome in outcomes]
+        matched, is_stub = None, _is_stub(values, cases.inputs)
+        if not raised:
+            known = (
+                one for one in cases.expectations() if self.accepts(outcomes, one.expected, cases)
+            )
+            matched = next(known, None) or self._by_rounding(name, answers, values, cases)
         if matched and not matched.mistake:
-            mark = mark_for(matched, "", right)
-        elif matched:
-            mark = mark_for(matched, self._failing_example(name, answers, cases.shown())[0], "")
+            return replace(mark_for(matched, "", right), carry=CALL_IT)
+        matched = None if is_stub else matched
+        slip = None if matched or raised or is_stub else self._slip(outcomes, cases)
+        seen, regularity = (
+            ("", "") if cases.brief else self._failing_example(name, answers, cases.shown())
+        )
+        if mistake := matched or slip:
+            mark = replace(mark_for(mistake, seen, ""), provisional=slip is not None)
         else:
-            seen, regularity = self._failing_example(name, answers, cases.shown())
             if not seen:
                 failure = "raises an error" if raised else "is wrong"
                 seen = f"`{name}` passes the public examples, but {failure} on others like them."
             advice = about_code(name, definition) or regularity
-            mark = Mark("error" if raised else "wrong", f"{seen} {advice}".strip())
-        mark.found = "" if raised else signature([outcome.value for outcome in outcomes])
-        if (matched and not matched.mistake) or _can_carry(outcomes, cases.right):
-            mark.carry = (matched and matched.code) or STUDENT_CODE
+            mark = Mark("error" if raised else "wrong", f"{seen} {advice}".strip(), seen=seen)
+        mark.found = "" if raised else signature(values)
+        mark.carry = None if is_stub else CALL_IT
         return mark
 
-    def _match(self, outcomes: Sequence[Outcome], cases: Cases) -> Expectation | None:
-        """The other fair method, or the mistake, that gives these results."""
-        fair = []
-        for one in cases.expectations():
-            if self.accepts(outcomes, one.expected, cases):
-                return one
-            if not one.mistake:
-                fair.append(one.expected)
+    def _by_rounding(
+        self, name: str, answers: Answers, values: list[Any], cases: Cases
+    ) -> Expectation | None:
+        def results(other: Answers) -> list[Any] | None:
+            outcomes = self.observe(name, other, cases)
+            return None if any(o.error for o in outcomes) else [o.value for o in outcomes]
+
+        steps = RoundedSteps(name, answers, results, cases.given)
+        return next(
+            (one for one in cases.fair() if steps.explain(values, one.expected, self.form)), None
+        )
+
+    def _slip(self, outcomes: Sequence[Outcome], cases: Cases) -> Expectation | None:
+        """The mistake that gives these results, of those that no author listed."""
         values = [outcome.value for outcome in outcomes]
-        return next(filter(None, (find_generic_mistake(values, e, self.form) for e in fair)), None)
+        edited = (one for one in cases.slips() if self.accepts(outcomes, one.expected, cases))
+        generic = (find_generic_mistake(values, one.expected, self.form) for one in cases.fair())
+        return next(edited, None) or next(filter(None, generic), None)
 
     def _failing_example(self, name: str, answers: Answers, cases: Cases) -> tuple[str, str]:
         """A sentence about the smallest example that fails, and one about all of them."""
@@ -176,16 +190,11 @@ def _all_match(
     return all(not o.error and matches(o.value, right, form, figures) for o, right in pairs)
 
 
-def _can_carry(outcomes: Sequence[Outcome], expected: Sequence[Any]) -> bool:
-    """Not from a function that fails, ignores its inputs, or collapses to zero."""
-    try:
-        values = [
-            conform_loosely(o.value, right) for o, right in zip(outcomes, expected, strict=True)
-        ]
-    except FormError:
-        return False
-    varies = len({show(value, 12) for value in values}) > 1
-    return varies and not all(map(degenerate, values, expected))
+def _is_stub(values: Sequence[Any], inputs: Sequence[Arguments]) -> bool:
+    """Whether a function merely hands back a constant, or one of its arguments."""
+    shown = [show(value, 12) for value in values]
+    arguments = ([show(value, 12) for value in column] for column in zip(*inputs, strict=True))
+    return len(set(shown)) == 1 or shown in arguments
 
 
 def _size(arguments: Arguments) -> int:

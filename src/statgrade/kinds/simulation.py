@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from statgrade.compare.forms import Floats, FormError
-from statgrade.compare.marks import Cases, Chart, Expectation, Mark, mark_for
+from statgrade.compare.marks import CALL_IT, Cases, Chart, Expectation, Mark, mark_for
 from statgrade.compare.samples import Sample, columns_of, p_values, shares_of, stack, summarise
-from statgrade.compare.show import count, show, show_call
+from statgrade.compare.show import count, show_call
 from statgrade.compare.two_sample import Binned
 from statgrade.inspection.answers import Answers, Outcome, Reads
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.kinds.base import Code, Context, Kind
-from statgrade.kinds.function import STUDENT_CODE, about_code, no_result, not_a_function
+from statgrade.kinds.function import about_code, no_result, not_a_function
 
 Batches = list[list[Outcome]]  # the calls on each input
 _HINT_FIT = 1e-4  # a hint is a claim about the student's code, so it needs a better fit than a pass
@@ -44,7 +44,7 @@ class Simulation(Kind):
             first = code(*deepcopy(arguments), rng)
             has_rows = isinstance(first, np.ndarray | list) and np.size(first) > 1
             pooled = self.independent and has_rows
-            size = max(500, 10 * self.calls_for(pooled)) // (3 if context.brief else 1)
+            size = max(500, 10 * self.calls_for(pooled))
             protect = deepcopy if any(map(np.ndim, arguments)) else tuple
             values = np.array([code(*protect(arguments), rng) for _ in range(size)], float)
             if not np.isfinite(values).all():
@@ -72,16 +72,17 @@ class Simulation(Kind):
         if matched and not matched.mistake:
             right = f"Distributed as it should be at {count(len(batches), 'setting')}."
             mark = mark_for(matched, "", right)
-            if not cases.secret and not matched.carried_from:
+            if not cases.secret:
                 mark.chart = _describe(name, cases.inputs[0], batches[0], matched.expected[0])[1]
-            mark.carry = matched.code if matched.carried_from else None
+            mark.exact = matched.expected is cases.right
             return mark
         varies = not error and len({show(outcome.value, 12) for outcome in batches[0]}) > 1
-        shown = cases.shown()
-        if cases.secret:
-            batches = self.observe(name, answers, shown)
-        with np.errstate(all="ignore"):
-            seen, chart = _worst_example(name, shown, batches)
+        seen, chart = "", None
+        if not cases.brief:
+            shown = cases.shown()
+            batches = self.observe(name, answers, shown) if cases.secret else batches
+            with np.errstate(all="ignore"):
+                seen, chart = _worst_example(name, shown, batches)
         if matched:
             mark = mark_for(matched, seen.removesuffix(_NOT_RANDOM).strip(), "")
         else:
@@ -89,10 +90,8 @@ class Simulation(Kind):
                 failure = "raises an error" if error else "has the wrong distribution"
                 seen = f"`{name}` looks right on the public examples, but {failure} on others."
             message = f"{seen} {about_code(name, definition)}".strip()
-            mark = Mark("error" if error else "wrong", message)
-        mark.chart = chart
-        if varies:
-            mark.carry = (matched and matched.code) or STUDENT_CODE
+            mark = Mark("error" if error else "wrong", message, seen=seen)
+        mark.chart, mark.carry = chart, CALL_IT if varies else None
         return mark
 
     def match(self, batches: Batches, cases: Cases) -> Expectation | None:

@@ -1,11 +1,12 @@
 """A value: a number, an array, a table or a distribution."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from statgrade.compare.equality import degenerate, impossible, matches
+from statgrade.compare.equality import impossible, matches
 from statgrade.compare.forms import (
     FormError,
     conform,
@@ -22,6 +23,7 @@ from statgrade.inspection.answers import Answers
 from statgrade.inspection.distributions import FrozenDistribution
 from statgrade.inspection.plain import from_plain, to_plain
 from statgrade.kinds.base import Kind, Outline, unanswered
+from statgrade.kinds.rounded_steps import RoundedSteps
 
 
 @dataclass
@@ -52,19 +54,41 @@ class Value(Kind):
                 found = numbers(found)
             except FormError as error:
                 return Mark("wrong", f"`{name}` holds {error}.")
-        fair: list[Expectation] = []
-        for one in cases.expectations():
-            if self.accepts(found, one.expected, cases):
-                mark = mark_for(one, seen, seen)
-                break
-            if not one.mistake and (not fair or one.carried_from != fair[-1].carried_from):
-                fair.append(one)
-        else:
-            mark = _diagnose(name, found, fair, self.form, seen)
+        mark = self._match(name, found, answers, cases)
+        mark.seen, mark.exact = seen, matches(found, cases.right, Form(self.form.meaning), 0)
         if mark.verdict != "wrong" or not _form_fault(name, found, cases.right, self.form):
             mark.found = self.echo(found)
-        mark.carry = _carry(found, cases.right, mark, self.form)
+        with suppress(FormError):
+            mark.carry = conform_loosely(found, cases.right)
         return mark
+
+    def _match(self, name: str, found: Any, answers: Answers, cases: Cases) -> Mark:
+        seen, form = self.describe(name, found), self.form
+        fair: dict[tuple[str, ...], Expectation] = {}  # one for each set of answers carried from
+        known = None
+        for one in cases.expectations():
+            if self.accepts(found, one.expected, cases):
+                known = one
+                break
+            if not one.mistake:
+                fair.setdefault(one.carried_from, one)
+        if known and not known.mistake:
+            return mark_for(known, seen, seen)
+        # A mistake that gives this very number comes first. One that only rounds to it comes after
+        # the student's own rounding.
+        exact = Form(form.meaning)
+        if not (known and matches(found, known.expected, exact, 0)):
+            if slip := next(
+                (s for s in cases.slips() if matches(found, s.expected, exact, 0)), None
+            ):
+                return replace(mark_for(slip, seen, ""), provisional=True)
+            steps = RoundedSteps(name, answers, lambda other: [other.read(name)], cases.given)
+            for one in () if self.is_guessable(cases.right) else fair.values():
+                if steps.explain([found], [one.expected], form):
+                    return mark_for(one, seen, seen)
+        if known:  # many slips lead to -1, 0 or 1
+            return replace(mark_for(known, seen, ""), provisional=_is_plain(found))
+        return _diagnose(name, found, list(fair.values()), form, seen, cases)
 
     def outline(self, expected: Any) -> Outline:
         return {"shape": to_plain(skeleton(expected))}
@@ -97,10 +121,23 @@ def _form_fault(name: str, found: Any, shape: Any, form: Form) -> Mark | None:
     return Mark("wrong", f"`{name}` is {show(found)}. {reason}") if reason else None
 
 
-def _diagnose(name: str, found: Any, fair: list[Expectation], form: Form, seen: str) -> Mark:
-    for way in fair:
-        if slip := find_generic_mistake([found], [way.expected], form):
-            return mark_for(slip, seen, "")
+def _is_plain(found: Any) -> bool:
+    try:
+        return bool(np.isin(np.abs(numbers(found)).round(9), (0, 1)).all())
+    except FormError:
+        return False
+
+
+def _diagnose(
+    name: str, found: Any, fair: list[Expectation], form: Form, seen: str, cases: Cases
+) -> Mark:
+    generic = (find_generic_mistake([found], [one.expected], form) for one in fair)
+    if mistake := next(filter(None, generic), None):
+        return replace(mark_for(mistake, seen, ""), provisional=True)
+    # Among dozens of slips, one may round to the same three figures by chance, but hardly two.
+    slips = [slip for slip in cases.slips() if matches(found, slip.expected, Form(form.meaning))]
+    if len({slip.mistake for slip in slips}) == 1:
+        return replace(mark_for(slips[0], seen, ""), provisional=True)
     if mark := _form_fault(name, found, fair[0].expected, form):
         return mark
     if form.meaning == "probability" and _wrongly_certain(found, fair[0].expected, form):
@@ -120,16 +157,3 @@ def _wrongly_certain(found: Any, expected: Any, form: Form) -> bool:
     """Whether it is 0 or 1, and too far from the answer for lost digits to be the reason."""
     moderate = isinstance(expected, float) and 0.001 < expected < 0.999
     return moderate and any(matches(found, end, form) for end in (0.0, 1.0))
-
-
-def _carry(found: Any, expected: Any, mark: Mark, form: Form) -> Any:
-    """The value, if later answers can fairly be carried from it."""
-    try:
-        value = conform_loosely(found, expected)
-    except FormError:
-        return None
-    if mark.verdict == "correct":
-        return value
-    if degenerate(value, expected) or (mark.verdict == "wrong" and impossible(value, form)):
-        return None
-    return value

@@ -70,10 +70,18 @@ class Run(Request):
     calls_functions: bool = False
 
 
+class Edited(Struct, array_like=True):
+    """Statements to run first, and to undo afterwards."""
+
+    sources: list[str]
+    seconds: float
+
+
 class Inspect(Request):
     name: str
     reads: str
     at_check: bool
+    edit: Edited | None = None
 
 
 class Call(Request):
@@ -82,6 +90,30 @@ class Call(Request):
     inputs: Any
     seed: int
     repeat: int
+    edit: Edited | None = None
+
+
+class FunctionSources(Request):
+    name: str
+    at_check: bool
+
+
+class ListVariables(Request):
+    pass
+
+
+class Rerun(Request):
+    """Statements to run for good, in the place of earlier ones."""
+
+    sources: list[str]
+
+
+class Give(Request):
+    """Put the right answer in the place of the student's."""
+
+    name: str
+    value: Any  # for a function: some arguments, and what the student's own function returns
+    function: bytes = b""
 
 
 class Render(Request):
@@ -125,13 +157,34 @@ class Ran(Struct, array_like=True):
     outputs: Annotated[list[Output], Meta(max_length=1000)] = []
 
 
+class Variables(Struct, array_like=True):
+    sorts: Annotated[dict[Text, Text], Meta(max_length=500)]
+    columns: Names  # of the tables
+
+
 class Inspected(Struct, array_like=True):
     value: Any = None
     definition: tuple[Names, Names, Text, Text] | None = None
     drawings: Annotated[list[Any], Meta(max_length=10)] = []
 
 
-AnyRequest = Parse | Begin | Run | Inspect | Call | Render | ChangedGiven | Start | RunTest | Resume
+AnyRequest = (
+    Parse
+    | Begin
+    | Run
+    | Inspect
+    | Call
+    | FunctionSources
+    | ListVariables
+    | Rerun
+    | Give
+    | Render
+    | ChangedGiven
+    | Start
+    | RunTest
+    | Resume
+)
+Sources = Annotated[list[Annotated[str, Meta(max_length=6000)]], Meta(max_length=60)]
 Called = list[tuple[Any, Text, bool, Hold | None]]
 # A reply opens with one of these, so that no amount of valid data can be taken for a failure.
 OK, OUT_OF_MEMORY, TOO_LARGE = b"0", b"1", b"2"

@@ -1,14 +1,21 @@
-"""`Answers` for a notebook in a child, as it stood at an answer's last check or at its end."""
+"""`Answers` for a notebook in a child, at one moment of its run."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, TypeVar
 
 from statgrade.errors import StoppedError
-from statgrade.inspection.answers import ABSENT, Arguments, Definition, Outcome
+from statgrade.inspection.answers import ABSENT, Arguments, Definition, Outcome, Reads
 from statgrade.inspection.holds import Hold
 from statgrade.inspection.plain import from_plain, to_plain
 from statgrade.sandbox import protocol as wire
-from statgrade.sandbox.session import Session
+
+T = TypeVar("T")
+
+
+class Ask(Protocol):
+    def __call__(self, request: wire.Request, kind: type[T], name: str, secret: bool) -> T:
+        """Put a request about the answer `name` to a child. A `secret` one is never shown."""
 
 
 def _rebuild(plain: Any) -> Any:
@@ -18,26 +25,39 @@ def _rebuild(plain: Any) -> Any:
         raise StoppedError("gave a result that cannot be read") from error
 
 
+@dataclass
 class ChildAnswers:
-    """One answer at one moment. Make it before any secret call, which seals the child."""
+    """One answer, at its last check or as the child holds it now."""
 
-    def __init__(self, session: Session, name: str, reads: str, at_check: bool) -> None:
-        self.session, self.at_check = session, at_check
-        self.hold: Hold | None = None  # what a call of the function lacked
-        self.seen: wire.Inspected | StoppedError
-        try:
-            self.seen = session.ask(wire.Inspect(name, reads, at_check), wire.Inspected, name)
-        except StoppedError as error:
-            self.seen = error
+    ask: Ask
+    name: str
+    reads: Reads
+    at_check: bool
+    statements: Callable[[], list[str]]  # the student's own, behind this answer
+    edit: wire.Edited | None = None
+    hold: Hold | None = None  # what a call of the function lacked
+    result: Any = None  # of one call, to show what form the function's results take
+    _seen: wire.Inspected | StoppedError | None = field(default=None, repr=False)
+
+    def look(self) -> "ChildAnswers":
+        """Read the answer now, before any secret call seals the child."""
+        if self._seen is None:
+            request = wire.Inspect(self.name, self.reads, self.at_check, self.edit)
+            try:
+                self._seen = self.ask(request, wire.Inspected, self.name, self.edit is not None)
+            except StoppedError as error:
+                self._seen = error
+        return self
 
     @property
     def is_absent(self) -> bool:
-        return isinstance(self.seen, wire.Inspected) and self.seen.value == to_plain(ABSENT)
+        return isinstance(self._seen, wire.Inspected) and self._seen.value == to_plain(ABSENT)
 
     def _inspected(self) -> wire.Inspected:
-        if isinstance(self.seen, StoppedError):
-            raise self.seen
-        return self.seen
+        seen = self.look()._seen
+        if not isinstance(seen, wire.Inspected):
+            raise seen or StoppedError("cannot be read")
+        return seen
 
     def read(self, name: str) -> Any:
         return _rebuild(self._inspected().value)
@@ -49,11 +69,19 @@ class ChildAnswers:
     def drawings(self, name: str) -> list[Any]:
         return list(map(_rebuild, self._inspected().drawings))
 
+    def code(self, name: str) -> list[str]:
+        if self.reads != "function":
+            return self.statements()
+        return self.ask(wire.FunctionSources(name, self.at_check), wire.Sources, name, True)
+
+    def edited(self, sources: Sequence[str], seconds: float = 20.0) -> "ChildAnswers":
+        return replace(self, edit=wire.Edited(list(sources), seconds), _seen=None)
+
     def call(
         self, name: str, inputs: Sequence[Arguments], seed: int, repeat: int, secret: bool
     ) -> list[Outcome]:
-        request = wire.Call(name, self.at_check, to_plain(list(inputs)), seed, repeat)
-        replies = self.session.ask(request, wire.Called, name, secret)
+        request = wire.Call(name, self.at_check, to_plain(list(inputs)), seed, repeat, self.edit)
+        replies = self.ask(request, wire.Called, name, secret)
         wanted = len(inputs) * max(1, repeat)
         cut_short = repeat and 0 < len(replies) < wanted and replies[-1][1]
         if len(replies) != wanted and not cut_short:
@@ -61,5 +89,7 @@ class ChildAnswers:
         outcomes = [Outcome(_rebuild(reply[0]), *reply[1:]) for reply in replies]
         if hold := next((outcome.hold for outcome in outcomes if outcome.hold), None):
             # The name of a missing file or package could spell out the hidden inputs.
-            self.hold = self.hold or Hold("differs") if secret else hold
+            self.hold = (self.hold or Hold("differs")) if secret else hold
+        if self.result is None and outcomes:
+            self.result = outcomes[0].value
         return outcomes

@@ -48,8 +48,15 @@ class Runner:
         self.on_check: Callable[[str], bool] = lambda name: False
         # May run something that defines this missing name. Returns whether it did.
         self.on_missing: Callable[[str], bool] = lambda name: False
+        # Called with each statement's place before it runs. It may put questions to the child.
+        self.before_statement: Callable[[Hashable], None] = lambda at: None
         self._seen: Counter[str] = Counter()
-        self._checks = self._depth = 0
+        self._checks = self._depth = self._allowances = 0
+
+    def allow(self, seconds: float) -> None:
+        """The requests from here on share so many seconds."""
+        self._allowances += 1
+        self.child.allow(seconds)
 
     def close(self) -> None:
         self.child.close()
@@ -81,7 +88,7 @@ class Runner:
             return [wire.Statement(source[:60], broken=f"it {fatal.reason}")]
         trusted = label in _parsed or not self._seen  # no notebook's code has run in this child
         if (statements := _parsed.pop(label, None)) is None:
-            self.child.allow(self.budget.allowance())
+            self.allow(self.budget.allowance())
             statements = self.ask(wire.Parse(*label), list[wire.Statement], label)
         if trusted and len(source) < 10_000:
             _parsed[label] = statements
@@ -108,10 +115,14 @@ class Runner:
         cell = (source, self._seen[source])
         loads = (name for statement in statements for name in statement.loads)
         names = self.trace.reach(loads) if self.budget.suspects else []
-        self.child.allow(self.budget.allowance(names, proven=cell in self.budget.finished))
+        allowed_at = -1
         for place, statement in enumerate(statements):
+            self.before_statement((cell, place))
+            if allowed_at != self._allowances:  # a cell's statements share their time
+                self.allow(self.budget.allowance(names, proven=cell in self.budget.finished))
+                allowed_at = self._allowances
             if run.fault and self.whole_cells:
-                self.trace.record(statement, run.fault)
+                self.trace.record((cell, place), statement, run.fault)
                 continue
             last = place + 1 == len(statements)
             request = wire.Run(statement.source, statement.checks, last and not self._depth)
@@ -123,7 +134,7 @@ class Runner:
             reply, fault = self._run_statement(request, statement, (cell, place), ran)
             hold = Hold("program", reply.skipped) if reply.skipped else None
             is_check = statement.checks and not self.whole_cells
-            self.trace.record(statement, None if is_check else fault, hold)
+            self.trace.record((cell, place), statement, None if is_check else fault, hold)
             run.outputs, run.fault = reply.outputs, run.fault or fault
             if reply.skipped:
                 run.skipped.append(reply.skipped)
@@ -165,7 +176,7 @@ class Runner:
         while reply.check:
             self._checks += 1
             known = self._checks < _MAX_CHECKS and self.on_check(reply.check)
-            self.child.allow(self.budget.allowance())
+            self.allow(self.budget.allowance())
             reply = self.ask(wire.Resume(known), wire.Ran, doing, suspects)
         return reply
 
@@ -173,7 +184,7 @@ class Runner:
         doing = (self._seen.total(), self._checks, request.test, place)
         if doing in self.budget.fatal:
             return self.budget.fatal[doing]
-        self.child.allow(self.budget.allowance([request.test]))
+        self.allow(self.budget.allowance([request.test]))
         reply = self.ask(request, wire.Ran, doing, [request.test])
         return _fault(reply, "", reply.error, None) if reply.error else None
 
@@ -220,7 +231,7 @@ def start_notebook(
     while True:
         runner = Runner(engine.spawn(files), budget, start.whole_cells)
         try:
-            runner.child.allow(budget.allowance(proven=True))
+            runner.allow(budget.allowance(proven=True))
             runner.ask(start, type(None), None)
             done = work(runner)
             runner.check_disk()

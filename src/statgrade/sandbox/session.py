@@ -1,6 +1,6 @@
 """Runs a notebook of a statgrade activity, and keeps its children at hand for questions."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -8,7 +8,7 @@ from statgrade.errors import StoppedError
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine
-from statgrade.sandbox.runner import Runner, start_notebook
+from statgrade.sandbox.runner import Runner, run_notebook, start_notebook
 from statgrade.sandbox.trace import Trace
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ def skip_idle_cells(cells: Sequence[CodeCell], answers: Collection[str]) -> None
 
 
 class Session:
-    """With `mend`, it runs a later cell early when a name is missing, and guards the given data."""
+    """A `forgiving` one runs a later cell early when a name is missing, and guards the data."""
 
     def __init__(self, engine: Engine, job: Job, budget: Budget, forgiving: bool = False) -> None:
         self.engine, self.job, self.budget, self.forgiving = engine, job, budget, forgiving
@@ -70,10 +70,6 @@ class Session:
         # A child that has seen hidden inputs is sealed: nothing from it is shown to the student.
         self._runners: dict[bool, Runner] = {}
 
-    @property
-    def checked(self) -> set[str]:
-        return {name for step in self.trace.steps for name in step.statement.checks}
-
     def ask(self, request: wire.Request, kind: type[T], name: str = "", secret: bool = False) -> T:
         """Put a request about the answer `name` to a child that has run the notebook."""
         doing = (name, self.budget.stops)
@@ -82,7 +78,7 @@ class Session:
                 fresh = self._runners.pop(False) if False in self._runners else None
                 self._runners[secret] = fresh or self._run_notebook()
             runner = self._runners[secret]
-            runner.child.allow(self.budget.allowance(self.trace.reach([name])))
+            runner.allow(self.budget.allowance(self.trace.reach([name])))
             try:
                 return runner.ask(request, kind, doing, self.trace.functions([name]))
             except StoppedError:
@@ -94,12 +90,25 @@ class Session:
         self._runners[False] = self._run_notebook()
         self.trace = self._runners[False].trace
 
+    def replay(self, budget: Budget, prepare: Callable[[Runner], None]) -> None:
+        """Run the notebook in one more child, with a `before_statement` that `prepare` sets."""
+
+        def work(runner: Runner) -> None:
+            prepare(runner)
+            self._run_cells(runner)
+            runner.before_statement(None)
+
+        run_notebook(self.engine, self.job.files, budget, self._start_request(), work)
+
     def close(self) -> None:
         while self._runners:
             self._runners.popitem()[1].close()
 
+    def _start_request(self) -> wire.Start:
+        return wire.Start(False, whole_cells=False, supplied=self.job.supplied)
+
     def _run_notebook(self) -> Runner:
-        start = wire.Start(False, whole_cells=False, supplied=self.job.supplied)
+        start = self._start_request()
         return start_notebook(self.engine, self.job.files, self.budget, start, self._run_cells)[0]
 
     def _plan(self, runner: Runner) -> None:
@@ -118,13 +127,16 @@ class Session:
         job = self.job
         if not self._cells:
             self._plan(runner)
-        runner.child.allow(self.budget.allowance(proven=True))
+        runner.allow(runner.budget.allowance(proven=True))
         runner.ask(wire.Begin(job.answers, job.plots, job.few, self.forgiving), type(None), None)
         done: set[CodeCell] = set()
 
         def run(cell: CodeCell) -> None:
             done.add(cell)
+            first = len(runner.trace.steps)
             runner.run_cell(cell.source, cell.ran, cell.counted, cell.statements)
+            for step in runner.trace.steps[first:] if cell.source == job.setup else ():
+                step.in_setup = True
 
         def define(name: str) -> bool:
             waiting = (cell for cell in (*self._cells, *self._spare) if cell not in done)

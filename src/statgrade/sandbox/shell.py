@@ -10,7 +10,8 @@ import re
 import sys
 import threading
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import matplotlib
@@ -90,6 +91,22 @@ def close_figures(*args: Any, **options: Any) -> None:
     """As Jupyter does after a cell or a `plt.show()`, but with nothing rendered."""
     if "matplotlib.pyplot" in sys.modules:
         sys.modules["matplotlib.pyplot"].close("all")
+
+
+@contextmanager
+def closing_new_figures() -> Iterator[None]:
+    """The grader's questions may come in the middle of a cell, whose own figure has to stay."""
+    pyplot = sys.modules["matplotlib.pyplot"]
+    before = pyplot.get_fignums()
+    current, show, pyplot.show = before and pyplot.gcf(), pyplot.show, _idle  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        pyplot.show = show  # type: ignore[attr-defined]
+        for number in set(pyplot.get_fignums()).difference(before):
+            pyplot.close(number)
+        if current and pyplot.fignum_exists(current.number):
+            pyplot.figure(current)
 
 
 def skip_rendering() -> None:

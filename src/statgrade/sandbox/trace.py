@@ -1,7 +1,7 @@
 """The record of a run: which statements made each name, and the first cause of each failure."""
 
 import builtins
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from statgrade.inspection.holds import Hold
@@ -29,10 +29,13 @@ class Step:
     """One statement, as it was run."""
 
     number: int
+    at: Hashable  # its place in the notebook, which is the same in every run
     statement: Statement
     fault: Fault | None
     hold: Hold | None
     sources: list["Step"] = field(repr=False)  # the steps that made what it read
+    reads: list[str] = field(repr=False)  # through the functions that it calls, too
+    in_setup: bool = False
 
 
 class Trace:
@@ -49,7 +52,8 @@ class Trace:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.first: list[Fault] = []  # the faults that follow from no earlier one
-        self.inputs: dict[str, list[str]] = {}  # what the last statement to write a name read
+        # For each answer: its last check, and the steps that had made it by then.
+        self.at_check: dict[str, tuple[Step, list[Step]]] = {}
         self._writers: dict[str, list[Step]] = {}
         self._spoiled: dict[str, Fault] = {}
         self._bodies: dict[str, list[str]] = {}
@@ -77,12 +81,17 @@ class Trace:
             found += self._writers.get(name, stars)
         return found
 
-    def behind(self, names: Iterable[str], steps: Iterable[Step] = ()) -> list[Step]:
-        """Every step on which these names, or these steps, rest. In the order that they ran."""
+    def behind(
+        self, names: Iterable[str], steps: Iterable[Step] = (), keep: Callable[[Step], bool] = bool
+    ) -> list[Step]:
+        """Every step on which these names, or these steps, rest, in the order that they ran.
+
+        The search stops at any step that is not to `keep`.
+        """
         found: set[Step] = set()
         pending = [*self.writers(names), *steps]
         while pending:
-            if (step := pending.pop()) not in found:
+            if (step := pending.pop()) not in found and keep(step):
                 found.add(step)
                 pending += step.sources
         return sorted(found, key=lambda step: step.number)
@@ -100,15 +109,22 @@ class Trace:
         failed = (s for s in self.steps if s.hold and s.fault and function in s.fault.inside)
         return next((step.hold for step in failed), None)
 
-    def record(self, statement: Statement, fault: Fault | None, hold: Hold | None = None) -> None:
+    def record(
+        self, at: Hashable, statement: Statement, fault: Fault | None, hold: Hold | None = None
+    ) -> None:
         """`hold` is for a statement that went on without something that grading lacks."""
         if statement.blank:
             for name in set(statement.binds) - self._bound:
                 self._spoiled.setdefault(name, Fault("", "", tuple(statement.binds)))
             return
-        sources = [] if statement.defines and not fault else self.writers(statement.loads)
-        step = Step(len(self.steps), statement, fault, fault.hold if fault else hold, sources)
+        later = statement.defines and not fault  # a function's body is read when it is called
+        sources, reads = [] if later else self.writers(statement.loads), self.reach(statement.loads)
+        step = Step(
+            len(self.steps), at, statement, fault, fault.hold if fault else hold, sources, reads
+        )
         self.steps.append(step)
+        for name in statement.checks:
+            self.at_check[name] = (step, self.writers([name]))
         for name in {*statement.binds, *statement.changes}:
             replaces = fault is None and name in statement.overwrites
             self._writers[name] = [step] if replaces else [*self._writers.get(name, ()), step]
@@ -119,7 +135,6 @@ class Trace:
         inherited = None if statement.defines else self.cause_of(statement.loads)
         if fault is None:
             self._bound.update(statement.binds)
-            self.inputs |= dict.fromkeys((*statement.binds, *statement.changes), statement.loads)
             for name in statement.binds:
                 self._spoiled.pop(name, None)
                 self._bodies.pop(name, None)

@@ -7,19 +7,30 @@ from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from types import FunctionType, SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from statgrade import student
 from statgrade.inspection import drawings, namespace
-from statgrade.inspection.functions import definition
+from statgrade.inspection.editing import run_statements
+from statgrade.inspection.functions import definition, function_sources
 from statgrade.inspection.plain import MAX_ITEMS, from_plain, to_plain
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.pictures import small_picture
-from statgrade.sandbox.shell import close_figures
+from statgrade.sandbox.shell import closing_new_figures
+from statgrade.sandbox.stand_ins import stand_in
 from statgrade.student.given import read_given
+
+T = TypeVar("T")
+_NOT_THEIRS = {"In", "Out", "get_ipython", "exit", "quit", "open", "check", "start"}
+_SORTS: dict[str, Any] = {
+    "number": int | float | np.number,
+    "array": list | tuple | np.ndarray | pd.Series,
+    "table": pd.DataFrame,
+    "function": FunctionType,
+}
 
 
 class _QuietCheck:
@@ -54,18 +65,37 @@ class AnswerTracker:
             case wire.Begin():
                 return self.begin(request)
             case wire.Inspect():
-                return self.inspect(request)
-            case wire.Call(name, at_check, inputs, seed, repeat):
-                with self.as_it_stood(name, at_check):
-                    outcomes = namespace.call(self.names, name, from_plain(inputs), seed, repeat)
-                close_figures()
+                return self.ask(request, lambda: self.inspect(request)) or wire.Inspected()
+            case wire.Call(name, _, plain, seed, repeat):
+                inputs = from_plain(plain)
+                outcomes = self.ask(
+                    request, lambda: namespace.call(self.names, name, inputs, seed, repeat)
+                )
+                outcomes = outcomes or namespace.failed_calls(inputs, repeat)
                 return [(o.value, o.error, o.printed, o.hold) for o in outcomes]
+            case wire.FunctionSources(name, at_check):
+                with self.as_it_stood(name, at_check):
+                    return function_sources(self.names, name)
+            case wire.ListVariables():
+                return _variables(self.names)
+            case wire.Rerun(sources):
+                return run_statements(self.names, sources)
+            case wire.Give(name):
+                self.names[name] = stand_in(request, self.names.get(name))
             case wire.Render(name):
                 return self.render(name)
             case wire.ChangedGiven():
                 return [
                     n for n in self.pristine if n in self.names and self.differs(n, self.names[n])
                 ]
+
+    def ask(self, request: wire.Inspect | wire.Call, question: Callable[[], T]) -> T | None:
+        """Put a question to the notebook as it stood, or as it would be after an edit."""
+        name, edit = request.name, request.edit
+        with self.as_it_stood(name, request.at_check), closing_new_figures():
+            if edit is None:
+                return question()
+            return namespace.after_edit(self.names, name, edit.sources, edit.seconds, question)
 
     def begin(self, request: wire.Begin) -> None:
         self.begun = request
@@ -117,15 +147,13 @@ class AnswerTracker:
 
     def inspect(self, request: wire.Inspect) -> wire.Inspected:
         name = request.name
-        moment = self.moments.get(name) if request.at_check else None
+        moment = self.moments.get(name) if request.at_check and not request.edit else None
         if request.reads == "figure":
             figures = moment.figures if moment else self.figures(name)
             return wire.Inspected(drawings=list(_described(figures)))
-        if request.reads == "function":
-            with self.as_it_stood(name, request.at_check):
-                if found := definition(self.names, name):
-                    return wire.Inspected(definition=tuple(vars(found).values()))
-        if name in self.begun.few:
+        if request.reads == "function" and (found := definition(self.names, name)):
+            return wire.Inspected(definition=tuple(vars(found).values()))
+        if name in self.begun.few and not request.edit:
             return wire.Inspected(namespace.read(self.last, name))
         return wire.Inspected(moment.value if moment else namespace.read(self.names, name))
 
@@ -153,6 +181,20 @@ class AnswerTracker:
         finally:
             self.names.clear()
             self.names.update(now)
+
+
+def _variables(names: dict[str, Any]) -> wire.Variables:
+    """What sort of thing each of the notebook's variables is, and its tables' columns."""
+    sorts: dict[str, str] = {}
+    columns: dict[str, None] = {}
+    for name, value in names.items():
+        if name.startswith("_") or name in _NOT_THEIRS or len(name) > 100 or len(sorts) == 500:
+            continue
+        if isinstance(value, pd.DataFrame):
+            columns |= dict.fromkeys(c[:100] for c in value.columns[:50] if isinstance(c, str))
+        sort = next((sort for sort, types in _SORTS.items() if isinstance(value, types)), "other")
+        sorts[name] = sort
+    return wire.Variables(sorts, list(columns)[:200])
 
 
 def _on_copies(function: FunctionType) -> Callable[..., Any]:

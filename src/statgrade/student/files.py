@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field, fields
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from statgrade.kinds.base import Outline
 
 FORMAT = 1
 CHECKS = "checks.json"
+_MAX_SLIPS = 20  # the likeliest of the catalogue's, so that a handout stays small
 
 
 @dataclass
@@ -53,7 +55,7 @@ def _write_check(check: Check) -> dict[str, Any]:
         stored["inputs"] = to_plain(examples.inputs)
         stored["ways"] = [
             [kind.dump(one.expected), one.credit, one.hint, one.mistake]
-            for one in examples.expectations()
+            for one in (*examples.expectations(), *islice(examples.slips(), _MAX_SLIPS))
         ]
         if kind.is_random:
             stored["sampling"] = {"alpha": examples.false_failure}

@@ -19,7 +19,7 @@ _MAX_CACHED_BYTES = 256 * 2**20
 
 
 @dataclass
-class Keys:
+class KeyCache:
     """A cache of answer keys, limited in size because each holds its handout's data."""
 
     shared: SharedKey

@@ -1,0 +1,102 @@
+"""Which of a notebook's statements make an answer, and which other answers it builds on."""
+
+import ast
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from statgrade.inspection.functions import MAX_SOURCE
+from statgrade.sandbox.trace import Step, Trace
+
+_MAX_STATEMENTS = 60
+
+
+@dataclass
+class OwnCode:
+    """The code behind one answer, as it stood at its last check or at the notebook's end."""
+
+    trace: Trace
+    name: str
+    at_check: bool
+    is_plot: bool
+    answers: Collection[str]
+
+    @cached_property
+    def roots(self) -> list[Step]:
+        """The steps that made the answer's own variable and, for a function, what it uses."""
+        trace = self.trace
+        made = trace.at_check[self.name][1] if self.at_check else trace.writers([self.name])
+        return [*made, *self._drawing_steps()] if self.is_plot else made
+
+    def _drawing_steps(self) -> list[Step]:
+        """Any statement between a plot's check and the check before it may have drawn it."""
+        steps, at_check = self.trace.steps, self.trace.at_check
+        if self.name in at_check:
+            end = at_check[self.name][0].number
+        else:
+            start = min(
+                (step.number for step in self.trace.writers([self.name])), default=len(steps)
+            )
+            end = next((s.number for s in steps[start:] if s.statement.checks), len(steps))
+        checks = (step.number for step in steps[:end] if step.statement.checks)
+        return steps[max(checks, default=-1) + 1 : end]
+
+    @cached_property
+    def behind(self) -> list[Step]:
+        return self.trace.behind([], self.roots)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Every variable that it builds on, directly or not, defined or not."""
+        return {name for step in self.behind for name in step.reads}
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Those behind it, back to the set-up, the imports and other answers."""
+
+        def is_own(step: Step) -> bool:
+            statement = step.statement
+            written = {*statement.binds, *statement.changes}
+            if self.name in written:
+                return True
+            is_fixed = step.in_setup or statement.source.startswith(("import ", "from "))
+            return not is_fixed and written.isdisjoint(self.answers)
+
+        return self.trace.behind([], self.roots, is_own)
+
+    def is_upset_by(self, given: str) -> bool:
+        """Whether it reads a given that the notebook changes, and may have read it changed."""
+
+        def writes(step: Step) -> bool:
+            return not step.in_setup and given in (*step.statement.binds, *step.statement.changes)
+
+        # With no statement that writes it, a function must have changed it in place.
+        steps = self.behind if any(map(writes, self.trace.steps)) else None
+        return given in self.names and (steps is None or any(map(writes, steps)))
+
+    def sources(self) -> list[str]:
+        sources = [step.statement.source for step in self.steps]
+        too_long = len(sources) > _MAX_STATEMENTS or any(len(s) > MAX_SOURCE for s in sources)
+        return [] if too_long or any(s.statement.broken for s in self.steps) else sources
+
+    @cached_property
+    def is_typed(self) -> bool:
+        """Whether it rests on typed numbers, which may have been copied from an output."""
+        if (
+            self.steps
+            and self.names.isdisjoint(self.answers)
+            and not any(s.sources for s in self.steps)
+        ):
+            return True
+        for source in self.sources():
+            with suppress(SyntaxError, ValueError, RecursionError):
+                constants = (getattr(node, "value", None) for node in ast.walk(ast.parse(source)))
+                if any(map(_has_two_figures, constants)):
+                    return True
+        return False
+
+
+def _has_two_figures(value: object) -> bool:
+    is_number = isinstance(value, int | float) and abs(value) < 1e300
+    return is_number and float(f"{value:.1g}") != value

@@ -1,0 +1,48 @@
+"""Gives every reference its known mistakes for nothing, by making the catalogue's slips in it."""
+
+import ast
+from functools import cache
+from itertools import islice
+from types import FunctionType
+
+from statgrade.author.questions import AnyQuestion, Code, Mistake, bare_definition, parameters
+from statgrade.catalogue import Scope, edits
+from statgrade.inspection.functions import globals_used
+
+_MAX_SLIPS = 60
+
+
+@cache
+def slips_of(question: AnyQuestion) -> list[Mistake]:
+    """A simulation has none: sampling each of them would take longer than grading a class."""
+    if question.kind.is_random or question.kind.reads == "figure" or not question.kind.is_computed:
+        return []
+    reference = question.reference
+    helpers: list[Code] = [
+        value
+        for value in globals_used(reference).values()
+        if isinstance(value, FunctionType)
+        and value.__globals__ is reference.__globals__
+        and value.__name__ != "<lambda>"
+    ]
+    try:
+        definitions = [bare_definition(code) for code in (reference, *helpers)]
+    except OSError:
+        return []  # its source is not on disk
+    sources = list(map(ast.unparse, definitions))
+    scope = Scope(dict.fromkeys(parameters(reference), "other"), [], "")
+    mistakes = []
+    for edit in islice((edit for edit in edits(sources, scope) if edit.makes), _MAX_SLIPS):
+        assert edit.makes
+        edited = [edit.source if i == edit.statement else s for i, s in enumerate(sources)]
+        code = _compile(edited, definitions[0].name, reference)
+        mistakes.append(Mistake(edit.makes.name, code, edit.makes.idea, edit.makes.credit))
+    return mistakes
+
+
+def _compile(sources: list[str], name: str, reference: Code) -> Code:
+    names = dict(reference.__globals__)
+    exec("\n".join(sources), names)
+    code: Code = names[name]
+    vars(code).update(vars(reference))
+    return code

@@ -1,0 +1,98 @@
+"""In a child, puts a right answer in the place of the student's, in the form that theirs had."""
+
+import inspect
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statgrade.inspection.distributions import FrozenDistribution
+from statgrade.inspection.plain import from_plain
+from statgrade.sandbox import protocol as wire
+
+_SEQUENCES = (list, tuple, range, pd.Series, pd.DataFrame, pd.Index, np.ndarray)
+
+
+def stand_in(request: wire.Give, theirs: Any) -> Any:
+    if request.function:  # from the grader to the child, so it can be trusted
+        return _callable_like(theirs, pickle.loads(request.function), request)
+    right = from_plain(request.value)
+    if isinstance(right, FrozenDistribution) and right.family:
+        from scipy import stats
+
+        return getattr(stats, right.family)(*right.parameters)
+    with suppress(Exception):
+        return _in_form_of(theirs, right)
+    return right
+
+
+def _in_form_of(theirs: Any, right: Any) -> Any:
+    """Later code was written for the student's container, with its keys and its spare columns."""
+    if isinstance(right, pd.DataFrame):
+        if not isinstance(theirs, pd.DataFrame):
+            return right.to_numpy() if isinstance(theirs, np.ndarray) else right
+        spare = theirs.drop(columns=right.columns, errors="ignore")
+        return right.join(spare) if spare.index.is_unique else right
+    if isinstance(right, float):
+        return np.float64(right)  # it has all the methods of a float, and of numpy's
+    if isinstance(right, dict | pd.Series) and isinstance(theirs, dict | pd.Series):
+        return dict(right) if isinstance(theirs, dict) else pd.Series(right)
+    values = list(right.values() if isinstance(right, dict) else right)
+    if type(theirs) in (list, tuple):
+        return type(theirs)(values)
+    if isinstance(theirs, dict):
+        return dict(zip(theirs, values, strict=True))
+    if isinstance(theirs, pd.Series):
+        return pd.Series(values, theirs.index if len(theirs) == len(values) else None)
+    if isinstance(theirs, pd.DataFrame):
+        return pd.DataFrame(values, theirs.index, theirs.columns)
+    return np.array(values) if isinstance(theirs, np.ndarray) else right
+
+
+def _callable_like(theirs: Any, reference: Callable[..., Any], request: wire.Give) -> Any:
+    """The reference, taking its arguments as the student's own function does."""
+    signatures = [inspect.signature(reference)]
+    with suppress(TypeError, ValueError):
+        signatures.insert(0, inspect.signature(theirs))
+    example, result = from_plain(request.value)
+    count = len(signatures[-1].parameters)
+
+    def call(*args: Any, **named: Any) -> Any:
+        if named or len(args) != count:
+            args = _positional(signatures, args, named)
+        arguments = [_as_promised(a, like) for a, like in zip(args, example, strict=False)]
+        if count > len(example):  # a simulation, which the student may call without a generator
+            given = args[len(example) : count]
+            own = given and isinstance(given[0], np.random.Generator)
+            arguments.append(given[0] if own else np.random.default_rng())
+        try:
+            value = reference(*arguments)
+        except (TypeError, ValueError):  # theirs may take an array where a number was promised
+            fixed = {i for i, like in enumerate(example) if not isinstance(like, int | float)}
+            return np.vectorize(reference, excluded=fixed)(*arguments)
+        if isinstance(result, dict | list | pd.Series | pd.DataFrame):
+            with suppress(Exception):
+                return _in_form_of(result, value)
+        return value
+
+    return call
+
+
+def _positional(
+    signatures: list[inspect.Signature], args: tuple[Any, ...], named: dict[str, Any]
+) -> tuple[Any, ...]:
+    for signature in signatures:
+        with suppress(TypeError):
+            bound = signature.bind(*args, **named)
+            bound.apply_defaults()
+            return bound.args
+    return args
+
+
+def _as_promised(argument: Any, example: Any) -> Any:
+    if isinstance(example, np.ndarray) and isinstance(argument, _SEQUENCES):
+        return np.array(argument)
+    return argument
