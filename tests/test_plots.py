@@ -350,6 +350,18 @@ ENDINGS = {
 }
 
 
+def test_a_provided_figure_is_no_answer_even_when_edited(built, tmp_path):
+    activity, stub = "gaussian_poisson", "density_plot, ax = plt.subplots()"
+    blank = solved(built, activity).answer(density_plot=stub)
+    blank.replace("figsize=(10, 6)", "figsize=(12, 6)")
+    late = solved(built, activity)
+    plot = late.cells[late.place_of("density_plot")]["source"].replace("density_plot", "fig")
+    late.answer(density_plot=stub).append(plot)
+    results = grade(built, tmp_path, {"blank": blank, "late": late}, activity=activity)
+    verdicts = {name: r["by_name"]["density_plot"]["verdict"] for name, r in results.items()}
+    assert verdicts == {"blank": "missing", "late": "correct"}
+
+
 def test_a_figure_counts_as_it_was_shown(tiny, tmp_path):
     notebooks = {f"s{i}": solved(tiny).answer(picture=PLOT + end) for i, end in enumerate(ENDINGS)}
     results = grade(tiny, tmp_path, notebooks)

@@ -1,10 +1,13 @@
-"""Renders a figure, for a feedback page or a notebook's outputs."""
+"""Renders figures, and tells the handout's own from the student's."""
 
 import io
 import sys
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
+
+from statgrade.inspection import drawings
 
 MAX_PICTURE = 70_000  # what fits in one of Gradescope's outputs
 _MARGIN = 1.2  # inches around a figure, for labels and legends that stick out
@@ -43,6 +46,28 @@ def small_picture(figure: Any) -> bytes:
     """A PNG of at most MAX_PICTURE bytes, or nothing."""
     sizes = (picture(figure, width) for width in (640, 440, 300, 180))
     return next((png for png in sizes if len(png) <= MAX_PICTURE), b"")
+
+
+class ProvidedFigures:
+    """Keeps what the handout's own cells draw from standing in for an answer, even if edited."""
+
+    def __init__(self, cells: list[str]) -> None:
+        self.cells = [_lines(cell) for cell in cells if "..." not in _lines(cell)]
+        self.cell, self.known = "", list(drawings.recent)
+
+    def note(self, cell: str, statement: str) -> None:
+        """Called after each statement. `cell` comes with a cell's first one."""
+        self.cell = cell or self.cell
+        if drawings.recent[-1:] != self.known[-1:]:
+            lines, opening = _lines(self.cell), statement.strip().partition("\n")[0][:200]
+            like = (one for one in self.cells if len(one & lines) >= 0.6 * len(one))
+            if any(get_close_matches(opening, list(one), 1, 0.8) for one in like):
+                drawings.recent[:] = self.known
+            self.known = list(drawings.recent)
+
+
+def _lines(source: str) -> set[str]:
+    return {line.split("#")[0].strip() for line in source.splitlines()} - {""}
 
 
 def open_figures() -> list[Any]:

@@ -54,6 +54,7 @@ class Begin(Request):
     plots: list[str]
     few: list[str]  # answers that count only in their last value
     guard: bool  # keep functions from changing their arguments and the given data
+    provided: list[str] = []  # the handout's cells
 
 
 class Run(Request):

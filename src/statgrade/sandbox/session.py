@@ -128,7 +128,8 @@ class Session:
         if not self._cells:
             self._plan(runner)
         runner.allow(runner.budget.allowance(proven=True))
-        runner.ask(wire.Begin(job.answers, job.plots, job.few, self.forgiving), type(None), None)
+        begin = wire.Begin(job.answers, job.plots, job.few, self.forgiving, job.provided)
+        runner.ask(begin, type(None), None)
         done: set[CodeCell] = set()
 
         def run(cell: CodeCell) -> None:

@@ -18,7 +18,7 @@ from statgrade.inspection.editing import run_statements
 from statgrade.inspection.functions import definition, function_sources
 from statgrade.inspection.plain import MAX_ITEMS, from_plain, to_plain
 from statgrade.sandbox import protocol as wire
-from statgrade.sandbox.pictures import small_picture
+from statgrade.sandbox.pictures import ProvidedFigures, small_picture
 from statgrade.sandbox.shell import closing_new_figures
 from statgrade.sandbox.stand_ins import stand_in
 from statgrade.student.given import read_given
@@ -55,6 +55,7 @@ class AnswerTracker:
     def __init__(self, shell: Any) -> None:
         self.names: dict[str, Any] = shell.user_ns
         self.begun = wire.Begin([], [], [], False)
+        self.provided = ProvidedFigures([])
         self.given: dict[str, Any] = {}
         self.pristine: dict[str, Any] = {}
         self.moments: dict[str, _Moment] = {}
@@ -98,7 +99,7 @@ class AnswerTracker:
             return namespace.after_edit(self.names, name, edit.sources, edit.seconds, question)
 
     def begin(self, request: wire.Begin) -> None:
-        self.begun = request
+        self.begun, self.provided = request, ProvidedFigures(request.provided)
         self.pristine = read_given(Path.cwd())
 
         def start(*args: Any, **options: Any) -> tuple[Any, SimpleNamespace]:
@@ -109,6 +110,7 @@ class AnswerTracker:
 
     def note(self, request: wire.Run) -> None:
         """Called after each statement."""
+        self.provided.note(request.cell, request.source)
         if self.begun.guard:
             if request.calls_functions:
                 self.restore_given()
@@ -161,8 +163,7 @@ class AnswerTracker:
         figures = self.moments[name].figures if name in self.moments else []
         for figure in figures + self.figures(name):
             try:
-                if any(axes.has_data() for axes in figure.axes):
-                    return small_picture(figure)
+                return small_picture(figure)
             except Exception:
                 continue  # a label that matplotlib cannot set, for one
         return b""
