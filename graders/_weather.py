@@ -4,7 +4,6 @@ import calendar
 from pathlib import Path
 
 import pandas as pd
-
 from statgrade import Activity, Generator
 
 # Change this when you put another station in the place of data/daily_temperatures.csv.
@@ -16,9 +15,7 @@ def daily_means(data: Path) -> pd.DataFrame:
     days = pd.read_csv(data / "daily_temperatures.csv", parse_dates=["date"])
     days = days.dropna(subset=["tmax_c", "tmin_c"]).sort_values("date", ignore_index=True)
     temp = ((days["tmax_c"] + days["tmin_c"]) / 2).round(2)
-    return pd.DataFrame(
-        {"year": days["date"].dt.year, "month": days["date"].dt.month, "temp": temp}
-    )
+    return pd.DataFrame({"year": days["date"].dt.year, "month": days["date"].dt.month, "temp": temp})
 
 
 def days_between(data: Path, first_year: int, last_year: int) -> pd.DataFrame:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-
 from statgrade import (
     Activity,
     Array,
@@ -222,9 +221,7 @@ def crowds(rng: Generator) -> Inputs:
 
 
 @activity.simulation(points=4, inputs=crowds)
-def simulate_ppv(
-    prior: float, sensitivity: float, specificity: float, n: int, rng: Generator
-) -> Probability:
+def simulate_ppv(prior: float, sensitivity: float, specificity: float, n: int, rng: Generator) -> Probability:
     ill = rng.random(n) < prior
     positive = rng.random(n) < np.where(ill, sensitivity, 1 - specificity)
     return float(ill[positive].mean())
@@ -253,9 +250,7 @@ def among_everyone(prior: float, sens: float, spec: float, n: int, rng: Generato
     return float(np.mean((rng.random(n) < prior) & (rng.random(n) < sens)))
 
 
-@simulate_ppv.mistake(
-    "That is the share of the ill who test positive: the conditional is reversed.", credit=0.25
-)
+@simulate_ppv.mistake("That is the share of the ill who test positive: the conditional is reversed.", credit=0.25)
 def among_the_ill(prior: float, sens: float, spec: float, n: int, rng: Generator) -> float:
     ill = max(rng.binomial(n, prior), 1)
     return rng.binomial(ill, sens) / ill
@@ -339,30 +334,22 @@ def negative_predictive_value(prior: float, sens: float, spec: float) -> float:
     return (1 - prior) * spec / ((1 - prior) * spec + prior * (1 - sens))
 
 
-@posterior_negative.mistake(
-    "One minus the posterior after a positive is still about people who tested positive."
-)
+@posterior_negative.mistake("One minus the posterior after a positive is still about people who tested positive.")
 def one_minus_positive(prior: float, sens: float, spec: float) -> float:
     return 1 - prior * sens / (prior * sens + (1 - prior) * (1 - spec))
 
 
-@posterior_negative.mistake(
-    "How often does a healthy person test negative? Check how you use the specificity.", credit=0.25
-)
+@posterior_negative.mistake("How often does a healthy person test negative? Check how you use the specificity.", credit=0.25)
 def keeps_false_alarms(prior: float, sens: float, spec: float) -> float:
     return prior * (1 - sens) / (prior * (1 - sens) + (1 - prior) * (1 - spec))
 
 
-@posterior_negative.mistake(
-    "How often does an ill person test negative? Check how you use the sensitivity.", credit=0.25
-)
+@posterior_negative.mistake("How often does an ill person test negative? Check how you use the sensitivity.", credit=0.25)
 def keeps_sensitivity(prior: float, sens: float, spec: float) -> float:
     return prior * sens / (prior * sens + (1 - prior) * spec)
 
 
-@posterior_negative.mistake(
-    "Your denominator is the chance of a positive result. What was seen?", credit=0.25
-)
+@posterior_negative.mistake("Your denominator is the chance of a positive result. What was seen?", credit=0.25)
 def over_the_positives(prior: float, sens: float, spec: float) -> float:
     return prior * (1 - sens) / (prior * sens + (1 - prior) * (1 - spec))
 
@@ -404,9 +391,7 @@ def histories(rng: Generator) -> Inputs:
 
 
 @activity.function(points=3, inputs=histories)
-def posterior_after(
-    prior: float, sensitivity: float, specificity: float, results: list[bool]
-) -> Probability:
+def posterior_after(prior: float, sensitivity: float, specificity: float, results: list[bool]) -> Probability:
     for positive in results:
         update = posterior_positive if positive else posterior_negative
         prior = update(prior, sensitivity, specificity)
@@ -426,9 +411,7 @@ def by_counting(prior: float, sens: float, spec: float, results: list[bool]) -> 
     return ill / (ill + (1 - prior) * (1 - spec) ** k * spec ** (n - k))
 
 
-@posterior_after.mistake(
-    "Only the last result counts. Does each update start from the one before?", credit=0.25
-)
+@posterior_after.mistake("Only the last result counts. Does each update start from the one before?", credit=0.25)
 def last_result_only(prior: float, sens: float, spec: float, results: list[bool]) -> float:
     return (posterior_positive if results[-1] else posterior_negative)(prior, sens, spec)
 
@@ -459,9 +442,7 @@ def results_flipped(prior: float, sens: float, spec: float, results: list[bool])
     return prior
 
 
-@posterior_after.mistake(
-    "You multiplied separate posteriors, which counts the prior again for every result."
-)
+@posterior_after.mistake("You multiplied separate posteriors, which counts the prior again for every result.")
 def product_of_posteriors(prior: float, sens: float, spec: float, results: list[bool]) -> float:
     up, down = posterior_positive(prior, sens, spec), posterior_negative(prior, sens, spec)
     return float(np.prod(np.where(results, up, down)))
@@ -476,9 +457,7 @@ def p_attack(attack_rate: float, detection_rate: float, false_alarm_rate: float)
 
 
 @p_attack.mistake("The false alarm rate is not the specificity. How are they related?", credit=0.25)
-def alarm_rate_as_specificity(
-    attack_rate: float, detection_rate: float, false_alarm_rate: float
-) -> float:
+def alarm_rate_as_specificity(attack_rate: float, detection_rate: float, false_alarm_rate: float) -> float:
     return posterior_positive(attack_rate, detection_rate, false_alarm_rate)
 
 
@@ -507,16 +486,12 @@ def by_cells(positive: Array, condition: Array) -> tuple[float, float]:
     return tp / (tp + fn), tn / (tn + fp)
 
 
-@measure_test.mistake(
-    "The second number is the false positive rate, not the specificity.", credit=0.5
-)
+@measure_test.mistake("The second number is the false positive rate, not the specificity.", credit=0.5)
 def false_positive_rate(positive: Array, condition: Array) -> tuple[float, float]:
     return positive[condition].mean(), positive[~condition].mean()
 
 
-@measure_test.mistake(
-    "The conditionals are reversed. Group the cases by the truth, not by the test's result."
-)
+@measure_test.mistake("The conditionals are reversed. Group the cases by the truth, not by the test's result.")
 def predictive_values(positive: Array, condition: Array) -> tuple[float, float]:
     return condition[positive].mean(), 1 - condition[~positive].mean()
 
@@ -582,9 +557,7 @@ def inbox_precision(emails: pd.DataFrame, clue: str, inbox_spam_rate: float) -> 
     return posterior_positive(inbox_spam_rate, sens, spec)
 
 
-@inbox_precision.mistake(
-    "That is the precision in the collection. Your inbox has another base rate."
-)
+@inbox_precision.mistake("That is the precision in the collection. Your inbox has another base rate.")
 def same_precision(precision: float) -> float:
     return precision
 
@@ -601,9 +574,7 @@ def messages(rng: Generator) -> Inputs:
 
 
 @activity.function(points=3, inputs=messages)
-def naive_bayes(
-    prior: float, sensitivities: Array, specificities: Array, present: Array
-) -> Probability:
+def naive_bayes(prior: float, sensitivities: Array, specificities: Array, present: Array) -> Probability:
     for sens, spec, seen in zip(sensitivities, specificities, present, strict=True):
         prior = (posterior_positive if seen else posterior_negative)(prior, sens, spec)
     return float(prior)
@@ -636,9 +607,7 @@ def all_present(prior: float, sens: Array, spec: Array, present: Array) -> float
     return prior
 
 
-@naive_bayes.mistake(
-    "Only the last clue counts. Does each update start from the one before?", credit=0.25
-)
+@naive_bayes.mistake("Only the last clue counts. Does each update start from the one before?", credit=0.25)
 def last_clue_only(prior: float, sens: Array, spec: Array, present: Array) -> float:
     return (posterior_positive if present[-1] else posterior_negative)(prior, sens[-1], spec[-1])
 

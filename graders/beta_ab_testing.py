@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import stats
-
 from statgrade import (
     Activity,
     Array,
@@ -75,9 +74,7 @@ activity.vary(
 
 # Part 1: prior, likelihood, posterior
 
-SWAPPED = (
-    "The two parameters are swapped: alpha goes with cases, and beta with those who stay well."
-)
+SWAPPED = "The two parameters are swapped: alpha goes with cases, and beta with those who stay well."
 
 
 @activity.value(points=1)

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import optimize, stats
-
 from statgrade import (
     Activity,
     Array,
@@ -113,9 +112,7 @@ def underdogs_chance(spreads: Array, slope: float) -> Array:
     return np.asarray(1 / (1 + np.exp(slope * spreads)))
 
 
-@win_probability.mistake(
-    "Your results exceed 1. Is the whole denominator in brackets?", credit=0.25
-)
+@win_probability.mistake("Your results exceed 1. Is the whole denominator in brackets?", credit=0.25)
 def no_brackets(spreads: Array, slope: float) -> Array:
     return np.asarray(1 / 1 + np.exp(-slope * spreads))
 
@@ -379,9 +376,7 @@ def accuracy_blind(won: Array) -> Probability:
     return float(np.mean(won))
 
 
-@accuracy_blind.mistake(
-    "That is a coin toss. This rule always calls the favourite: count its wins."
-)
+@accuracy_blind.mistake("That is a coin toss. This rule always calls the favourite: count its wins.")
 def coin_toss() -> float:
     return 0.5
 

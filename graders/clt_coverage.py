@@ -5,15 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from _weather import (
-    days_between,
-    describe_record,
-    earlier_end,
-    later_start,
-    nearby_month,
-)
 from scipy import stats
-
 from statgrade import (
     Activity,
     Array,
@@ -27,6 +19,14 @@ from statgrade import (
     Probabilities,
     Probability,
     nearby,
+)
+
+from _weather import (
+    days_between,
+    describe_record,
+    earlier_end,
+    later_start,
+    nearby_month,
 )
 
 activity = Activity(
@@ -62,9 +62,7 @@ def samples(lam: float, rng: Generator) -> Array:
     return np.asarray(rng.poisson(lam, (100, 40)))
 
 
-activity.vary(
-    lam=nearby(0.25, decimals=2), month=nearby_month, first_year=later_start, last_year=earlier_end
-)
+activity.vary(lam=nearby(0.25, decimals=2), month=nearby_month, first_year=later_start, last_year=earlier_end)
 
 
 # Part 1: the law of large numbers
@@ -456,8 +454,7 @@ def number_of_hits(lam: float, n: int, reps: int, rng: Generator) -> float:
 
 
 @coverage.mistake(
-    "Every interval counts as a hit. Do you test `lam`, not the sample's mean, against both ends "
-    "at once (`and`, not `or`)?"
+    "Every interval counts as a hit. Do you test `lam`, not the sample's mean, against both ends at once (`and`, not `or`)?"
 )
 def always_a_hit(lam: float, n: int, reps: int, rng: Generator) -> float:
     return 1.0

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import stats
-
 from statgrade import Activity, Array, Curve, Generator, Histogram, Inputs, Plot, Probability
 
 activity = Activity(
@@ -329,9 +328,7 @@ def other_index(returns: Array, mu: Array, cov_returns: Array) -> Plot:
 
 def points_and_gaussians(rng: Generator) -> Inputs:
     for n, sign in zip((3, 3, 4, 4, 5, 5, 8, 12), (1, -1) * 4, strict=True):
-        cov = _matrix(
-            rng.permutation(rng.uniform([1.2, 2.5], [2, 4])), sign * rng.uniform(0.3, 0.8)
-        )
+        cov = _matrix(rng.permutation(rng.uniform([1.2, 2.5], [2, 4])), sign * rng.uniform(0.3, 0.8))
         yield rng.normal(0, 4, (n, 2)).round(1), rng.uniform([0.5, -3], [3, -0.5]).round(1), cov
 
 
@@ -357,9 +354,7 @@ def not_inverted(points: Array, mu: Array, cov: Array) -> Array:
     return np.array([(x - mu) @ cov @ (x - mu) for x in points])
 
 
-@squared_distances.mistake(
-    "`1 / cov` and `cov ** -1` invert each entry, which is not the matrix inverse.", credit=0.5
-)
+@squared_distances.mistake("`1 / cov` and `cov ** -1` invert each entry, which is not the matrix inverse.", credit=0.5)
 def entries_inverted(points: Array, mu: Array, cov: Array) -> Array:
     return np.array([(x - mu) @ (1 / cov) @ (x - mu) for x in points])
 

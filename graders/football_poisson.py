@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import stats
-
 from statgrade import (
     Activity,
     Array,
@@ -419,9 +418,7 @@ def stops_at_five(lam_home: float, lam_away: float) -> Shares:
 
 @outcome_probs.mistake("You left out the scores in which a team has no goals.", credit=0.5)
 def starts_at_one(lam_home: float, lam_away: float) -> Shares:
-    grid = np.outer(
-        *np.array([stats.poisson.pmf(range(1, 21), lam) for lam in (lam_home, lam_away)])
-    )
+    grid = np.outer(*np.array([stats.poisson.pmf(range(1, 21), lam) for lam in (lam_home, lam_away)]))
     return np.tril(grid, -1).sum(), np.trace(grid), np.triu(grid, 1).sum()
 
 

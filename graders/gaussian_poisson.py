@@ -5,15 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from _weather import (
-    days_between,
-    describe_record,
-    earlier_end,
-    later_start,
-    nearby_month,
-)
 from scipy import stats
-
 from statgrade import (
     Activity,
     Array,
@@ -25,6 +17,14 @@ from statgrade import (
     Plot,
     Positive,
     Probability,
+)
+
+from _weather import (
+    days_between,
+    describe_record,
+    earlier_end,
+    later_start,
+    nearby_month,
 )
 
 activity = Activity(
@@ -112,9 +112,7 @@ def from_sums(x: Array) -> Fit:
     return mu, math.sqrt(sum((value - mu) ** 2 for value in x) / len(x))
 
 
-@fit_gaussian.mistake(
-    "Your sigma divides by n - 1. Which divisor maximises the likelihood?", credit=0.5
-)
+@fit_gaussian.mistake("Your sigma divides by n - 1. Which divisor maximises the likelihood?", credit=0.5)
 def divides_by_n_minus_one(x: Array) -> Fit:
     return x.mean(), x.std(ddof=1)
 
@@ -129,9 +127,7 @@ def returns_sample_variance(x: Array) -> Fit:
     return x.mean(), x.var(ddof=1)
 
 
-@fit_gaussian.mistake(
-    "Your sigma is the standard error of the mean, not the spread of the data.", credit=0.25
-)
+@fit_gaussian.mistake("Your sigma is the standard error of the mean, not the spread of the data.", credit=0.25)
 def returns_standard_error(x: Array) -> Fit:
     return x.mean(), x.std() / np.sqrt(len(x))
 
@@ -141,9 +137,7 @@ def never_divides(x: Array) -> Fit:
     return x.mean(), np.sqrt(np.sum((x - x.mean()) ** 2))
 
 
-@fit_gaussian.mistake(
-    "You averaged absolute distances. Sigma comes from squared ones.", credit=0.25
-)
+@fit_gaussian.mistake("You averaged absolute distances. Sigma comes from squared ones.", credit=0.25)
 def mean_absolute_deviation(x: Array) -> Fit:
     return x.mean(), np.abs(x - x.mean()).mean()
 
@@ -211,9 +205,7 @@ def logs_of_densities(x: Array, mu: float, sigma: float) -> float:
     return sum(map(math.log, stats.norm(mu, sigma).pdf(x)))
 
 
-@log_likelihood.mistake(
-    "On a long sample the product underflows to 0. Take logs first.", credit=0.5
-)
+@log_likelihood.mistake("On a long sample the product underflows to 0. Take logs first.", credit=0.5)
 def log_of_product(x: Array, mu: float, sigma: float) -> float:
     with np.errstate(divide="ignore"):
         return float(np.log(stats.norm.pdf(x, mu, sigma).prod()))
@@ -249,9 +241,7 @@ def variance_as_scale(x: Array, mu: float, sigma: float) -> float:
     return float(stats.norm.logpdf(x, mu, sigma**2).sum())
 
 
-@log_likelihood.mistake(
-    "You used sigma where the formula has its square, the variance.", credit=0.25
-)
+@log_likelihood.mistake("You used sigma where the formula has its square, the variance.", credit=0.25)
 def sigma_as_variance(x: Array, mu: float, sigma: float) -> float:
     return float(stats.norm.logpdf(x, mu, np.sqrt(sigma)).sum())
 
@@ -454,9 +444,7 @@ def from_moments(x: Array) -> float:
     return float(np.mean((x - x.mean()) ** 3) / x.var() ** 1.5)
 
 
-@skewness.mistake(
-    "That has a small-sample correction, as in pandas. Follow the formula.", credit=0.5
-)
+@skewness.mistake("That has a small-sample correction, as in pandas. Follow the formula.", credit=0.5)
 def corrected_skew(x: Array) -> float:
     return float(stats.skew(x, bias=False))
 

@@ -8,15 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from _weather import (
-    days_between,
-    describe_record,
-    earlier_end,
-    later_start,
-    nearby_month,
-)
 from scipy import stats
-
 from statgrade import (
     Activity,
     Array,
@@ -28,6 +20,14 @@ from statgrade import (
     Positive,
     Probability,
     nearby,
+)
+
+from _weather import (
+    days_between,
+    describe_record,
+    earlier_end,
+    later_start,
+    nearby_month,
 )
 
 activity = Activity(

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import stats
-
 from statgrade import (
     Activity,
     Array,

@@ -82,7 +82,7 @@ WRONG = {
     "complement": (
         {"share_high": "share_high = np.mean(sample < centre + 2.005)"},
         {"share_high": "mistake"},
-        "opposite",
+        "comparison points the wrong way",
     ),
     "variance": ({"sd": "sd = sample.var()"}, {"sd": "mistake"}, "square"),
     "NaN": ({"share_high": "share_high = np.nan"}, {"share_high": "wrong"}, "NaN"),

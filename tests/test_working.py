@@ -84,13 +84,15 @@ SLIPS = {
         "bracket|before|order",
     ),
     "axis": (
-        {
-            "means": "def means(lam, n, reps, rng):\n    return rng.poisson(lam, (reps, n)).mean(axis=0)"
-        },
-        "mean(axis=0)",
+        {"means": "def means(lam, n, reps, rng):\n    return rng.poisson(lam, (reps, n)).mean(0)"},
+        "mean(0)",
         "axis",
     ),
-    "own and inherited": ({"spread": WRONG_SPREAD, "se": "se = sd / 400"}, "se = sd / 400", "root"),
+    "own and inherited": (
+        {"spread": WRONG_SPREAD, "se": "se = sd / len(sample)"},
+        "sd / len(sample)",
+        "root",
+    ),
 }
 
 

@@ -176,7 +176,7 @@ def bundled_course() -> Path:
 def create_course(folder: Path, seed: str) -> Course:
     if folder.exists() and (not folder.is_dir() or any(p.name[0] != "." for p in folder.iterdir())):
         raise StatgradeError(f"{folder} is not empty. Name a new folder.")
-    clutter = shutil.ignore_patterns("__pycache__", ".*")
+    clutter = shutil.ignore_patterns("__pycache__", ".*", "ruff.toml")
     for part in ("data", "graders", "solutions"):
         shutil.copytree(bundled_course() / part, folder / part, ignore=clutter)
     settings = (

@@ -45,7 +45,9 @@ class Marking:
             mark.carry = None
         return mark
 
-    def _judge(self, name: str, earlier: Mapping[str, Mark], brief: bool = False, with_slips: bool = True) -> Mark:
+    def _judge(
+        self, name: str, earlier: Mapping[str, Mark], brief: bool = False, with_slips: bool = True
+    ) -> Mark:
         question, readings = self.key.questions[name], self.run.readings[name]
         cases = self.key.cases(question, earlier)
         cases = replace(cases, brief=brief, slips=cases.slips if with_slips else tuple)

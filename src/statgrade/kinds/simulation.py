@@ -10,7 +10,7 @@ import numpy as np
 from statgrade.compare.forms import Floats, FormError
 from statgrade.compare.marks import CALL_IT, Cases, Chart, Expectation, Mark, mark_for
 from statgrade.compare.samples import Sample, columns_of, p_values, shares_of, stack, summarise
-from statgrade.compare.show import count, show_call
+from statgrade.compare.show import count, show, show_call
 from statgrade.compare.two_sample import Binned
 from statgrade.inspection.answers import Answers, Outcome, Reads
 from statgrade.inspection.namespace import LocalAnswers
