@@ -54,7 +54,7 @@ SLIPS = [
     ("log_base", "np.log10(p) + np.log10(x)", "np.log(p * x)"),
     ("caret_for_power", "3 * x^2 + y^2", "3 * x**2 + y**2"),
     ("and_or", "np.mean((x > 1) | (x < 6))", "np.mean((x > 1) & (x < 6))"),
-    ("missing_condition", "np.mean(x < 4 + 3 * sens)", "np.mean(abs(x - 4) < 3 * sens)"),
+    ("missing_condition", "y @ (x < 4 + 3 * sens)", "y @ (abs(x - 4) < 3 * sens)"),
     ("reversed_conditional", "(x > 3)[y > 4].mean()", "(y > 4)[x > 3].mean()"),
     ("swapped_arguments", "np.polyfit(y, x, 1)", "np.polyfit(x, y, 1)"),
     ("wrong_column", "table['weight'].mean()", "x.mean()"),

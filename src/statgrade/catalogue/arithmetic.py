@@ -4,7 +4,14 @@ import ast
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import is_quantity, is_result, unused_parameters, visible_variables
+from statgrade.catalogue.roles import (
+    is_final,
+    is_quantity,
+    is_result,
+    parameters,
+    unused_parameters,
+    visible_variables,
+)
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import called, is_call, is_operation, number, subject
 from statgrade.catalogue.transforms import NOT_CENTRED, UPSIDE_DOWN
@@ -47,11 +54,12 @@ ORDER = Slip(
 REVERSED = Slip(
     "reversed_difference", "A subtraction is the wrong way round, which flips its sign."
 )
-NO_TERM = Slip("missing_term", "A term of the formula is left out.")
+# What is left without a part may be a bare input, as in a stub, so these earn nothing.
+NO_TERM = Slip("missing_term", "A term of the formula is left out.", 0)
 EXTRA_TERM = Slip("extra_term", "A term is added or subtracted that does not belong there.")
-NO_FACTOR = Slip("missing_factor", "A factor of the formula is left out.")
+NO_FACTOR = Slip("missing_factor", "A factor of the formula is left out.", 0)
 EXTRA_FACTOR = Slip("extra_factor", "There is a factor that does not belong in the formula.")
-NO_DIVISOR = Slip("missing_denominator", "A division is left out: a denominator is missing.")
+NO_DIVISOR = Slip("missing_denominator", "A division is left out: a denominator is missing.", 0)
 EXTRA_DIVISOR = Slip("extra_denominator", "There is a division that does not belong there.")
 NO_CONDITION = Slip(
     "missing_condition", "Only one of the conditions is checked, so one side is ignored."
@@ -256,7 +264,7 @@ def unused_argument(node: ast.expr, code: Code) -> Changes:
         for name in unused_parameters(node, code)[:2]:
             idea = f"The argument `{name}` is never used, and the result depends on it."
             for splices, slip, _ in _with_a_part(node, name, code):
-                yield splices, Slip(slip.name, idea), None
+                yield splices, Slip(slip.name, idea, 0), None
 
 
 @finder(76, ast.expr)
@@ -266,6 +274,25 @@ def missing_part(node: ast.expr, code: Code) -> Changes:
     for name in visible_variables(node, code, "number")[:16]:
         yield from _with_a_part(node, name, code)
         yield code.put(node, f"{code.atom(node)} * (1 - {name})"), NO_FACTOR, None
+
+
+@finder(41, ast.Subscript)
+def one_entry_of_two(node: ast.Subscript, code: Code) -> Changes:
+    if number(node.slice) is not None and is_final(node, code):
+        for place in range(4):
+            text = f"{code.text(node)} + {code.atom(node.value)}[{place}]"
+            if place != number(node.slice):
+                yield code.put(node, text), NO_TERM, None
+
+
+@finder(77, ast.expr)
+def missing_statistic(node: ast.expr, code: Code) -> Changes:
+    for name in parameters(node, code)[:1] if is_final(node, code) else ():
+        for statistic in ("mean", "std", "var"):
+            yield from _with_a_part(node, f"{code.np}.{statistic}({name})", code)
+        for power in (3, 4):
+            text = f"{code.atom(node)} / {code.np}.std({name}) ** {power}"
+            yield code.put(node, text), NO_DIVISOR, None
 
 
 @finder(90, ast.Name, ast.BinOp, ast.Call)

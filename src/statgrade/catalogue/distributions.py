@@ -140,16 +140,25 @@ def complement_taken(node: ast.BinOp, code: Code) -> Changes:
         yield code.put(node, code.text(node.right)), slip, slip
 
 
-@finder(42, ast.expr)
-def complement_left_out(node: ast.expr, code: Code) -> Changes:
-    value, above = number(node), code.parent[node]
-    is_plain = isinstance(node, ast.Name | ast.Subscript) and is_quantity(node, code)
-    if isinstance(above, ast.Attribute) or not (value is None or 0 < value < 1):
-        return
-    if is_plain or value:
-        is_level = any(is_call(a, "ppf", "isf", "quantile") for a in code.ancestors(node)[:1])
-        slip = END if is_level else COMPLEMENT
-        yield code.put(node, f"1 - {code.atom(node)}"), slip, slip
+def _complement(node: ast.expr, code: Code) -> Changes:
+    above, text = code.parent[node], f"1 - {code.atom(node)}"
+    slip = END if is_call(above, "ppf", "isf", "quantile") else COMPLEMENT
+    # Beside its own complement it would cancel, and give the result of quite another slip.
+    cancels = text.encode() in code.sources[code.statement[node]]
+    is_common = not cancels and (isinstance(above, ast.Call) or is_operation(above, ast.Mult))
+    yield code.put(node, text), slip, slip if is_common or number(node) else None
+
+
+@finder(41, ast.Constant)
+def complement_of_a_number(node: ast.Constant, code: Code) -> Changes:
+    if 0 < (number(node) or 0) < 1:
+        yield from _complement(node, code)
+
+
+@finder(42, ast.Name, ast.Subscript)
+def complement_of_a_variable(node: ast.expr, code: Code) -> Changes:
+    if is_quantity(node, code) and not isinstance(code.parent[node], ast.Attribute):
+        yield from _complement(node, code)
 
 
 @finder(59, ast.expr)
@@ -220,6 +229,7 @@ def typed_level(node: ast.Constant, code: Code) -> Changes:
     value = number(node)
     above = code.ancestors(node)[:2]
     is_level = any(is_call(a, "ppf", "isf", "quantile", "percentile") for a in above)
+    is_level = is_level or value in (0.975, 0.025, 0.995, 0.005)
     is_critical = value in (1.96, 1.645, 2.576, 2.58, 2.326, 2.33)
     for two_sided, one_sided in _ONE_SIDED.items() if is_level or is_critical else ():
         if value == two_sided:

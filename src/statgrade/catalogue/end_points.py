@@ -44,13 +44,14 @@ NEIGHBOUR = Slip(
 INDEX = Slip(
     "wrong_index",
     "The wrong entry is picked out. Check what each position holds, counting from zero.",
+    0,
 )
 FROM_ZERO = Slip(
     "position_for_label",
     "A position, which counts from zero, is mixed up with the label that it stands for.",
     0.5,
 )
-CONSTANT = Slip("wrong_constant", "A typed number is not the one that the method calls for.")
+CONSTANT = Slip("wrong_constant", "A typed number is not the one that the method calls for.", 0)
 POWER = Slip("wrong_power", "A quantity is raised to the wrong power.")
 OFF_BY_ONE = Slip("off_by_one", "A count is off by one.", 0.5)
 OPTION = Slip("wrong_option", "A true-or-false setting is the wrong way round.")

@@ -34,6 +34,7 @@ ODDS = Slip("odds_for_probability", "A ratio of two chances or costs is odds, no
 NO_EVIDENCE = Slip(
     "missing_denominator",
     "One possibility's weight is not compared with the total over all the possibilities.",
+    0,
 )
 UNDERFLOW = Slip(
     "underflow", "A product of many small numbers underflows to zero before its log is taken.", 0.5

@@ -19,6 +19,8 @@ def is_quantity(node: ast.AST, code: Code) -> bool:
         return False
     if isinstance(above, ast.Expr | ast.Slice | ast.Subscript | ast.Starred):
         return False
+    if isinstance(above, ast.Compare) and isinstance(above.ops[0], ast.Eq | ast.NotEq):
+        return False  # a changed side may pick the right cases by accident
     if isinstance(above, ast.Call) and (node is above.func or called(above) in _NOT_NUMERIC):
         return False
     if isinstance(above, ast.Attribute) and isinstance(node, ast.Attribute):

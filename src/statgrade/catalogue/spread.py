@@ -160,6 +160,18 @@ def sd_or_variance(call: ast.Call, code: Code) -> Changes:
             yield both, VARIANCE_FOR_SD, None
 
 
+@finder(29, ast.Call)
+def other_measure(call: ast.Call, code: Code) -> Changes:
+    data = subject(call)
+    if is_call(call, "mean") and is_call(data, "abs", "fabs") and (errors := subject(data)):
+        slip = _ABSOLUTE
+    elif is_call(call, "std") and is_operation(data, ast.Sub):
+        errors, slip = data, _RECENTRED
+    else:
+        return
+    yield code.put(call, f"{code.np}.mean({code.atom(errors)} ** 2) ** 0.5"), slip, None
+
+
 @finder(27, ast.Call)
 def standard_error(call: ast.Call, code: Code) -> Changes:
     if called(call) in ("std", "tstd", "stdev") and (data := subject(call)):
@@ -226,7 +238,7 @@ _ROOT_N = Slip(
 )
 
 
-@finder(40, ast.Call)
+@finder(29, ast.Call)
 def standard_normal(call: ast.Call, code: Code) -> Changes:
     if called(call) not in DISTRIBUTION_METHODS or len(call.args) != 1 or call.keywords:
         return
@@ -243,4 +255,13 @@ def standard_normal(call: ast.Call, code: Code) -> Changes:
 _Z_AS_VALUE = Slip(
     "z_as_value",
     "A z-score is in standard deviations, and this distribution is in the data's own units.",
+)
+_ABSOLUTE = Slip(
+    "absolute_for_squared",
+    "The mean of the absolute deviations is another measure of spread than the one built from "
+    "their squares.",
+)
+_RECENTRED = Slip(
+    "sd_of_errors",
+    "A standard deviation measures the errors around their own mean, so it misses any bias.",
 )

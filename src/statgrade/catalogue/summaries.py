@@ -67,7 +67,9 @@ DENOMINATOR = Slip(
     "The total is divided by the wrong count. Ask which cases it is a share or an average of.",
 )
 NOT_REDUCED = Slip(
-    "not_summarised", "There is one result for each value, where they should be combined into one."
+    "not_summarised",
+    "There is one result for each value, where they should be combined into one.",
+    0,
 )
 REDUCED = Slip(
     "summarised_too_soon", "The values are combined into one number where each is still needed."
@@ -208,7 +210,7 @@ def count_left_out(node: ast.expr, code: Code) -> Changes:
         yield code.put(node, f"{text} * {count}"), PER_CASE, None
     if is_call(node, "corrcoef", "cov"):
         yield code.put(node, f"{code.text(node)}[0, 1]"), _WHOLE_MATRIX, None
-    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Tuple):
+    if isinstance(node, ast.Subscript) and code.text(node.slice) in ("0, 1", "1, 0"):
         yield code.put(node, code.text(node.value)), _ONE_ENTRY, _WHOLE_MATRIX
     if is_call(node, "cumsum"):
         running = f"{code.np}.arange(1, len({code.text(node)}) + 1)"

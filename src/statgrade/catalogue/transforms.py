@@ -109,6 +109,8 @@ def extra_operation(node: ast.BinOp | ast.UnaryOp, code: Code) -> Changes:
         yield code.put(node, code.text(node.right if left == 100 else node.left)), PERCENT, FRACTION
     if isinstance(node.op, ast.Div) and right == 100:
         yield code.put(node, code.text(node.left)), FRACTION, PERCENT
+    if isinstance(node.op, ast.Div | ast.Mult) and right in (1000, 1_000_000):
+        yield code.put(node, code.text(node.left)), UNITS, UNITS
     if isinstance(node.op, ast.Div) and left == 1:
         yield code.put(node, code.text(node.right)), UPSIDE_DOWN, UPSIDE_DOWN
 
@@ -180,11 +182,25 @@ def one_side_only(node: ast.expr, code: Code) -> Changes:
 
 @finder(70, ast.expr)
 def lost_from_a_step(node: ast.expr, code: Code) -> Changes:
-    above = code.parent[node]
-    if isinstance(above, ast.Compare) and isinstance(above.ops[0], ast.Eq | ast.NotEq):
-        return  # a changed side may pick the right cases by accident
     if is_quantity(node, code) or is_result(node, code):
         yield from _added(node, code)
+
+
+@finder(67, ast.Call)
+def log_of_both(call: ast.Call, code: Code) -> Changes:
+    pair = call.args[:2]
+    if len(pair) == 2 and all(isinstance(each, ast.Name) for each in pair):
+        one, other = (code.put(each, f"{code.np}.log({code.text(each)})") for each in pair)
+        yield one + other, NO_LOG, None
+
+
+@finder(67, ast.Call, ast.BinOp)
+def not_transformed_back(node: ast.expr, code: Code) -> Changes:
+    """Undoes `log(x - bound)`, which takes two steps."""
+    for log in code.nodes if is_final(node, code) else ():
+        if is_call(log, "log") and log.args and is_operation(gap := log.args[0], ast.Sub):
+            text = f"{code.np}.exp({code.text(node)}) + {code.atom(gap.right)}"
+            yield code.put(node, text), ON_LOG_SCALE, None
 
 
 @finder(65, ast.Constant)

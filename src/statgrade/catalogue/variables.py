@@ -2,12 +2,13 @@
 
 import ast
 import re
-from itertools import combinations
+from itertools import combinations, product
 
 from statgrade.catalogue.code import Code, Splices
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import (
     is_final,
+    is_result,
     local_variables,
     parameters,
     unused_parameters,
@@ -53,7 +54,12 @@ _SYMMETRIC = {"max", "min", "maximum", "minimum", "print", "range", "arange", "i
 
 
 def _wrong(name: str, used: str) -> Slip:
-    return Slip(f"wrong_{name}", f"`{used}` is used where another {name} is needed.")
+    return Slip(f"wrong_{name}", f"`{used}` is used where another {name} is needed.", 0)
+
+
+def _as_if(name: str, used: str) -> Slip:
+    idea = f"This is what `{used}` would give, where another {name} is needed."
+    return Slip(f"wrong_{name}", idea, 0)
 
 
 def _is_read(node: ast.Name, code: Code) -> bool:
@@ -159,8 +165,10 @@ def _others(node: ast.Name, code: Code) -> list[str]:
 def _other_variable(node: ast.Name, names: list[str], code: Code) -> Changes:
     noun = "variable" if _is_read(node, code) else "function"
     for name in names:
-        is_shared = name in code.scope.variables or name in parameters(node, code)
-        makes = _wrong(noun, name) if is_shared else None
+        # The student has to know the name, and unlike arguments are seldom confused.
+        is_own = name in parameters(node, code)
+        is_common = _are_alike(name, node.id) if is_own else name in code.scope.variables
+        makes = _as_if(noun, name) if is_common else None
         yield code.rename(node, name), _wrong(noun, node.id), makes
         if len(uses := _uses(node, code)) > 1 and node is uses[0]:
             yield _renamed(uses, name, code), _wrong(noun, node.id), makes
@@ -171,6 +179,26 @@ def similar_variable(node: ast.Name, code: Code) -> Changes:
     unused = unused_parameters(node, code)
     names = [name for name in _others(node, code) if name in unused or _are_alike(name, node.id)]
     yield from _other_variable(node, names, code)
+
+
+@finder(44, ast.Call)
+def other_pair(call: ast.Call, code: Code) -> Changes:
+    """Both arguments from the wrong data, as with `x_test, y_test` for `x, y`."""
+    pair = [argument for argument in call.args[:2] if isinstance(argument, ast.Name)]
+    if len(pair) == 2:
+        alike = ([n for n in _others(name, code) if _are_alike(n, name.id)][:3] for name in pair)
+        for one, other in product(*alike):
+            if one != other and (one, other) != (pair[1].id, pair[0].id):
+                splices = code.rename(pair[0], one) + code.rename(pair[1], other)
+                idea = f"`{pair[0].id}` and `{pair[1].id}` are not the data that this step needs."
+                yield splices, Slip("wrong_data", idea), None
+
+
+@finder(78, ast.Constant)
+def typed_for_variable(node: ast.Constant, code: Code) -> Changes:
+    if number(node) is not None and not is_result(node, code):
+        for name in visible_variables(node, code, "number")[:12]:
+            yield code.put(node, name), _TYPED_WRONGLY, None
 
 
 @finder(68, ast.Name)
@@ -201,7 +229,7 @@ def other_column(node: ast.Constant | ast.Attribute, code: Code) -> Changes:
         return
     others = sorted(code.scope.columns, key=lambda name: not _are_alike(name, used))
     for name in [name for name in others if name != used][:8]:
-        slips = _wrong("column", used), _wrong("column", name)
+        slips = _wrong("column", used), _as_if("column", name)
         if isinstance(node, ast.Constant):
             yield code.put(node, repr(name)), *slips
         elif name.isidentifier():
@@ -246,3 +274,6 @@ def other_field(node: ast.Attribute | ast.Call, code: Code) -> Changes:
 
 
 _COLUMNS = Slip("swapped_columns", "Two columns are swapped: each is in the other's place.")
+_TYPED_WRONGLY = Slip(
+    "typed_for_variable", "A typed number stands where a quantity from the problem is needed.", 0
+)
