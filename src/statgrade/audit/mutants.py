@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import count
 from types import FunctionType
@@ -66,6 +67,23 @@ def _tidy(side: str) -> str:
         return side
 
 
+def _nudged(reference: Code) -> Iterator[Mutant]:
+    """Each fractional constant, a little smaller. That is no slip, so the catalogue lacks it."""
+    module = ast.Module(list(_family(reference)), [])
+    for shown in ast.walk(module):
+        for node in ast.iter_child_nodes(shown):
+            if (
+                isinstance(node, ast.Constant)
+                and isinstance(value := node.value, float)
+                and value % 1
+            ):
+                before = ast.unparse(shown)
+                node.value = float(f"{value * 0.9:.6g}")
+                label, changed = f"{before} -> {ast.unparse(shown)}", deepcopy(module)
+                node.value = value
+                yield Mutant(label, _compile(changed, reference))
+
+
 def mutants_of(reference: Code) -> Iterator[Mutant]:
     sources = [ast.unparse(definition) for definition in _family(reference)]
     audited, seen = _AUDITED.split(), {ast.dump(ast.parse("\n".join(sources)))}
@@ -80,6 +98,7 @@ def mutants_of(reference: Code) -> Iterator[Mutant]:
         before, _, after = map(_tidy, edit.label.partition(" -> "))
         boundary = before if edit.makes.name == "strict_or_inclusive" else ""
         yield Mutant(f"{before} -> {after}", _compile(module, reference), boundary)
+    yield from _nudged(reference)
 
 
 @dataclass

@@ -161,9 +161,7 @@ def typed_number(node: ast.Constant, code: Code) -> Changes:
     if is_result(node, code) and code.function[node] is None:
         return  # a typed answer that is near the right one shows no cause
     slip = POWER if is_operation(above, ast.Pow) and node is above.right else CONSTANT
-    if value % 1:
-        yield code.put(node, f"{value * 0.9:.6g}"), slip, None
-    else:
+    if value % 1 == 0:
         yield code.put(node, repr(value + 1)), slip, slip
         yield code.put(node, repr(value - 1)), slip, None
 

@@ -137,7 +137,7 @@ def log_of_a_product(call: ast.Call, code: Code) -> Changes:
         yield code.put(call, f"{code.np}.log({code.text(data)}).sum()"), UNDERFLOW, None
 
 
-@finder(56, ast.Compare)
+@finder(40, ast.Compare)
 def one_end_only(node: ast.Compare, code: Code) -> Changes:
     if len(node.ops) == 2:
         first = ast.Compare(node.left, node.ops[:1], node.comparators[:1])

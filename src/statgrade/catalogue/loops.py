@@ -98,7 +98,7 @@ def not_returned(function: ast.FunctionDef, code: Code) -> Changes:
 def accumulator(node: ast.Assign | ast.AugAssign, code: Code) -> Changes:
     if isinstance(node, ast.AugAssign):
         yield code.operator(node, node.target, node.value, "="), _KEPT, OVERWRITTEN
-    elif _in_loop(node, code):
+    elif _in_loop(node, code) and isinstance(node.targets[-1], ast.Name | ast.Subscript):
         for symbol in ("+=", "*="):
             yield code.operator(node, node.targets[-1], node.value, symbol), OVERWRITTEN, None
     if (
