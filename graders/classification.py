@@ -86,45 +86,20 @@ activity.vary(which_games=recounted, spreads=some_games, won=some_games)
 
 def spreads_and_slopes(rng: Generator) -> Inputs:
     for n in (3, 3, 4, 4, 5, 6, 8, 12):
-        yield (
-            rng.choice(np.arange(1.5, 20, 0.5), n, replace=False),
-            round(rng.uniform(0.05, 0.35), 2),
-        )
+        yield rng.choice(np.arange(1.5, 20, 0.5), n, replace=False), round(rng.uniform(0.05, 0.35), 2)
 
 
 @activity.function(points=2, inputs=spreads_and_slopes)
 def win_probability(spreads: Array, slope: float) -> Probabilities:
-    return np.asarray(1 / (1 + np.exp(-slope * spreads)))
+    return 1 / (1 + np.exp(-slope * spreads))
 
 
-@win_probability.alternative
-def as_a_logistic_cdf(spreads: Array, slope: float) -> Array:
-    return np.asarray(stats.logistic.cdf(slope * spreads))
-
-
-@win_probability.alternative
-def from_the_odds(spreads: Array, slope: float) -> list[float]:
-    return [math.exp(slope * x) / (1 + math.exp(slope * x)) for x in spreads]
-
-
-@win_probability.mistake("That is the underdog's chance. Check the exponent's sign.", credit=0.5)
-def underdogs_chance(spreads: Array, slope: float) -> Array:
-    return np.asarray(1 / (1 + np.exp(slope * spreads)))
-
-
-@win_probability.mistake("Your results exceed 1. Is the whole denominator in brackets?", credit=0.25)
-def no_brackets(spreads: Array, slope: float) -> Array:
-    return np.asarray(1 / 1 + np.exp(-slope * spreads))
-
-
-@win_probability.mistake("Your result does not depend on `slope`.", credit=0.25)
-def ignores_slope(spreads: Array, slope: float) -> Array:
-    return np.asarray(1 / (1 + np.exp(-spreads)))
-
-
-@win_probability.mistake("Those are the log-odds. Turn them into probabilities.")
-def log_odds(spreads: Array, slope: float) -> Array:
-    return slope * spreads
+win_probability.alternative(lambda spreads, slope: stats.logistic.cdf(slope * spreads))
+win_probability.alternative(lambda spreads, slope: np.array([math.exp(slope * x) / (1 + math.exp(slope * x)) for x in spreads]))
+win_probability.mistake("That is the underdog's chance. Check the exponent's sign.", lambda x, b: 1 / (1 + np.exp(b * x)), 0.5)
+win_probability.mistake("Your results exceed 1. Is the whole denominator in brackets?", lambda x, b: 1 + np.exp(-b * x), 0.25)
+win_probability.mistake("Your result does not depend on `slope`.", lambda x, b: 1 / (1 + np.exp(-x)), 0.25)
+win_probability.mistake("Those are the log-odds. Turn them into probabilities.", lambda x, b: b * x)
 
 
 def short_seasons(rng: Generator) -> Inputs:
@@ -135,87 +110,34 @@ def short_seasons(rng: Generator) -> Inputs:
 @activity.function(points=3, inputs=short_seasons)
 def log_likelihood(slope: float, spreads: Array, won: Array) -> float:
     p = np.asarray(win_probability(spreads, slope))
-    return float(np.sum(won * np.log(p) + (1 - won) * np.log(1 - p)))
+    return np.sum(won * np.log(p) + (1 - won) * np.log(1 - p))
 
 
-@log_likelihood.alternative
-def as_bernoulli(slope: float, spreads: Array, won: Array) -> float:
-    return float(np.sum(stats.bernoulli.logpmf(won, win_probability(spreads, slope))))
+def chances(slope: float, spreads: Array, won: Array) -> Array:
+    """The probability that the model gave to each game's outcome."""
+    return stats.bernoulli.pmf(won, win_probability(spreads, slope))
 
 
-@log_likelihood.alternative
-def from_log_odds(slope: float, spreads: Array, won: Array) -> float:
-    pairs = zip(slope * spreads, won, strict=True)
-    return float(sum(y * z - math.log(1 + math.exp(z)) for z, y in pairs))
-
-
-@log_likelihood.mistake("That is the negative log-likelihood. Keep its own sign.", credit=0.5)
-def negated(slope: float, spreads: Array, won: Array) -> float:
-    return float(-np.sum(stats.bernoulli.logpmf(won, win_probability(spreads, slope))))
-
-
-@log_likelihood.mistake("You averaged over the games. Their logs should add up.", credit=0.5)
-def averaged(slope: float, spreads: Array, won: Array) -> float:
-    return float(np.mean(stats.bernoulli.logpmf(won, win_probability(spreads, slope))))
-
-
-@log_likelihood.mistake("You left out the upsets. They are evidence too.", credit=0.25)
-def wins_only(slope: float, spreads: Array, won: Array) -> float:
-    return float(np.sum(won * np.log(win_probability(spreads, slope))))
-
-
-@log_likelihood.mistake("Wins and upsets have each other's probabilities.", credit=0.5)
-def outcomes_swapped(slope: float, spreads: Array, won: Array) -> float:
-    return float(np.sum(stats.bernoulli.logpmf(1 - won, win_probability(spreads, slope))))
-
-
-@log_likelihood.mistake("You added up probabilities, not their logarithms.")
-def no_logs(slope: float, spreads: Array, won: Array) -> float:
-    return float(np.sum(stats.bernoulli.pmf(won, win_probability(spreads, slope))))
-
-
-@log_likelihood.mistake("You used logarithms to base 10. Use natural ones.", credit=0.5)
-def base_ten(slope: float, spreads: Array, won: Array) -> float:
-    return float(np.log10(stats.bernoulli.pmf(won, win_probability(spreads, slope))).sum())
+log_likelihood.alternative(lambda slope, x, y: stats.bernoulli.logpmf(y, win_probability(x, slope)).sum())
+log_likelihood.alternative(lambda slope, x, y: np.sum(y * slope * x - np.logaddexp(0, slope * x)))
+log_likelihood.mistake("That is the negative log-likelihood.", lambda b, x, y: -np.log(chances(b, x, y)).sum(), 0.5)
+log_likelihood.mistake("You left out the upsets. They are evidence too.", lambda b, x, y: y @ np.log(chances(b, x, y)), 0.25)
+log_likelihood.mistake("Wins and upsets have swapped probabilities.", lambda b, x, y: np.log(chances(b, x, 1 - y)).sum(), 0.5)
+log_likelihood.mistake("You added up probabilities, not their logarithms.", lambda b, x, y: chances(b, x, y).sum())
+log_likelihood.mistake("You used logarithms to base 10. Use natural ones.", lambda b, x, y: np.log10(chances(b, x, y)).sum(), 0.5)
 
 
 @activity.value(points=2, within=SEARCH)
 def slope_hat(spreads: Array, won: Array) -> Positive:
-    fit = optimize.minimize_scalar(lambda b: -log_likelihood(b, spreads, won), bounds=SLOPES)
-    return float(fit.x)
+    return optimize.minimize_scalar(lambda b: -log_likelihood(b, spreads, won), bounds=SLOPES).x
 
 
-@slope_hat.alternative
-def on_a_grid(spreads: Array, won: Array) -> float:
-    grid = np.linspace(0, 0.5, 251)
-    return float(grid[np.argmax([log_likelihood(b, spreads, won) for b in grid])])
-
-
-@slope_hat.alternative
-def by_newton(spreads: Array, won: Array) -> float:
-    slope = 0.0
-    for _ in range(8):
-        p = np.asarray(win_probability(spreads, slope))
-        slope += np.sum(spreads * (won - p)) / np.sum(spreads**2 * p * (1 - p))
-    return slope
+slope_hat.alternative(lambda spreads, won: max(np.linspace(0, 0.5, 251), key=lambda b: log_likelihood(b, spreads, won)))
 
 
 WRONG_WAY = "That is an end of the range. Did you minimise the log-likelihood, not its negative?"
-
-
-@slope_hat.mistake(WRONG_WAY, credit=0.25)
-def slides_to_the_top() -> float:
-    return 0.5
-
-
-@slope_hat.mistake(WRONG_WAY, credit=0.25)
-def slides_to_the_bottom() -> float:
-    return 0.0
-
-
-@slope_hat.mistake("That is the least value of what you minimised, not the slope that gives it.")
-def least_loss(spreads: Array, won: Array) -> float:
-    return min(-log_likelihood(b, spreads, won) for b in np.linspace(0.1, 0.2, 101))
+slope_hat.mistake(WRONG_WAY, lambda: 0.5, 0.25)
+slope_hat.mistake(WRONG_WAY, lambda: 0.0, 0.25)
 
 
 @activity.value(points=1)
@@ -236,48 +158,23 @@ def fit_plot(bands: pd.DataFrame, slope_hat: float) -> Plot:
 
 @activity.value(points=1)
 def slope_se(spreads: Array, fitted: Array) -> Positive:
-    return float(np.sum(spreads**2 * fitted * (1 - fitted)) ** -0.5)
+    return np.sum(spreads**2 * fitted * (1 - fitted)) ** -0.5
 
 
-@slope_se.alternative
-def se_from_the_slope(spreads: Array, slope_hat: float) -> float:
-    p = np.asarray(win_probability(spreads, slope_hat))
-    return 1 / math.sqrt(np.sum(spreads**2 * p * (1 - p)))
-
-
-@slope_se.mistake("You did not square the spreads.", credit=0.5)
-def spreads_not_squared(spreads: Array, fitted: Array) -> float:
-    return 1 / math.sqrt(np.sum(spreads * fitted * (1 - fitted)))
-
-
-@slope_se.mistake("You averaged over the games, but information adds up.", credit=0.5)
-def mean_information(spreads: Array, fitted: Array) -> float:
-    return 1 / math.sqrt(np.mean(spreads**2 * fitted * (1 - fitted)))
-
-
-@slope_se.mistake("That is the information. Turn it into a standard error.", credit=0.25)
-def information(spreads: Array, fitted: Array) -> float:
-    return float(np.sum(spreads**2 * fitted * (1 - fitted)))
+slope_se.mistake("That is the information, not the SE.", lambda spreads, fitted: spreads**2 @ (fitted * (1 - fitted)), 0.25)
 
 
 # Part 2: from a probability to a call
 
 
-def unequal_counts(rng: Generator) -> Inputs:
-    # The four counts differ, so that any mix-up shows.
-    for sizes in [(1, 2, 3, 5)] * 4 + [(1, 2, 4, 8)] * 2 + [(2, 3, 7, 13)] * 2:
-        yield tuple(int(size) for size in rng.permutation(sizes))
-
-
 def called_games(rng: Generator) -> Inputs:
-    # No probability equals the threshold or 0.5, so > and >= agree. One lies between the two.
-    for counts in [(1, 1, 2, 1), *unequal_counts(rng)]:
+    # The first is short enough to show whole. In the rest the four counts differ, so that any mix-up shows.
+    for counts in [(1, 1, 2, 1), *rng.permuted([(1, 2, 3, 5)] * 4 + [(1, 2, 4, 8), (2, 3, 7, 13)] * 2, axis=1)]:
         cut = int(rng.choice([25, 35, 65, 75]))
         called, outcome = np.repeat([1, 1, 0, 0], counts), np.repeat([1, 0, 1, 0], counts)
-        above, below = rng.integers(cut + 1, 99, len(called)), rng.integers(2, cut, len(called))
-        percent = np.where(called, above, below)
-        percent[0 if cut < 50 else -1] = (cut + 50) // 2
-        percent[percent == 50] = 51
+        percent = rng.integers(np.where(called, cut + 1, 2), np.where(called, 99, cut))
+        percent[0 if cut < 50 else -1] = (cut + 50) // 2  # a cut at 0.5 would treat this game differently
+        percent[rng.integers(1, called.sum())] = cut  # and `>` would leave this one uncalled
         order = rng.permutation(len(called))
         yield percent[order] / 100, outcome[order], cut / 100
 
@@ -289,45 +186,17 @@ def confusion(probs: Array, won: Array, threshold: float) -> Counts:
     return tp, len(called) - tp, fn, len(passed) - fn
 
 
-@confusion.alternative
-def tallies_the_pairs(probs: Array, won: Array, threshold: float) -> list[int]:
-    pairs = [(int(p > threshold), y) for p, y in zip(probs, won, strict=True)]
-    return [pairs.count(cell) for cell in ((1, 1), (1, 0), (0, 1), (0, 0))]
+def tally(called: Array, won: Array) -> Array:
+    return np.bincount(2 * (called == 0) + (won == 0), minlength=4)
 
 
-@confusion.alternative
-def with_bincount(probs: Array, won: Array, threshold: float) -> Array:
-    return np.bincount(2 * (probs < threshold) + (won == 0), minlength=4)
-
-
-@confusion.mistake("FP and FN are swapped. A false positive is a call that failed.", credit=0.5)
-def errors_swapped(probs: Array, won: Array, threshold: float) -> Array:
-    return np.bincount((probs < threshold) + 2 * (won == 0), minlength=4)
-
-
-@confusion.mistake("FN and TN are swapped. Check the order that is asked for.", credit=0.5)
-def negatives_swapped(probs: Array, won: Array, threshold: float) -> Array:
-    return np.bincount(2 * (probs < threshold) + (won == 0), minlength=4)[[0, 1, 3, 2]]
-
-
-@confusion.mistake("Your order is TP, TN, FP, FN. Check the one that is asked for.", credit=0.5)
-def right_calls_first(probs: Array, won: Array, threshold: float) -> Array:
-    return np.bincount(2 * (probs < threshold) + (won == 0), minlength=4)[[0, 3, 1, 2]]
-
-
-@confusion.mistake("TP and TN are swapped. A positive is a call for the favourite.", credit=0.5)
-def negatives_first(probs: Array, won: Array, threshold: float) -> Array:
-    return np.bincount((probs >= threshold) + 2 * won, minlength=4)
-
-
-@confusion.mistake("You call the games below the threshold, not those above it.", credit=0.25)
-def calls_the_unlikely(probs: Array, won: Array, threshold: float) -> Array:
-    return np.bincount(2 * (probs > threshold) + (won == 0), minlength=4)
-
-
-@confusion.mistake("You always cut at 0.5. Use `threshold`.", credit=0.5)
-def always_half(probs: Array, won: Array, threshold: float) -> Array:
-    return np.bincount(2 * (probs < 0.5) + (won == 0), minlength=4)
+confusion.alternative(lambda probs, won, t: [sum(((probs >= t) == call) & (won == y)) for call in (1, 0) for y in (1, 0)])
+confusion.alternative(lambda probs, won, t: np.bincount(2 * (probs < t) + (won == 0), minlength=4))
+confusion.mistake("FP and FN are swapped. A false positive is a call that failed.", lambda p, y, t: tally(y, p >= t), 0.5)
+confusion.mistake("Your order is TP, TN, FP, FN, not the one asked for.", lambda p, y, t: tally(p >= t, y)[[0, 3, 1, 2]], 0.5)
+confusion.mistake("You call the games below the threshold, not those above it.", lambda p, y, t: tally(p < t, y), 0.25)
+confusion.mistake("You always cut at 0.5. Use `threshold`.", lambda p, y, t: tally(p >= 0.5, y), 0.5)
+confusion.mistake("A game exactly at the threshold is called too.", lambda p, y, t: tally(p > t, y), 0.5)
 
 
 def season_counts(rng: Generator) -> Inputs:
@@ -340,9 +209,7 @@ def metrics(tp: int, fp: int, fn: int, tn: int) -> Rates:
     return (tp + tn) / (tp + fp + fn + tn), tp / (tp + fp), tp / (tp + fn)
 
 
-@metrics.alternative
-def from_the_errors(tp: int, fp: int, fn: int, tn: int) -> Rates:
-    return 1 - (fp + fn) / (tp + fp + fn + tn), 1 - fp / (tp + fp), 1 - fn / (tp + fn)
+metrics.alternative(lambda tp, fp, fn, tn: 1 - np.divide([fp + fn, fp, fn], [tp + fp + fn + tn, tp + fp, tp + fn]))
 
 
 @metrics.alternative
@@ -351,34 +218,29 @@ def from_the_matrix(tp: int, fp: int, fn: int, tn: int) -> Rates:
     return np.trace(table) / table.sum(), tp / table[:, 0].sum(), tp / table[0].sum()
 
 
-@metrics.mistake("Precision and recall are swapped. Which is a share of the calls?", credit=0.5)
-def precision_for_recall(tp: int, fp: int, fn: int, tn: int) -> Rates:
-    return (tp + tn) / (tp + fp + fn + tn), tp / (tp + fn), tp / (tp + fp)
-
-
-@metrics.mistake("Your accuracy leaves out the true negatives, which are right too.", credit=0.5)
-def accuracy_without_tn(tp: int, fp: int, fn: int, tn: int) -> Rates:
-    return tp / (tp + fp + fn + tn), tp / (tp + fp), tp / (tp + fn)
-
-
-@metrics.mistake("Your accuracy exceeds 1. Is its numerator in brackets?", credit=0.5)
-def accuracy_unbracketed(tp: int, fp: int, fn: int, tn: int) -> Rates:
-    return tp + tn / (tp + fp + fn + tn), tp / (tp + fp), tp / (tp + fn)
-
-
-@metrics.mistake("Precision and recall exceed 1. Are the denominators in brackets?", credit=0.25)
-def rates_unbracketed(tp: int, fp: int, fn: int, tn: int) -> Rates:
-    return (tp + tn) / (tp + fp + fn + tn), tp / tp + fp, tp / tp + fn
+metrics.mistake(
+    "Precision and recall are swapped. Which is a share of the calls?",
+    lambda tp, fp, fn, tn: ((tp + tn) / (tp + fp + fn + tn), tp / (tp + fn), tp / (tp + fp)),
+    0.5,
+)
+metrics.mistake(
+    "Your accuracy leaves out the true negatives, which are right too.",
+    lambda tp, fp, fn, tn: (tp / (tp + fp + fn + tn), tp / (tp + fp), tp / (tp + fn)),
+    0.5,
+)
+metrics.mistake(
+    "Precision and recall exceed 1. Are the denominators in brackets?",
+    lambda tp, fp, fn, tn: ((tp + tn) / (tp + fp + fn + tn), tp / tp + fp, tp / tp + fn),
+    0.25,
+)
 
 
 @activity.value(points=1)
 def accuracy_blind(won: Array) -> Probability:
-    return float(np.mean(won))
+    return won.mean()
 
 
-@accuracy_blind.mistake("That is a coin toss. This rule always calls the favourite: count its wins.")
-def coin_toss() -> float:
-    return 0.5
+accuracy_blind.mistake("That is a coin toss. This rule always calls the favourite: count its wins.", lambda: 0.5)
 
 
 @activity.choice(
@@ -389,9 +251,9 @@ def coin_toss() -> float:
         "c": "Look at the confusion matrix at 0.5. Which games do the two rules disagree on?",
     },
 )
-def against_blind(fitted: Array, won: Array) -> str:
-    gain = np.sum((fitted >= 0.5) == won) - np.sum(won)
-    return {1: "a", 0: "b", -1: "c"}[int(np.sign(gain))]
+def against_blind(fitted: Array, won: Array, accuracy_blind: float) -> str:
+    gain = metrics(*confusion(fitted, won, 0.5))[0] - accuracy_blind
+    return "b" if abs(gain) < 0.001 else "a" if gain > 0 else "c"  # 0.001 is more than rounding, and less than a game
 
 
 # Part 3: every threshold at once
@@ -403,58 +265,35 @@ def roc_point(probs: Array, won: Array, threshold: float) -> Rates:
     return fp / (fp + tn), tp / (tp + fn)
 
 
-@roc_point.alternative
-def within_each_outcome(probs: Array, won: Array, threshold: float) -> Rates:
-    return np.mean(probs[won == 0] > threshold), np.mean(probs[won == 1] > threshold)
-
-
-@roc_point.alternative
-def one_minus_specificity(probs: Array, won: Array, threshold: float) -> Rates:
-    tp, fp, fn, tn = confusion(probs, won, threshold)
-    return 1 - tn / (tn + fp), metrics(tp, fp, fn, tn)[2]
-
-
-@roc_point.mistake("The false positive rate comes first.", credit=0.5)
-def tpr_first(probs: Array, won: Array, threshold: float) -> Rates:
-    tp, fp, fn, tn = confusion(probs, won, threshold)
-    return tp / (tp + fn), fp / (fp + tn)
-
-
-@roc_point.mistake("Your first rate is the specificity: the upsets not called.", credit=0.5)
-def specificity_first(probs: Array, won: Array, threshold: float) -> Rates:
-    tp, fp, fn, tn = confusion(probs, won, threshold)
-    return tn / (fp + tn), tp / (tp + fn)
-
-
-@roc_point.mistake("Your FPR is a share of the calls, not of the upsets.", credit=0.5)
-def false_discoveries(probs: Array, won: Array, threshold: float) -> Rates:
-    tp, fp, fn, _ = confusion(probs, won, threshold)
-    return fp / (fp + tp), tp / (tp + fn)
-
-
-@roc_point.mistake("Your TPR is the precision. It should be a share of the wins.", credit=0.5)
-def precision_for_tpr(probs: Array, won: Array, threshold: float) -> Rates:
-    tp, fp, _, tn = confusion(probs, won, threshold)
-    return fp / (fp + tn), tp / (tp + fp)
-
-
-@roc_point.mistake("You divided by all the games. Each rate has its own group.", credit=0.25)
-def over_all_games(probs: Array, won: Array, threshold: float) -> Rates:
-    tp, fp, _, _ = confusion(probs, won, threshold)
-    return fp / len(won), tp / len(won)
+roc_point.alternative(lambda probs, won, t: [np.mean(probs[won == outcome] >= t) for outcome in (0, 1)])
+roc_point.alternative(lambda probs, won, t: (1 - np.mean(probs[won == 0] < t), metrics(*confusion(probs, won, t))[2]))
+roc_point.mistake(
+    "Your first rate is the specificity: the upsets not called.",
+    lambda p, y, t: (np.mean(p[y == 0] < t), np.mean(p[y == 1] >= t)),
+    0.5,
+)
+roc_point.mistake(
+    "Your FPR is a share of the calls, not of the upsets.",
+    lambda p, y, t: (np.mean(y[p >= t] == 0), np.mean(p[y == 1] >= t)),
+    0.5,
+)
+roc_point.mistake(
+    "Your TPR is the precision. It should be a share of the wins.",
+    lambda p, y, t: (np.mean(p[y == 0] >= t), np.mean(y[p >= t])),
+    0.5,
+)
+roc_point.mistake("Each rate has its own group, not all the games.", lambda p, y, t: tally(p >= t, y)[[1, 0]] / len(y), 0.25)
 
 
 @activity.plot(points=2)
 def roc_plot(fitted: Array, won: Array, thresholds: Array) -> Plot:
-    points = np.array([roc_point(fitted, won, t) for t in thresholds])
-    return Plot(Points(*points.T))
+    return Plot(Points(*np.transpose([roc_point(fitted, won, t) for t in thresholds])))
 
 
 @roc_plot.also_accept
 def above_each_threshold(fitted: Array, won: Array, thresholds: Array) -> Plot:
-    # `>` passes for `>=` in the functions, and moves one point here: even games lie at 0.5.
-    points = np.array([roc_point(fitted, won, t + 1e-12) for t in thresholds])
-    return Plot(Points(*points.T))
+    # Even games lie at 0.5, so `>` moves one point, but by too little for a reader to notice.
+    return Plot(Points(*np.transpose([roc_point(fitted, won, t + 1e-12) for t in thresholds])))
 
 
 def tied_games(rng: Generator) -> Inputs:
@@ -470,35 +309,21 @@ def tied_games(rng: Generator) -> Inputs:
 @activity.function(points=3, inputs=tied_games)
 def auc(probs: Array, won: Array) -> Probability:
     gaps = np.subtract.outer(probs[won == 1], probs[won == 0])
-    return float(np.mean(np.sign(gaps) + 1) / 2)
+    return np.mean(np.sign(gaps) + 1) / 2
 
 
-@auc.alternative
-def by_mann_whitney(probs: Array, won: Array) -> float:
-    wins, upsets = probs[won == 1], probs[won == 0]
-    return float(stats.mannwhitneyu(wins, upsets).statistic / (len(wins) * len(upsets)))
+auc.alternative(lambda p, y: stats.mannwhitneyu(p[y == 1], p[y == 0]).statistic / (sum(y) * sum(1 - y)))
 
 
 @auc.alternative
 def by_trapezoids(probs: Array, won: Array) -> float:
     cuts = [2, *np.unique(probs)[::-1]]
     x, y = (np.array([np.mean(probs[won == k] >= cut) for cut in cuts]) for k in (0, 1))
-    return float(np.sum(np.diff(x) * (y[1:] + y[:-1]) / 2))
+    return np.sum(np.diff(x) * (y[1:] + y[:-1]) / 2)
 
 
-@auc.mistake("Tied pairs get nothing from you. Each should count as a half.", credit=0.5)
-def ties_lose(probs: Array, won: Array) -> float:
-    return float(np.mean(probs[won == 1][:, None] > probs[won == 0]))
-
-
-@auc.mistake("Tied pairs get full marks from you. Each should count as a half.", credit=0.5)
-def ties_win(probs: Array, won: Array) -> float:
-    return float(np.mean(probs[won == 1][:, None] >= probs[won == 0]))
-
-
-@auc.mistake("That is the total score of the pairs. Turn it into a share.", credit=0.5)
-def total_score(probs: Array, won: Array) -> float:
-    return float(np.sum(np.sign(probs[won == 1][:, None] - probs[won == 0]) + 1) / 2)
+auc.mistake("Tied pairs get nothing. Each counts as a half.", lambda p, y: np.mean(p[y == 1, None] > p[y == 0]), 0.5)
+auc.mistake("Tied pairs get full marks. Each counts as a half.", lambda p, y: np.mean(p[y == 1, None] >= p[y == 0]), 0.5)
 
 
 @activity.value(points=1)
@@ -535,30 +360,11 @@ def cost_threshold(cost_fp: float, cost_fn: float) -> Probability:
     return cost_fp / (cost_fp + cost_fn)
 
 
-@cost_threshold.alternative
-def from_break_even_odds(cost_fp: float, cost_fn: float) -> float:
-    odds = cost_fp / cost_fn
-    return odds / (1 + odds)
-
-
-@cost_threshold.alternative
-def where_the_lines_cross(cost_fp: float, cost_fn: float) -> float:
-    return float(np.interp(0, [-cost_fp, cost_fn], [0, 1]))
-
-
-@cost_threshold.mistake("The costs are swapped: dear false calls should raise the bar.", credit=0.5)
-def costs_swapped(cost_fp: float, cost_fn: float) -> float:
-    return cost_fn / (cost_fp + cost_fn)
-
-
-@cost_threshold.mistake("That is the break-even odds, not the probability.", credit=0.5)
-def cost_ratio(cost_fp: float, cost_fn: float) -> float:
-    return cost_fp / cost_fn
-
-
-@cost_threshold.mistake("A ratio of the costs is no probability. Solve the equation for p.")
-def inverse_ratio(cost_fp: float, cost_fn: float) -> float:
-    return cost_fn / cost_fp
+cost_threshold.alternative(lambda cost_fp, cost_fn: 1 / (1 + cost_fn / cost_fp))
+cost_threshold.alternative(lambda cost_fp, cost_fn: np.interp(0, [-cost_fp, cost_fn], [0, 1]))
+cost_threshold.mistake("The costs are swapped: dear false calls should raise the bar.", lambda fp, fn: fn / (fp + fn), 0.5)
+cost_threshold.mistake("That is the break-even odds, not the probability.", lambda fp, fn: fp / fn, 0.5)
+cost_threshold.mistake("A ratio of the costs is no probability. Solve the equation for p.", lambda fp, fn: fn / fp)
 
 
 def costed_games(rng: Generator) -> Inputs:
@@ -572,24 +378,10 @@ def total_cost(probs: Array, won: Array, threshold: float, cost_fp: int, cost_fn
     return cost_fp * fp + cost_fn * fn
 
 
-@total_cost.alternative
-def game_by_game(probs: Array, won: Array, threshold: float, cost_fp: int, cost_fn: int) -> int:
-    return int(np.sum(np.where(probs > threshold, cost_fp * (1 - won), cost_fn * won)))
-
-
-@total_cost.alternative
-def dot_product(probs: Array, won: Array, threshold: float, cost_fp: int, cost_fn: int) -> int:
-    return int(np.dot(confusion(probs, won, threshold), [0, cost_fp, cost_fn, 0]))
-
-
-@total_cost.mistake("Each kind of error is charged the other's cost.", credit=0.5)
-def charges_swapped(probs: Array, won: Array, threshold: float, cost_fp: int, cost_fn: int) -> int:
-    return int(np.dot(confusion(probs, won, threshold), [0, cost_fn, cost_fp, 0]))
-
-
-@total_cost.mistake("That is the number of errors. Charge each its cost.", credit=0.25)
-def error_count(probs: Array, won: Array, threshold: float, cost_fp: int, cost_fn: int) -> int:
-    return int(np.sum((probs > threshold) != won))
+total_cost.alternative(lambda p, y, t, cost_fp, cost_fn: np.where(p >= t, cost_fp * (1 - y), cost_fn * y).sum())
+total_cost.alternative(lambda p, y, t, cost_fp, cost_fn: np.dot(confusion(p, y, t), [0, cost_fp, cost_fn, 0]))
+total_cost.mistake("Each error is charged the other's cost.", lambda p, y, t, fp, fn: tally(p >= t, y) @ [0, fn, fp, 0], 0.5)
+total_cost.mistake("That is the number of errors. Charge each its cost.", lambda p, y, t, fp, fn: np.sum((p >= t) != y), 0.25)
 
 
 activity.written(

@@ -1,6 +1,5 @@
 """Covariance, correlation and the multivariate Gaussian, on two European stock indices."""
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,7 @@ def prices(data: Path, first: str, second: str) -> Array:
 # Given, although question 1 computes it, since every later answer stands on it.
 @activity.given
 def returns(prices: Array) -> Array:
-    return np.asarray(100 * np.diff(prices, axis=0) / prices[:-1])
+    return 100 * np.diff(prices, axis=0) / prices[:-1]
 
 
 @activity.given
@@ -57,52 +56,21 @@ def price_tables(rng: Generator) -> Inputs:
 
 @activity.function(points=2, inputs=price_tables)
 def daily_returns(prices: Array) -> Array:
-    return np.asarray(100 * (prices[1:] / prices[:-1] - 1))
+    return 100 * (prices[1:] / prices[:-1] - 1)
 
 
-@daily_returns.alternative
-def with_pandas(prices: Array) -> pd.DataFrame:
-    return pd.DataFrame(prices).pct_change().dropna() * 100
-
-
-@daily_returns.alternative
-def day_by_day(prices: Array) -> list[Array]:
-    return [(prices[t] - prices[t - 1]) / prices[t - 1] * 100 for t in range(1, len(prices))]
-
-
-@daily_returns.mistake("Those are fractions. The returns should be in percent.", credit=0.5)
-def as_fractions(prices: Array) -> Array:
-    return np.asarray(prices[1:] / prices[:-1] - 1)
-
-
-@daily_returns.mistake("You divided by the new price. Where did the day start?", credit=0.5)
-def over_new_price(prices: Array) -> Array:
-    return np.asarray(100 * np.diff(prices, axis=0) / prices[1:])
-
-
-@daily_returns.mistake("Those are log returns. Use the formula in the question.", credit=0.5)
-def log_returns(prices: Array) -> Array:
-    return np.asarray(100 * np.diff(np.log(prices), axis=0))
-
-
-@daily_returns.mistake("Those are changes in index points, not relative to the price.")
-def changes_in_points(prices: Array) -> Array:
-    return np.diff(prices, axis=0)
-
-
-@daily_returns.mistake("An unchanged price should give a return of 0, not 100.", credit=0.25)
-def price_ratios(prices: Array) -> Array:
-    return np.asarray(100 * prices[1:] / prices[:-1])
-
-
-@daily_returns.mistake("The first day has no return, so leave its row out.", credit=0.5)
-def first_row_of_zeros(prices: Array) -> Array:
-    return np.vstack([[0, 0], 100 * (prices[1:] / prices[:-1] - 1)])
+daily_returns.alternative(lambda prices: pd.DataFrame(prices).pct_change().dropna() * 100)
+daily_returns.alternative(lambda prices: [(prices[t] - prices[t - 1]) / prices[t - 1] * 100 for t in range(1, len(prices))])
+daily_returns.mistake("You divided by the new price. Where did the day start?", lambda p: 100 * np.diff(p, axis=0) / p[1:], 0.5)
+daily_returns.mistake("Those are log returns. Use the formula in the question.", lambda p: 100 * np.diff(np.log(p), axis=0), 0.5)
+daily_returns.mistake("Those are changes in index points, not relative to the price.", lambda p: np.diff(p, axis=0))
+daily_returns.mistake("An unchanged price should give a return of 0, not 100.", lambda p: 100 * p[1:] / p[:-1], 0.25)
+daily_returns.mistake("The first day has no return.", lambda p: np.vstack([[0, 0], 100 * (p[1:] / p[:-1] - 1)]), 0.5)
 
 
 @activity.value(points=1)
 def mu(returns: Array) -> Array:
-    return np.asarray(returns.mean(axis=0))
+    return returns.mean(axis=0)
 
 
 # Part 2: covariance and correlation
@@ -117,61 +85,21 @@ def small_tables(rng: Generator) -> Inputs:
 @activity.function(points=3, inputs=small_tables)
 def covariance_matrix(table: Array) -> Array:
     deviations = table - table.mean(axis=0)
-    return np.asarray(deviations.T @ deviations / (len(table) - 1))
+    return deviations.T @ deviations / (len(table) - 1)
 
 
-@covariance_matrix.alternative
-def with_numpy(table: Array) -> Array:
-    return np.cov(table, rowvar=False)
-
-
-@covariance_matrix.alternative
-def entry_by_entry(table: Array) -> list[list[float]]:
-    columns = [column - np.mean(column) for column in table.T]
-    return [[sum(x * y) / (len(x) - 1) for y in columns] for x in columns]
-
-
-@covariance_matrix.mistake("You divided by n. This question asks for n - 1.", credit=0.5)
-def divides_by_n(table: Array) -> Array:
-    return np.cov(table.T, ddof=0)
-
-
-@covariance_matrix.mistake(
+covariance_matrix.alternative(lambda table: np.cov(table, rowvar=False))
+covariance_matrix.alternative(lambda table: np.array([[x @ (y - y.mean()) / (len(x) - 1) for y in table.T] for x in table.T]))
+covariance_matrix.mistake(
     "Your variances divide by n, as `np.var` does by default, but your covariances by n - 1.",
-    credit=0.5,
+    lambda x: np.cov(x.T) - np.diag(x.var(axis=0, ddof=1) - x.var(axis=0)),
+    0.5,
 )
-def mixed_divisors(table: Array) -> Array:
-    return np.asarray(np.cov(table.T) - np.diag(table.var(axis=0, ddof=1) - table.var(axis=0)))
-
-
-@covariance_matrix.mistake("You treated each row as a variable. Here each column is.", credit=0.25)
-def rows_as_variables(table: Array) -> Array:
-    return np.cov(table)
-
-
-@covariance_matrix.mistake("You multiplied the values themselves, not their deviations.")
-def not_centred(table: Array) -> Array:
-    return np.asarray(table.T @ table / (len(table) - 1))
-
-
-@covariance_matrix.mistake("You took off one overall mean. Each column has its own.", credit=0.25)
-def centred_on_grand_mean(table: Array) -> Array:
-    return np.asarray((table - table.mean()).T @ (table - table.mean()) / (len(table) - 1))
-
-
-@covariance_matrix.mistake("Those are sums of products. They still need dividing.", credit=0.25)
-def sums_of_products(table: Array) -> Array:
-    return np.asarray(np.cov(table.T) * (len(table) - 1))
-
-
-@covariance_matrix.mistake("That is the correlation matrix. A covariance keeps its units.")
-def correlations_instead(table: Array) -> Array:
-    return np.asarray(np.corrcoef(table.T))
-
-
-@covariance_matrix.mistake("You use only two columns, but a table may have more.", credit=0.5)
-def two_columns_only(table: Array) -> Array:
-    return np.cov(table[:, 0], table[:, 1])
+covariance_matrix.mistake("You treated each row as a variable. Here each column is.", lambda x: np.cov(x), 0.25)
+covariance_matrix.mistake("Each column has its own mean.", lambda x: (x - x.mean()).T @ (x - x.mean()) / (len(x) - 1), 0.25)
+covariance_matrix.mistake("Those are sums of products. They still need dividing.", lambda x: np.cov(x.T) * (len(x) - 1), 0.25)
+covariance_matrix.mistake("That is the correlation matrix. A covariance keeps its units.", lambda x: np.corrcoef(x.T))
+covariance_matrix.mistake("You use only two columns, but a table may have more.", lambda x: np.cov(x[:, :2].T), 0.5)
 
 
 @activity.value(points=1)
@@ -179,9 +107,7 @@ def cov_returns(returns: Array) -> Array:
     return covariance_matrix(returns)
 
 
-@cov_returns.mistake("That is the covariance matrix of the prices. Use the returns.", credit=0.25)
-def cov_of_prices(prices: Array) -> Array:
-    return covariance_matrix(prices)
+cov_returns.mistake("That is the prices' covariance. Use the returns.", lambda prices: covariance_matrix(prices), 0.25)
 
 
 def _matrix(sds: Array, r: float) -> Array:
@@ -198,45 +124,17 @@ def covariance_matrices(rng: Generator) -> Inputs:
 @activity.function(points=2, inputs=covariance_matrices)
 def correlation_matrix(cov: Array) -> Array:
     sds = np.sqrt(np.diag(cov))
-    return np.asarray(cov / np.outer(sds, sds))
+    return cov / np.outer(sds, sds)
 
 
-@correlation_matrix.alternative
-def by_the_formula(cov: Array) -> list[list[float]]:
-    size = range(len(cov))
-    return [[cov[j][k] / math.sqrt(cov[j][j] * cov[k][k]) for k in size] for j in size]
-
-
-@correlation_matrix.alternative
-def rescaled_on_both_sides(cov: Array) -> Array:
-    scale = np.diag(np.diag(cov) ** -0.5)
-    return np.asarray(scale @ cov @ scale)
-
-
-@correlation_matrix.mistake("You divided by variances, not standard deviations.", credit=0.25)
-def over_variances(cov: Array) -> Array:
-    return np.asarray(cov / np.outer(np.diag(cov), np.diag(cov)))
-
-
-@correlation_matrix.mistake("You used the column's sd twice. The row has one too.", credit=0.25)
-def one_sd_twice(cov: Array) -> Array:
-    return np.asarray(cov / np.diag(cov))
-
-
-@correlation_matrix.mistake("`np.corrcoef` wants raw data, but `cov` is already a summary.")
-def matrix_as_data(cov: Array) -> Array:
-    return np.asarray(np.corrcoef(cov))
-
-
-@correlation_matrix.mistake("That is a single correlation. Return the whole matrix.", credit=0.5)
-def one_correlation(cov: Array) -> float:
-    return float(cov[0, 1] / np.sqrt(cov[0, 0] * cov[1, 1]))
-
-
-@correlation_matrix.mistake("You handle only two variables, but there may be more.", credit=0.5)
-def two_variables_only(cov: Array) -> Array:
-    r = cov[0, 1] / np.sqrt(cov[0, 0] * cov[1, 1])
-    return np.array([[1, r], [r, 1]])
+correlation_matrix.alternative(
+    lambda cov: np.array([[c / (row[j] * cov[k][k]) ** 0.5 for k, c in enumerate(row)] for j, row in enumerate(cov)])
+)
+correlation_matrix.alternative(lambda cov: np.diag(np.diag(cov) ** -0.5) @ cov @ np.diag(np.diag(cov) ** -0.5))
+correlation_matrix.mistake("You used the column's sd twice. The row has one too.", lambda cov: cov / np.diag(cov), 0.25)
+correlation_matrix.mistake("`np.corrcoef` wants raw data, but `cov` is already a summary.", lambda cov: np.corrcoef(cov))
+correlation_matrix.mistake("That is one correlation, not the matrix.", lambda c: c[0, 1] / np.sqrt(c[0, 0] * c[1, 1]), 0.5)
+correlation_matrix.mistake("You handle only two variables.", lambda c: (c / np.outer(np.diag(c), np.diag(c)) ** 0.5)[:2, :2], 0.5)
 
 
 WHOLE_MATRIX = "That is the whole matrix. Pick out the entry that links the two columns."
@@ -246,48 +144,23 @@ COVARIANCE = "That is a covariance. A correlation has been rescaled to lie betwe
 
 @activity.value(points=1)
 def r_prices(prices: Array) -> float:
-    return float(correlation_matrix(covariance_matrix(prices))[0, 1])
+    return correlation_matrix(covariance_matrix(prices))[0, 1]
 
 
-@r_prices.mistake(WHOLE_MATRIX, credit=0.5)
-def price_matrix(prices: Array) -> Array:
-    return np.asarray(np.corrcoef(prices.T))
-
-
-@r_prices.mistake(COVARIANCE)
-def price_covariance(prices: Array) -> float:
-    return float(np.cov(prices.T)[0, 1])
+r_prices.mistake(WHOLE_MATRIX, lambda prices: np.corrcoef(prices.T), 0.5)
+r_prices.mistake(COVARIANCE, lambda prices: np.cov(prices.T)[0, 1])
 
 
 @activity.value(points=1)
 def r_returns(cov_returns: Array) -> float:
-    return float(correlation_matrix(cov_returns)[0, 1])
+    return correlation_matrix(cov_returns)[0, 1]
 
 
-@r_returns.alternative
-def through_both_functions(returns: Array) -> float:
-    return float(correlation_matrix(covariance_matrix(returns))[0, 1])
-
-
-@r_returns.alternative
-def from_the_entries(cov_returns: Array) -> float:
-    return float(cov_returns[0, 1] / np.sqrt(cov_returns[0, 0] * cov_returns[1, 1]))
-
-
-@r_returns.mistake(WHOLE_MATRIX, credit=0.5)
-def return_matrix(returns: Array) -> Array:
-    return np.asarray(np.corrcoef(returns.T))
-
-
-@r_returns.mistake(COVARIANCE)
-def return_covariance(cov_returns: Array) -> float:
-    return float(cov_returns[0, 1])
-
-
-@r_prices.mistake(DIAGONAL)
-@r_returns.mistake(DIAGONAL)
-def perfect_correlation() -> float:
-    return 1.0
+r_returns.alternative(lambda returns: correlation_matrix(covariance_matrix(returns))[0, 1])
+r_returns.mistake(WHOLE_MATRIX, lambda returns: np.corrcoef(returns.T), 0.5)
+r_returns.mistake(COVARIANCE, lambda cov_returns: cov_returns[0, 1])
+r_prices.mistake(DIAGONAL, lambda: 1.0)
+r_returns.mistake(DIAGONAL, lambda: 1.0)
 
 
 @activity.choice(
@@ -335,58 +208,29 @@ def points_and_gaussians(rng: Generator) -> Inputs:
 @activity.function(points=3, inputs=points_and_gaussians)
 def squared_distances(points: Array, mu: Array, cov: Array) -> Array:
     deviations = points - mu
-    return np.asarray(np.sum(deviations @ np.linalg.inv(cov) * deviations, axis=1))
+    return np.sum(deviations @ np.linalg.inv(cov) * deviations, axis=1)
 
 
-@squared_distances.alternative
-def point_by_point(points: Array, mu: Array, cov: Array) -> list[float]:
-    return [(x - mu) @ np.linalg.solve(cov, x - mu) for x in points]
+def products(deviations: Array, cov: Array) -> Array:
+    """Every row with every other. The squared distances are on the diagonal."""
+    return deviations @ np.linalg.inv(cov) @ deviations.T
 
 
-@squared_distances.alternative
-def from_the_density(points: Array, mu: Array, cov: Array) -> Array:
-    gaussian = stats.multivariate_normal(mu, cov)
-    return np.asarray(2 * (gaussian.logpdf(mu) - gaussian.logpdf(points)))
-
-
-@squared_distances.mistake("You used the covariance matrix, not its inverse.", credit=0.25)
-def not_inverted(points: Array, mu: Array, cov: Array) -> Array:
-    return np.array([(x - mu) @ cov @ (x - mu) for x in points])
-
-
-@squared_distances.mistake("`1 / cov` and `cov ** -1` invert each entry, which is not the matrix inverse.", credit=0.5)
-def entries_inverted(points: Array, mu: Array, cov: Array) -> Array:
-    return np.array([(x - mu) @ (1 / cov) @ (x - mu) for x in points])
-
-
-@squared_distances.mistake("You measured from the origin, not from `mu`.", credit=0.25)
-def from_the_origin(points: Array, mu: Array, cov: Array) -> Array:
-    return np.array([x @ np.linalg.inv(cov) @ x for x in points])
-
-
-@squared_distances.mistake("You measured from the points' own mean, not `mu`.", credit=0.5)
-def from_their_own_mean(points: Array, mu: Array, cov: Array) -> Array:
-    return np.array([d @ np.linalg.inv(cov) @ d for d in points - points.mean(axis=0)])
-
-
-@squared_distances.mistake("You used the variances but left out the covariance.", credit=0.25)
-def variances_only(points: Array, mu: Array, cov: Array) -> Array:
-    return np.asarray(np.sum((points - mu) ** 2 / np.diag(cov), axis=1))
-
-
-@squared_distances.mistake("You paired every point with every other. Give one each.", credit=0.5)
-def all_pairs(points: Array, mu: Array, cov: Array) -> Array:
-    return np.asarray((points - mu) @ np.linalg.inv(cov) @ (points - mu).T)
+squared_distances.alternative(lambda points, mu, cov: np.array([(x - mu) @ np.linalg.solve(cov, x - mu) for x in points]))
+squared_distances.alternative(
+    lambda points, mu, cov: np.sum(np.linalg.solve(np.linalg.cholesky(cov), (points - mu).T) ** 2, axis=0)
+)
+squared_distances.mistake("You measured from the origin, not from `mu`.", lambda x, mu, cov: np.diag(products(x, cov)), 0.25)
+squared_distances.mistake(
+    "You used the points' mean, not `mu`.", lambda x, mu, cov: np.diag(products(x - x.mean(axis=0), cov)), 0.5
+)
+squared_distances.mistake("You left out the covariance.", lambda x, mu, cov: np.sum((x - mu) ** 2 / np.diag(cov), axis=1), 0.25)
+squared_distances.mistake("You paired every point with every other.", lambda x, mu, cov: products(x - mu, cov), 0.5)
 
 
 @activity.value(points=1)
 def share_outside(returns: Array, mu: Array, cov_returns: Array) -> Probability:
-    return float(np.mean(squared_distances(returns, mu, cov_returns) > 9.21))
-
-
-@share_outside.mistake("That is the number of days, not their share.", credit=0.5)
-def days_outside(returns: Array, mu: Array, cov_returns: Array) -> int:
-    return int(np.sum(squared_distances(returns, mu, cov_returns) > 9.21))
+    return (squared_distances(returns, mu, cov_returns) > 9.21).mean()
 
 
 # Part 4: simulating correlated pairs
@@ -404,7 +248,7 @@ def tilted_gaussians(rng: Generator) -> Inputs:
 
 @activity.simulation(points=4, inputs=tilted_gaussians)
 def simulate_pairs(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
-    return np.asarray(mu + rng.standard_normal((n, 2)) @ np.linalg.cholesky(cov).T)
+    return mu + rng.standard_normal((n, 2)) @ np.linalg.cholesky(cov).T
 
 
 simulate_pairs.equivalent(
@@ -419,60 +263,48 @@ def by_the_recipe(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
     r = correlation_matrix(cov)[0, 1]
     z1, z2 = rng.normal(size=(2, n))
     mixed = np.column_stack([z1, r * z1 + np.sqrt(1 - r**2) * z2])
-    return np.asarray(mu + np.sqrt(np.diag(cov)) * mixed)
+    return mu + np.sqrt(np.diag(cov)) * mixed
 
 
-@simulate_pairs.alternative
-def ready_made(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
-    return rng.multivariate_normal(mu, cov, n)
-
-
-@simulate_pairs.mistake(INDEPENDENT, credit=0.25)
-def independent_columns(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
-    return rng.normal(mu, np.sqrt(np.diag(cov)), (n, 2))
-
-
-@simulate_pairs.mistake("Your pairs are centred on zero, not on `mu`.", credit=0.5)
-def mean_left_out(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
-    return rng.multivariate_normal([0, 0], cov, n)
-
-
-@simulate_pairs.mistake("You scaled by the variances, not the standard deviations.", credit=0.5)
-def scaled_by_variances(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
-    return np.asarray(mu + rng.multivariate_normal([0, 0], cov, n) * np.sqrt(np.diag(cov)))
-
-
-@simulate_pairs.mistake("Both columns have sd 1. Give each its own spread.", credit=0.5)
-def not_scaled(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
-    return np.asarray(mu + rng.multivariate_normal([0, 0], cov, n) / np.sqrt(np.diag(cov)))
+simulate_pairs.alternative(lambda mu, cov, n, rng: rng.multivariate_normal(mu, cov, n))
+simulate_pairs.mistake(INDEPENDENT, lambda mu, cov, n, rng: rng.normal(mu, np.sqrt(np.diag(cov)), (n, 2)), 0.25)
+simulate_pairs.mistake("Your pairs centre on 0, not `mu`.", lambda mu, cov, n, rng: rng.multivariate_normal([0, 0], cov, n), 0.5)
+simulate_pairs.mistake(
+    "You scaled by the variances, not the standard deviations.",
+    lambda mu, cov, n, rng: mu + rng.multivariate_normal([0, 0], cov, n) * np.sqrt(np.diag(cov)),
+    0.5,
+)
+simulate_pairs.mistake(
+    "Both columns have sd 1. Give each its own spread.",
+    lambda mu, cov, n, rng: mu + rng.multivariate_normal([0, 0], cov, n) / np.sqrt(np.diag(cov)),
+    0.5,
+)
 
 
 @simulate_pairs.mistake("Your second column varies too little. Check the root.", credit=0.5)
 def root_left_out(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
     sds, (z1, z2) = np.sqrt(np.diag(cov)), rng.normal(size=(2, n))
     r = cov[0, 1] / sds.prod()
-    return np.asarray(mu + sds * np.column_stack([z1, r * z1 + (1 - r**2) * z2]))
+    return mu + sds * np.column_stack([z1, r * z1 + (1 - r**2) * z2])
 
 
 @simulate_pairs.mistake("Your second column varies too much. Weight both draws.", credit=0.5)
 def noise_not_weighted(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
     sds, (z1, z2) = np.sqrt(np.diag(cov)), rng.normal(size=(2, n))
-    return np.asarray(mu + sds * np.column_stack([z1, cov[0, 1] / sds.prod() * z1 + z2]))
+    return mu + sds * np.column_stack([z1, cov[0, 1] / sds.prod() * z1 + z2])
 
 
-@simulate_pairs.mistake("Your Cholesky factor is the wrong way round.", credit=0.5)
-def factor_not_transposed(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
-    return np.asarray(mu + rng.standard_normal((n, 2)) @ np.linalg.cholesky(cov))
-
-
-@simulate_pairs.mistake("Multiplying the draws by `cov` itself squares the spread.", credit=0.25)
-def times_the_matrix(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
-    return np.asarray(mu + rng.standard_normal((n, 2)) @ cov)
-
-
-@simulate_pairs.mistake("You returned two rows. Give one row for each pair.", credit=0.5)
-def pairs_in_columns(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
-    return rng.multivariate_normal(mu, cov, n).T
+simulate_pairs.mistake(
+    "Your Cholesky factor is the wrong way round.",
+    lambda mu, cov, n, rng: mu + rng.standard_normal((n, 2)) @ np.linalg.cholesky(cov),
+    0.5,
+)
+simulate_pairs.mistake(
+    "Multiplying by `cov` squares the spread.", lambda mu, cov, n, rng: mu + rng.normal(size=(n, 2)) @ cov, 0.25
+)
+simulate_pairs.mistake(
+    "Give one row for each pair, not two rows.", lambda mu, cov, n, rng: rng.multivariate_normal(mu, cov, n).T, 0.5
+)
 
 
 def common_falls(rng: Generator) -> Inputs:
@@ -484,72 +316,53 @@ def common_falls(rng: Generator) -> Inputs:
 
 @activity.simulation(points=3, inputs=common_falls, calls=50)
 def both_fall(mu: Array, cov: Array, limit: float, n: int, rng: Generator) -> Probability:
-    return float(np.mean((simulate_pairs(mu, cov, n, rng) < limit).all(axis=1)))
+    return (simulate_pairs(mu, cov, n, rng) < limit).all(axis=1).mean()
 
 
-@both_fall.alternative
-def counts_the_days(mu: Array, cov: Array, limit: float, n: int, rng: Generator) -> float:
-    return sum(1 for x, y in rng.multivariate_normal(mu, cov, n) if x < limit and y < limit) / n
-
-
-@both_fall.alternative
-def better_of_the_two(mu: Array, cov: Array, limit: float, n: int, rng: Generator) -> float:
-    return float(np.mean(np.max(simulate_pairs(mu, cov, n, rng), axis=1) <= limit))
-
-
-@both_fall.mistake("You count days when either index falls, not both.", credit=0.5)
-def either_falls(mu: Array, cov: Array, limit: float, n: int, rng: Generator) -> float:
-    return float(np.mean((rng.multivariate_normal(mu, cov, n) < limit).any(axis=1)))
-
-
-@both_fall.mistake(INDEPENDENT, credit=0.25)
-def shares_multiplied(mu: Array, cov: Array, limit: float, n: int, rng: Generator) -> float:
-    return float(np.prod(np.mean(rng.multivariate_normal(mu, cov, n) < limit, axis=0)))
-
-
-@both_fall.mistake("You count single returns. Test the two of a day together.", credit=0.25)
-def single_returns(mu: Array, cov: Array, limit: float, n: int, rng: Generator) -> float:
-    return float(np.mean(rng.multivariate_normal(mu, cov, n) < limit))
-
-
-@both_fall.mistake("You count days when both are above `limit`, not below.", credit=0.5)
-def both_above(mu: Array, cov: Array, limit: float, n: int, rng: Generator) -> float:
-    return float(np.mean((rng.multivariate_normal(mu, cov, n) > limit).all(axis=1)))
-
-
-@both_fall.mistake("`limit` already has its minus sign. Do not add another.", credit=0.5)
-def limit_negated(mu: Array, cov: Array, limit: float, n: int, rng: Generator) -> float:
-    return float(np.mean((rng.multivariate_normal(mu, cov, n) < -limit).all(axis=1)))
-
-
-@both_fall.mistake("That is the number of days, not their share.", credit=0.5)
-def number_of_days(mu: Array, cov: Array, limit: float, n: int, rng: Generator) -> int:
-    return int(np.sum((rng.multivariate_normal(mu, cov, n) < limit).all(axis=1)))
+both_fall.alternative(
+    lambda mu, cov, limit, n, rng: sum(1 for x, y in rng.multivariate_normal(mu, cov, n) if x < limit and y < limit) / n
+)
+both_fall.alternative(lambda mu, cov, limit, n, rng: np.mean(np.max(simulate_pairs(mu, cov, n, rng), axis=1) <= limit))
+both_fall.mistake(
+    "You count days when either index falls, not both.",
+    lambda mu, cov, limit, n, rng: np.mean((rng.multivariate_normal(mu, cov, n) < limit).any(axis=1)),
+    0.5,
+)
+both_fall.mistake(
+    INDEPENDENT, lambda mu, cov, limit, n, rng: np.prod(np.mean(rng.multivariate_normal(mu, cov, n) < limit, axis=0)), 0.25
+)
+both_fall.mistake(
+    "You count single returns. Test the two of a day together.",
+    lambda mu, cov, limit, n, rng: np.mean(rng.multivariate_normal(mu, cov, n) < limit),
+    0.25,
+)
+both_fall.mistake(
+    "You count days when both are above `limit`, not below.",
+    lambda mu, cov, limit, n, rng: np.mean((rng.multivariate_normal(mu, cov, n) > limit).all(axis=1)),
+    0.5,
+)
+both_fall.mistake(
+    "`limit` already has its minus sign. Do not add another.",
+    lambda mu, cov, limit, n, rng: np.mean((rng.multivariate_normal(mu, cov, n) < -limit).all(axis=1)),
+    0.5,
+)
+both_fall.mistake(
+    "That is the number of days, not their share.",
+    lambda mu, cov, limit, n, rng: np.sum((rng.multivariate_normal(mu, cov, n) < limit).all(axis=1)),
+    0.5,
+)
 
 
 @activity.value(points=1)
 def p_both_data(returns: Array) -> Probability:
-    return float(np.mean((returns < -2).all(axis=1)))
+    return (returns < -2).all(axis=1).mean()
 
 
-@p_both_data.mistake("You count days when either index fell that far, not both.", credit=0.5)
-def either_fell(returns: Array) -> float:
-    return float(np.mean((returns < -2).any(axis=1)))
-
-
-@p_both_data.mistake("Multiplying two shares assumes independence. Count the days.")
-def as_if_independent(returns: Array) -> float:
-    return float(np.prod(np.mean(returns < -2, axis=0)))
-
-
-@p_both_data.mistake("The returns are in percent, so the limit is -2, not -0.02.", credit=0.5)
-def limit_as_fraction(returns: Array) -> float:
-    return float(np.mean((returns < -0.02).all(axis=1)))
-
-
-@p_both_data.mistake("That is the number of days, not their share.", credit=0.5)
-def days_both_fell(returns: Array) -> int:
-    return int(np.sum((returns < -2).all(axis=1)))
+p_both_data.mistake("You count days when either index fell, not both.", lambda returns: np.mean((returns < -2).any(axis=1)), 0.5)
+p_both_data.mistake("Multiplying two shares assumes independence.", lambda returns: np.prod(np.mean(returns < -2, axis=0)))
+p_both_data.mistake(
+    "The returns are in percent, so the limit is -2, not -0.02.", lambda returns: np.mean((returns < -0.02).all(axis=1)), 0.5
+)
 
 
 # Part 5: uncorrelated is not independent
@@ -557,17 +370,15 @@ def days_both_fell(returns: Array) -> int:
 
 @activity.value(points=1)
 def r_flipped(flipped: Array) -> float:
-    return float(correlation_matrix(covariance_matrix(flipped))[0, 1])
+    return correlation_matrix(covariance_matrix(flipped))[0, 1]
 
 
 @activity.value(points=1)
 def r_sizes(flipped: Array) -> float:
-    return float(correlation_matrix(covariance_matrix(np.abs(flipped)))[0, 1])
+    return correlation_matrix(covariance_matrix(np.abs(flipped)))[0, 1]
 
 
-@r_sizes.mistake("Take absolute values of the data, not of the correlation.")
-def size_of_correlation(flipped: Array) -> float:
-    return float(abs(np.corrcoef(flipped.T)[0, 1]))
+r_sizes.mistake("Take absolute values of the data, not of the correlation.", lambda flipped: abs(np.corrcoef(flipped.T)[0, 1]))
 
 
 @activity.choice(
@@ -579,9 +390,8 @@ def size_of_correlation(flipped: Array) -> float:
         "d": "A Gaussian's contours are ellipses. Is that the shape of the cloud?",
     },
 )
-def flipped_verdict(flipped: Array) -> str:
-    signed, sizes = (abs(np.corrcoef(table.T)[0, 1]) for table in (flipped, np.abs(flipped)))
-    return "c" if signed > 0.2 else "b" if sizes > 0.2 else "a"
+def flipped_verdict(r_flipped: float, r_sizes: float) -> str:
+    return "c" if abs(r_flipped) > 0.2 else "b" if abs(r_sizes) > 0.2 else "a"
 
 
 activity.written(

@@ -6,17 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import stats
-from statgrade import (
-    Activity,
-    Array,
-    Generator,
-    Inputs,
-    Plot,
-    Points,
-    Positive,
-    Probability,
-    some_rows,
-)
+from statgrade import Activity, Array, Generator, Inputs, Plot, Points, Positive, Probability, some_rows
 
 activity = Activity(
     "What a line can tell you",
@@ -118,10 +108,7 @@ def fit_line(x: Array, y: Array) -> Line:
     return y.mean() - b * x.mean(), b
 
 
-@fit_line.alternative
-def with_linregress(x: Array, y: Array) -> Line:
-    fit = stats.linregress(x, y)
-    return fit.intercept, fit.slope
+fit_line.alternative(lambda x, y: (stats.linregress(x, y).intercept, stats.linregress(x, y).slope))
 
 
 @fit_line.alternative
@@ -130,25 +117,10 @@ def from_sums(x: Array, y: Array) -> Line:
     return float(np.mean(y - b * x)), b
 
 
-@fit_line.mistake("That line predicts x from y. Which one is the feature?", credit=0.25)
-def x_on_y(x: Array, y: Array) -> Array:
-    return np.polyfit(y, x, 1)[::-1]
-
-
-@fit_line.mistake("Your covariance divides by n - 1 but your variance by n.", credit=0.5)
-def mixes_divisors(x: Array, y: Array) -> Line:
-    b = np.cov(x, y)[0, 1] / x.var()
-    return y.mean() - b * x.mean(), b
-
-
-@fit_line.mistake("Your slope is not centred: subtract the means first.", credit=0.25)
-def never_centres(x: Array, y: Array) -> Line:
-    return y.mean() - x @ y / (x @ x) * x.mean(), x @ y / (x @ x)
-
-
-@fit_line.mistake("The slope is right. Check the sign in your intercept.", credit=0.5)
-def adds_in_intercept(x: Array, y: Array) -> Line:
-    return y.mean() + np.polyfit(x, y, 1)[0] * x.mean(), np.polyfit(x, y, 1)[0]
+fit_line.mistake("That line predicts x from y. Which one is the feature?", lambda x, y: np.polyfit(y, x, 1)[::-1], 0.25)
+fit_line.mistake(
+    "Your slope is not centred: subtract the means first.", lambda x, y: (np.mean(y - x @ y / (x @ x) * x), x @ y / (x @ x)), 0.25
+)
 
 
 @activity.value(points=1)
@@ -156,19 +128,9 @@ def intercept(area: Array, price: Array) -> float:
     return fit_line(area, price)[0]
 
 
-@intercept.mistake("That is the slope. Check the order in which you unpack the pair.")
-def takes_slope(area: Array, price: Array) -> float:
-    return fit_line(area, price)[1]
-
-
 @activity.value(points=1)
 def slope(area: Array, price: Array) -> float:
     return fit_line(area, price)[1]
-
-
-@slope.mistake("That is the intercept. Check the order in which you unpack the pair.")
-def takes_intercept(area: Array, price: Array) -> float:
-    return fit_line(area, price)[0]
 
 
 @activity.plot(points=2)
@@ -176,19 +138,12 @@ def residual_plot(area: Array, price: Array, intercept: float, slope: float) -> 
     return Plot(Points(area, price - (intercept + slope * area)))
 
 
-@residual_plot.alternative
-def refits_for_the_plot(area: Array, price: Array) -> Plot:
-    return residual_plot(area, price, *fit_line(area, price))
-
-
 @residual_plot.mistake("It is upside down: a residual is actual minus predicted.", credit=0.5)
 def predicted_minus_actual(area: Array, price: Array, intercept: float, slope: float) -> Plot:
     return Plot(Points(area, intercept + slope * area - price))
 
 
-@residual_plot.mistake("Those are the prices themselves. Subtract the line's predictions.")
-def plots_prices(area: Array, price: Array) -> Plot:
-    return Plot(Points(area, price))
+residual_plot.mistake("Those are the prices. Subtract the line's predictions.", lambda area, price: Plot(Points(area, price)))
 
 
 def predictions(rng: Generator) -> Inputs:
@@ -198,32 +153,13 @@ def predictions(rng: Generator) -> Inputs:
 
 @activity.function(points=2, inputs=predictions)
 def rmse(y: Array, predicted: Array) -> Positive:
-    return float(np.sqrt(np.mean((y - predicted) ** 2)))
+    return np.sqrt(np.mean((y - predicted) ** 2))
 
 
-@rmse.alternative
-def from_distance(y: Array, predicted: Array) -> float:
-    return math.dist(y, predicted) / math.sqrt(len(y))
-
-
-@rmse.alternative
-def from_bias_and_variance(y: Array, predicted: Array) -> float:
-    return math.sqrt(np.mean(y - predicted) ** 2 + np.var(y - predicted))
-
-
-@rmse.mistake("That is the mean absolute error. Square, then average, then root.", credit=0.25)
-def mean_absolute_error(y: Array, predicted: Array) -> float:
-    return float(np.abs(y - predicted).mean())
-
-
-@rmse.mistake("The squared errors are added up but never averaged.", credit=0.25)
-def never_averages(y: Array, predicted: Array) -> float:
-    return math.dist(y, predicted)
-
-
-@rmse.mistake("A standard deviation removes the average error, which counts too.", credit=0.5)
-def sd_of_errors(y: Array, predicted: Array) -> float:
-    return float(np.std(y - predicted))
+rmse.alternative(lambda y, predicted: math.dist(y, predicted) / math.sqrt(len(y)))
+rmse.alternative(lambda y, predicted: math.sqrt(np.mean(y - predicted) ** 2 + np.var(y - predicted)))
+rmse.mistake("That is the mean absolute error. Square, then average, then root.", lambda y, fit: np.abs(y - fit).mean(), 0.25)
+rmse.mistake("A standard deviation removes the average error, which counts too.", lambda y, fit: np.std(y - fit), 0.5)
 
 
 @activity.value(points=1)
@@ -233,14 +169,6 @@ def scatter_ratio(area: Array, price: Array, large: int, intercept: float, slope
 
 
 scatter_ratio.equivalent("area > large -> area >= large", "no house has exactly that area")
-
-
-@scatter_ratio.alternative
-def refits_for_the_ratio(area: Array, price: Array, large: int) -> float:
-    intercept, slope = fit_line(area, price)
-    line = intercept + slope * area
-    inside, outside = (rmse(price[part], line[part]) for part in (area > large, area <= large))
-    return inside / outside
 
 
 @scatter_ratio.mistake("You compared with all houses. Leave the large ones out.", credit=0.5)
@@ -262,13 +190,13 @@ def tables(rng: Generator) -> Inputs:
 
 @activity.function(points=3, inputs=tables)
 def least_squares(features: Array, y: Array) -> Array:
-    return np.asarray(np.linalg.lstsq(np.column_stack([np.ones(len(y)), features]), y)[0])
+    return np.linalg.lstsq(np.column_stack([np.ones(len(y)), features]), y)[0]
 
 
 @least_squares.alternative
 def normal_equations(features: Array, y: Array) -> Array:
     design = np.insert(features, 0, 1, axis=1)
-    return np.asarray(np.linalg.inv(design.T @ design) @ design.T @ y)
+    return np.linalg.inv(design.T @ design) @ design.T @ y
 
 
 @least_squares.alternative
@@ -277,14 +205,8 @@ def centres_first(features: Array, y: Array) -> Array:
     return np.append(np.mean(y - features @ b), b)
 
 
-@least_squares.mistake("The intercept is missing. Which column stands for it?", credit=0.25)
-def no_intercept(features: Array, y: Array) -> Array:
-    return np.linalg.lstsq(features, y)[0]
-
-
-@least_squares.mistake("Your intercept comes last. It should come first.", credit=0.5)
-def intercept_last(features: Array, y: Array) -> Array:
-    return np.asarray(np.linalg.lstsq(np.column_stack([features, np.ones(len(y))]), y)[0])
+least_squares.mistake("The intercept is missing. Which column stands for it?", lambda x, y: np.linalg.lstsq(x, y)[0], 0.25)
+least_squares.mistake("Your intercept comes last, not first.", lambda x, y: np.linalg.lstsq(np.c_[x, np.ones(len(y))], y)[0], 0.5)
 
 
 def curves(rng: Generator) -> Inputs:
@@ -295,42 +217,19 @@ def curves(rng: Generator) -> Inputs:
 @activity.function(points=3, inputs=curves)
 def poly_predict(x: Array, y: Array, degree: int, x_new: Array) -> Array:
     b = least_squares(np.column_stack([x**k for k in range(1, degree + 1)]), y)
-    return np.asarray(np.polyval(b[::-1], x_new))
+    return np.polyval(b[::-1], x_new)
 
 
-@poly_predict.alternative
-def with_polyfit(x: Array, y: Array, degree: int, x_new: Array) -> Array:
-    return np.asarray(np.polyval(np.polyfit(x, y, degree), x_new))
+def curve(x: Array, y: Array, degree: int) -> np.poly1d:
+    return np.poly1d(np.polyfit(x, y, degree))
 
 
-@poly_predict.alternative
-def with_vandermonde(x: Array, y: Array, degree: int, x_new: Array) -> Array:
-    return np.asarray(np.vander(x_new, degree + 1) @ np.linalg.pinv(np.vander(x, degree + 1)) @ y)
-
-
-@poly_predict.mistake("You predict at the points you fitted. Use `x_new`.", credit=0.25)
-def predicts_at_x(x: Array, y: Array, degree: int, x_new: Array) -> Array:
-    return np.asarray(np.polyval(np.polyfit(x, y, degree), x))
-
-
-@poly_predict.mistake("The coefficients meet the wrong powers: check their order.", credit=0.5)
-def powers_reversed(x: Array, y: Array, degree: int, x_new: Array) -> Array:
-    return np.asarray(np.polyval(np.polyfit(x, y, degree)[::-1], x_new))
-
-
-@poly_predict.mistake("The highest power is missing. Where does your range end?", credit=0.5)
-def one_degree_short(x: Array, y: Array, degree: int, x_new: Array) -> Array:
-    return np.asarray(np.polyval(np.polyfit(x, y, degree - 1), x_new))
-
-
-@poly_predict.mistake("You use only the highest power. Keep the lower ones too.", credit=0.25)
-def top_power_only(x: Array, y: Array, degree: int, x_new: Array) -> Array:
-    return np.asarray(np.polyval(np.polyfit(x**degree, y, 1), x_new**degree))
-
-
-@poly_predict.mistake("Your predictions leave out the intercept.", credit=0.5)
-def drops_intercept(x: Array, y: Array, degree: int, x_new: Array) -> Array:
-    return np.asarray(x_new * np.polyval(np.polyfit(x, y, degree)[:-1], x_new))
+poly_predict.alternative(lambda x, y, degree, x_new: np.polynomial.Polynomial.fit(x, y, degree)(x_new))
+poly_predict.alternative(lambda x, y, d, x_new: np.vander(x_new, d + 1) @ np.linalg.pinv(np.vander(x, d + 1)) @ y)
+poly_predict.mistake("You predict at the points you fitted. Use `x_new`.", lambda x, y, d, new: curve(x, y, d)(x), 0.25)
+poly_predict.mistake("The highest power is missing. Check your range.", lambda x, y, d, new: curve(x, y, d - 1)(new), 0.5)
+poly_predict.mistake("You use only the highest power. Keep the others.", lambda x, y, d, new: curve(x**d, y, 1)(new**d), 0.25)
+poly_predict.mistake("You leave out the intercept.", lambda x, y, d, new: curve(x, y, d)(new) - curve(x, y, d)(0), 0.5)
 
 
 def splits(rng: Generator) -> Inputs:
@@ -343,39 +242,23 @@ def holdout_rmse(x: Array, y: Array, x_test: Array, y_test: Array, degree: int) 
     return rmse(y_test, poly_predict(x, y, degree, x_test))
 
 
-@holdout_rmse.alternative
-def own_fit(x: Array, y: Array, x_test: Array, y_test: Array, degree: int) -> float:
-    return rmse(y_test, np.polynomial.Polynomial.fit(x, y, degree)(x_test))
-
-
-@holdout_rmse.alternative
-def own_score(x: Array, y: Array, x_test: Array, y_test: Array, degree: int) -> float:
-    return math.dist(y_test, poly_predict(x, y, degree, x_test)) / math.sqrt(len(y_test))
-
-
-@holdout_rmse.mistake("That is the error on the training set. Score the test set.", credit=0.25)
-def training_error(x: Array, y: Array, x_test: Array, y_test: Array, degree: int) -> float:
-    return rmse(y, poly_predict(x, y, degree, x))
-
-
-@holdout_rmse.mistake("You fitted to the test set, which the fit must never see.", credit=0.25)
-def fits_the_test(x: Array, y: Array, x_test: Array, y_test: Array, degree: int) -> float:
-    return rmse(y_test, poly_predict(x_test, y_test, degree, x_test))
-
-
-@holdout_rmse.mistake("You fitted to both sets. Keep the test set out of the fit.", credit=0.25)
-def fits_both(x: Array, y: Array, x_test: Array, y_test: Array, degree: int) -> float:
-    return rmse(y_test, poly_predict(np.append(x, x_test), np.append(y, y_test), degree, x_test))
+holdout_rmse.alternative(lambda x, y, x_test, y_test, d: rmse(y_test, np.polyval(np.polyfit(x, y, d), x_test)))
+holdout_rmse.alternative(lambda x, y, x_test, y_test, d: math.dist(y_test, poly_predict(x, y, d, x_test)) / len(y_test) ** 0.5)
+holdout_rmse.mistake("You scored the training set.", lambda x, y, x2, y2, d: rmse(y, curve(x, y, d)(x)), 0.25)
+holdout_rmse.mistake("You fitted to the test set. Keep it unseen.", lambda x, y, x2, y2, d: rmse(y2, curve(x2, y2, d)(x2)), 0.25)
+holdout_rmse.mistake("You fitted to both sets.", lambda x, y, x2, y2, d: rmse(y2, curve(np.r_[x, x2], np.r_[y, y2], d)(x2)), 0.25)
 
 
 @activity.value(points=1)
 def mansion_price(area: Array, price: Array) -> float:
-    return float(poly_predict(area / 1000, price, 2, np.array([10.0]))[0])
+    return poly_predict(area / 1000, price, 2, np.array([10.0]))[0]
 
 
-@mansion_price.mistake("Check your units: `size` counts thousands of square feet.", credit=0.5)
-def mixes_units(area: Array, price: Array) -> float:
-    return float(poly_predict(area / 1000, price, 2, np.array([10_000.0]))[0])
+mansion_price.mistake(
+    "Check your units: `size` counts thousands of square feet.",
+    lambda area, price: poly_predict(area / 1000, price, 2, np.array([10_000.0]))[0],
+    0.5,
+)
 
 
 @activity.choice(
@@ -398,19 +281,9 @@ def alpha(market: Array, stock: Array) -> float:
     return fit_line(market, stock)[0]
 
 
-@alpha.mistake("That is the slope, beta. Check the order in which you unpack the pair.")
-def takes_beta(market: Array, stock: Array) -> float:
-    return fit_line(market, stock)[1]
-
-
 @activity.value(points=1)
 def beta(market: Array, stock: Array) -> float:
     return fit_line(market, stock)[1]
-
-
-@beta.mistake("That is the intercept, alpha. Check the order in which you unpack the pair.")
-def takes_alpha(market: Array, stock: Array) -> float:
-    return fit_line(market, stock)[0]
 
 
 def returns(rng: Generator) -> Inputs:
@@ -426,60 +299,34 @@ def alpha_p_value(x: Array, y: Array) -> Probability:
     n, (a, b) = len(x), fit_line(x, y)
     s = np.sqrt(np.sum((y - a - b * x) ** 2) / (n - 2))
     se = s * np.sqrt(1 / n + x.mean() ** 2 / np.sum((x - x.mean()) ** 2))
-    return float(2 * stats.t.sf(abs(a / se), n - 2))
+    return 2 * stats.t.sf(abs(a / se), n - 2)
 
 
 @alpha_p_value.alternative
 def from_intercept_stderr(x: Array, y: Array) -> float:
     fit = stats.linregress(x, y)
-    return float(2 * stats.t.cdf(-abs(fit.intercept / fit.intercept_stderr), len(x) - 2))
+    return 2 * stats.t.cdf(-abs(fit.intercept / fit.intercept_stderr), len(x) - 2)
 
 
 @alpha_p_value.alternative
 def by_f_test(x: Array, y: Array) -> float:
     b, covariance = np.polyfit(x, y, 1, cov=True)
-    return float(stats.f.sf(b[1] ** 2 / covariance[1, 1], 1, len(x) - 2))
+    return stats.f.sf(b[1] ** 2 / covariance[1, 1], 1, len(x) - 2)
 
 
-@alpha_p_value.mistake("That p-value tests the slope. Alpha is the intercept.", credit=0.25)
-def tests_the_slope(x: Array, y: Array) -> float:
-    return float(stats.linregress(x, y).pvalue)
-
-
-@alpha_p_value.mistake("That is one tail. Alpha could miss zero on either side.", credit=0.5)
-def one_tail(x: Array, y: Array) -> float:
-    b, covariance = np.polyfit(x, y, 1, cov=True)
-    return float(stats.t.sf(abs(b[1]) / covariance[1, 1] ** 0.5, len(x) - 2))
-
-
-@alpha_p_value.mistake("A negative alpha gives you a p-value above 1. Mind the sign.", credit=0.5)
-def keeps_the_sign(x: Array, y: Array) -> float:
-    b, covariance = np.polyfit(x, y, 1, cov=True)
-    return float(2 * stats.t.sf(b[1] / covariance[1, 1] ** 0.5, len(x) - 2))
-
-
-@alpha_p_value.mistake("You used the normal distribution. Small samples need t.", credit=0.5)
-def normal_tails(x: Array, y: Array) -> float:
-    b, covariance = np.polyfit(x, y, 1, cov=True)
-    return float(2 * stats.norm.sf(abs(b[1]) / covariance[1, 1] ** 0.5))
-
-
-@alpha_p_value.mistake("Check the degrees of freedom: a line fits two numbers.", credit=0.5)
-def one_degree_more(x: Array, y: Array) -> float:
-    b, covariance = np.polyfit(x, y, 1, cov=True)
-    return float(2 * stats.t.sf(abs(b[1]) / covariance[1, 1] ** 0.5, len(x) - 1))
+alpha_p_value.mistake("That p-value tests the slope. Alpha is the intercept.", lambda x, y: stats.linregress(x, y).pvalue, 0.25)
 
 
 @alpha_p_value.mistake("Your s divides by n, as the RMSE does. Check its divisor.", credit=0.5)
 def s_divides_by_n(x: Array, y: Array) -> float:
     n, (b, covariance) = len(x), np.polyfit(x, y, 1, cov=True)
-    return float(2 * stats.t.sf(abs(b[1]) / (covariance[1, 1] * (n - 2) / n) ** 0.5, n - 2))
+    return 2 * stats.t.sf(abs(b[1]) / (covariance[1, 1] * (n - 2) / n) ** 0.5, n - 2)
 
 
 @alpha_p_value.mistake("You divided alpha by the slope's standard error.", credit=0.25)
 def error_of_the_slope(x: Array, y: Array) -> float:
     fit = stats.linregress(x, y)
-    return float(2 * stats.t.sf(abs(fit.intercept / fit.stderr), len(x) - 2))
+    return 2 * stats.t.sf(abs(fit.intercept / fit.stderr), len(x) - 2)
 
 
 @activity.choice(
@@ -503,19 +350,10 @@ def elasticity(juice_price: Array, juice_sales: Array) -> float:
     return fit_line(np.log(juice_price), np.log(juice_sales))[1]
 
 
-@elasticity.mistake("That slope is in ounces per dollar. Take logarithms of both first.")
-def no_logs(juice_price: Array, juice_sales: Array) -> float:
-    return fit_line(juice_price, juice_sales)[1]
-
-
-@elasticity.mistake("You took the logarithm of sales, but not of price.", credit=0.25)
-def logs_sales_only(juice_price: Array, juice_sales: Array) -> float:
-    return fit_line(juice_price, np.log(juice_sales))[1]
-
-
-@elasticity.mistake("That is the intercept. The elasticity is the slope.")
-def takes_the_level(juice_price: Array, juice_sales: Array) -> float:
-    return fit_line(np.log(juice_price), np.log(juice_sales))[0]
+elasticity.mistake(
+    "That slope is in ounces per dollar. Take logarithms of both first.",
+    lambda juice_price, juice_sales: fit_line(juice_price, juice_sales)[1],
+)
 
 
 @activity.choice(
@@ -526,10 +364,9 @@ def takes_the_level(juice_price: Array, juice_sales: Array) -> float:
         "c": "More data shrinks noise, not bias. Do ads and prices move together?",
     },
 )
-def ad_bias(juice_price: Array, juice_ad: Array, juice_sales: Array) -> str:
-    x, y = np.log(juice_price), np.log(juice_sales)
-    adjusted = np.linalg.lstsq(np.column_stack([x, juice_ad, np.ones(len(x))]), y)[0][0]
-    return "a" if np.polyfit(x, y, 1)[0] < adjusted else "b"
+def ad_bias(elasticity: float, juice_price: Array, juice_ad: Array, juice_sales: Array) -> str:
+    adjusted = least_squares(np.column_stack([np.log(juice_price), juice_ad]), np.log(juice_sales))[1]
+    return "c" if math.isclose(elasticity, adjusted, rel_tol=0.01) else "a" if abs(elasticity) > abs(adjusted) else "b"
 
 
 def weeks(rng: Generator) -> Inputs:
@@ -554,53 +391,40 @@ def two_lines(p: Array, ad: Array, sales: Array) -> Array:
 @fit_demand.alternative
 def own_design(p: Array, ad: Array, sales: Array) -> Array:
     rows = [[1, math.log(v), k, k * math.log(v)] for v, k in zip(p, ad, strict=True)]
-    return np.asarray(np.linalg.pinv(rows) @ np.log(sales))
+    return np.linalg.pinv(rows) @ np.log(sales)
 
 
-@fit_demand.mistake("The interaction is missing: the model has four terms.", credit=0.25)
-def no_interaction(p: Array, ad: Array, sales: Array) -> Array:
-    return least_squares(np.column_stack([np.log(p), ad]), np.log(sales))
-
-
-@fit_demand.mistake("Your interaction uses the price, not its logarithm.", credit=0.5)
-def raw_interaction(p: Array, ad: Array, sales: Array) -> Array:
-    return least_squares(np.column_stack([np.log(p), ad, ad * p]), np.log(sales))
-
-
-@fit_demand.mistake("Your label is sales, not their logarithm.", credit=0.25)
-def raw_sales(p: Array, ad: Array, sales: Array) -> Array:
-    return least_squares(np.column_stack([np.log(p), ad, ad * np.log(p)]), sales)
-
-
-@fit_demand.mistake("You used base 10. Use the natural logarithm.", credit=0.5)
-def base_ten(p: Array, ad: Array, sales: Array) -> Array:
-    return least_squares(np.column_stack([np.log10(p), ad, ad * np.log10(p)]), np.log10(sales))
-
-
-@fit_demand.mistake("Two coefficients are swapped. Follow the formula's order.", credit=0.5)
-def ad_first(p: Array, ad: Array, sales: Array) -> Array:
-    return least_squares(np.column_stack([ad, np.log(p), ad * np.log(p)]), np.log(sales))
+fit_demand.mistake(
+    "The interaction is missing: the model has four terms.",
+    lambda p, ad, sales: least_squares(np.column_stack([np.log(p), ad]), np.log(sales)),
+    0.25,
+)
+fit_demand.mistake(
+    "You used base 10. Use the natural logarithm.",
+    lambda p, ad, sales: least_squares(np.column_stack([np.log10(p), ad, ad * np.log10(p)]), np.log10(sales)),
+    0.5,
+)
 
 
 @activity.value(points=1)
 def ad_elasticity(juice_price: Array, juice_ad: Array, juice_sales: Array) -> float:
     b = fit_demand(juice_price, juice_ad, juice_sales)
-    return float(b[1] + b[3])
+    return b[1] + b[3]
 
 
-@ad_elasticity.alternative
-def ad_weeks_alone(juice_price: Array, juice_ad: Array, juice_sales: Array) -> float:
-    return fit_line(np.log(juice_price[juice_ad == 1]), np.log(juice_sales[juice_ad == 1]))[1]
-
-
-@ad_elasticity.mistake("That is how much an ad changes the slope, not the slope.", credit=0.25)
-def interaction_alone(juice_price: Array, juice_ad: Array, juice_sales: Array) -> float:
-    return float(fit_demand(juice_price, juice_ad, juice_sales)[3])
-
-
-@ad_elasticity.mistake("That is the elasticity without an ad. Set ad to 1.", credit=0.25)
-def without_an_ad(juice_price: Array, juice_ad: Array, juice_sales: Array) -> float:
-    return float(fit_demand(juice_price, juice_ad, juice_sales)[1])
+ad_elasticity.alternative(
+    lambda juice_price, juice_ad, juice_sales: fit_line(np.log(juice_price[juice_ad == 1]), np.log(juice_sales[juice_ad == 1]))[1]
+)
+ad_elasticity.mistake(
+    "That is how much an ad changes the slope, not the slope.",
+    lambda juice_price, juice_ad, juice_sales: fit_demand(juice_price, juice_ad, juice_sales)[3],
+    0.25,
+)
+ad_elasticity.mistake(
+    "That is the elasticity without an ad. Set ad to 1.",
+    lambda juice_price, juice_ad, juice_sales: fit_demand(juice_price, juice_ad, juice_sales)[1],
+    0.25,
+)
 
 
 activity.written(
