@@ -4,19 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from statgrade import (
-    Activity,
-    Array,
-    Curve,
-    Generator,
-    Inputs,
-    Plot,
-    Positive,
-    Probabilities,
-    Probability,
-    nearby,
-    some_rows,
-)
+from scipy import stats
+from statgrade import Activity, Array, Curve, Generator, Inputs, Plot, Positive, Probabilities, Probability, nearby, some_rows
 
 activity = Activity(
     "What a test result means",
@@ -97,19 +86,9 @@ def true_positives(prevalence: float, sensitivity: float) -> Positive:
     return 1000 * prevalence * sensitivity
 
 
-@true_positives.mistake("That is everyone who has the condition. The test misses some of them.")
-def everyone_ill(prevalence: float) -> float:
-    return 1000 * prevalence
-
-
-@true_positives.mistake("Sensitivity applies only to those with the condition, not to all 1,000.")
-def all_are_ill(sensitivity: float) -> float:
-    return 1000 * sensitivity
-
-
-@true_positives.mistake("That is a share. Give a number of people out of 1,000.", credit=0.5)
-def share_of_true(prevalence: float, sensitivity: float) -> float:
-    return prevalence * sensitivity
+true_positives.mistake("That is everyone who has the condition. The test misses some.", lambda prevalence: 1000 * prevalence)
+true_positives.mistake("Sensitivity applies only to those with the condition.", lambda sensitivity: 1000 * sensitivity)
+true_positives.mistake("That is a share, not a number of people.", lambda prevalence, sensitivity: prevalence * sensitivity, 0.5)
 
 
 @activity.value(points=0.5)
@@ -117,24 +96,12 @@ def false_positives(prevalence: float, specificity: float) -> Positive:
     return 1000 * (1 - prevalence) * (1 - specificity)
 
 
-@false_positives.mistake(FALSE_ALARMS)
-def true_negatives(prevalence: float, specificity: float) -> float:
-    return 1000 * (1 - prevalence) * specificity
-
-
-@false_positives.mistake("Only healthy people can be false positives, and not all 1,000 are.")
-def all_are_healthy(specificity: float) -> float:
-    return 1000 * (1 - specificity)
-
-
-@false_positives.mistake("Those are the false negatives: people whose condition the test misses.")
-def false_negatives(prevalence: float, sensitivity: float) -> float:
-    return 1000 * prevalence * (1 - sensitivity)
-
-
-@false_positives.mistake("That is a share. Give a number of people out of 1,000.", credit=0.5)
-def share_of_false(prevalence: float, specificity: float) -> float:
-    return (1 - prevalence) * (1 - specificity)
+false_positives.mistake(FALSE_ALARMS, lambda prevalence, specificity: 1000 * (1 - prevalence) * specificity)
+false_positives.mistake("Only healthy people can be false positives.", lambda specificity: 1000 * (1 - specificity))
+false_positives.mistake("Those are the false negatives.", lambda prevalence, sensitivity: 1000 * prevalence * (1 - sensitivity))
+false_positives.mistake(
+    "That is a share, not a number of people.", lambda prevalence, specificity: (1 - prevalence) * (1 - specificity), 0.5
+)
 
 
 @activity.function(points=3, inputs=screenings)
@@ -143,64 +110,24 @@ def posterior_positive(prior: float, sensitivity: float, specificity: float) -> 
     return ill / (ill + healthy)
 
 
-@posterior_positive.alternative
-def by_odds(prior: float, sens: float, spec: float) -> float:
-    odds = prior / (1 - prior) * sens / (1 - spec)
-    return odds / (1 + odds)
+def bayes(prior: float, if_true: float, if_false: float) -> float:
+    """The posterior, from the chance of the evidence if the hypothesis is true and if it is false."""
+    return prior * if_true / (prior * if_true + (1 - prior) * if_false)
 
 
-@posterior_positive.alternative
-def by_bayes_table(prior: float, sens: float, spec: float) -> float:
-    joint = np.array([prior, 1 - prior]) * [sens, 1 - spec]
-    return float(joint[0] / joint.sum())
-
-
-@posterior_positive.mistake(FALSE_ALARMS, credit=0.25)
-def specificity_as_false_alarms(prior: float, sens: float, spec: float) -> float:
-    return prior * sens / (prior * sens + (1 - prior) * spec)
-
-
-@posterior_positive.mistake(SWAPPED, credit=0.25)
-def rates_swapped(prior: float, sens: float, spec: float) -> float:
-    return prior * spec / (prior * spec + (1 - prior) * (1 - sens))
-
-
-@posterior_positive.mistake(
-    "False positives come from healthy people. Does sensitivity describe them, or specificity?",
-    credit=0.25,
+posterior_positive.alternative(lambda p, sens, spec: 1 / (1 + (1 - p) / p * (1 - spec) / sens))
+posterior_positive.alternative(lambda p, sens, spec: p * sens / np.dot([p, 1 - p], [sens, 1 - spec]))
+posterior_positive.mistake(FALSE_ALARMS, lambda p, sens, spec: bayes(p, sens, spec), 0.25)
+posterior_positive.mistake(SWAPPED, lambda p, sens, spec: bayes(p, spec, 1 - sens), 0.25)
+posterior_positive.mistake(
+    "False positives are healthy. Does sensitivity describe them?", lambda p, sens, spec: bayes(p, sens, 1 - sens), 0.25
 )
-def sensitivity_for_both(prior: float, sens: float, spec: float) -> float:
-    return prior * sens / (prior * sens + (1 - prior) * (1 - sens))
-
-
-@posterior_positive.mistake(UNWEIGHTED, credit=0.25)
-def false_alarms_unweighted(prior: float, sens: float, spec: float) -> float:
-    return prior * sens / (prior * sens + 1 - spec)
-
-
-@posterior_positive.mistake(BRACKETS, credit=0.25)
-def no_brackets(prior: float, sens: float, spec: float) -> float:
-    return prior * sens / prior * sens + (1 - prior) * (1 - spec)
-
-
-@posterior_positive.mistake(NO_PRIOR)
-def base_rate_neglected(prior: float, sens: float, spec: float) -> float:
-    return sens / (sens + 1 - spec)
-
-
-@posterior_positive.mistake(JOINT)
-def joint_positive(prior: float, sens: float, spec: float) -> float:
-    return prior * sens
-
-
-@posterior_positive.mistake("That is the chance of a positive result: only the denominator.")
-def chance_of_positive(prior: float, sens: float, spec: float) -> float:
-    return prior * sens + (1 - prior) * (1 - spec)
-
-
-@posterior_positive.mistake(REVERSED)
-def sensitivity_itself(prior: float, sens: float, spec: float) -> float:
-    return sens
+posterior_positive.mistake(UNWEIGHTED, lambda p, sens, spec: p * sens / (p * sens + 1 - spec), 0.25)
+posterior_positive.mistake(BRACKETS, lambda p, sens, spec: p * sens / p * sens + (1 - p) * (1 - spec), 0.25)
+posterior_positive.mistake(NO_PRIOR, lambda p, sens, spec: sens / (sens + 1 - spec))
+posterior_positive.mistake(JOINT, lambda p, sens, spec: p * sens)
+posterior_positive.mistake("That is only the denominator.", lambda p, sens, spec: p * sens + (1 - p) * (1 - spec))
+posterior_positive.mistake(REVERSED, lambda p, sens, spec: sens)
 
 
 @activity.value(points=1)
@@ -208,9 +135,7 @@ def ppv(prevalence: float, sensitivity: float, specificity: float) -> Probabilit
     return posterior_positive(prevalence, sensitivity, specificity)
 
 
-@ppv.alternative
-def from_the_counts(true_positives: float, false_positives: float) -> float:
-    return true_positives / (true_positives + false_positives)
+ppv.alternative(lambda true_positives, false_positives: true_positives / (true_positives + false_positives))
 
 
 def crowds(rng: Generator) -> Inputs:
@@ -224,7 +149,7 @@ def crowds(rng: Generator) -> Inputs:
 def simulate_ppv(prior: float, sensitivity: float, specificity: float, n: int, rng: Generator) -> Probability:
     ill = rng.random(n) < prior
     positive = rng.random(n) < np.where(ill, sensitivity, 1 - specificity)
-    return float(ill[positive].mean())
+    return ill[positive].mean()
 
 
 @simulate_ppv.alternative
@@ -238,59 +163,41 @@ def person_by_person(prior: float, sens: float, spec: float, n: int, rng: Genera
     return true / (true + false)
 
 
-@simulate_ppv.alternative
-def by_binomials(prior: float, sens: float, spec: float, n: int, rng: Generator) -> float:
-    ill = rng.binomial(n, prior)
-    true = rng.binomial(ill, sens)
-    return true / (true + rng.binomial(n - ill, 1 - spec))
+def among_positives(n_ill: int, n: int, if_ill: float, if_healthy: float, rng: Generator) -> float:
+    true = rng.binomial(n_ill, if_ill)
+    return true / max(true + rng.binomial(n - n_ill, if_healthy), 1)
 
 
-@simulate_ppv.mistake("You divided by all n people. Whom is the share taken among?", credit=0.25)
-def among_everyone(prior: float, sens: float, spec: float, n: int, rng: Generator) -> float:
-    return float(np.mean((rng.random(n) < prior) & (rng.random(n) < sens)))
-
-
-@simulate_ppv.mistake("That is the share of the ill who test positive: the conditional is reversed.", credit=0.25)
-def among_the_ill(prior: float, sens: float, spec: float, n: int, rng: Generator) -> float:
-    ill = max(rng.binomial(n, prior), 1)
-    return rng.binomial(ill, sens) / ill
-
-
-@simulate_ppv.mistake("That is the share who test positive. How many of those have the condition?")
-def share_positive(prior: float, sens: float, spec: float, n: int, rng: Generator) -> float:
-    return float(np.mean(rng.random(n) < np.where(rng.random(n) < prior, sens, 1 - spec)))
-
-
-@simulate_ppv.mistake(FALSE_ALARMS, credit=0.25)
-def flags_the_healthy(prior: float, sens: float, spec: float, n: int, rng: Generator) -> float:
-    ill = rng.random(n) < prior
-    return float(ill[rng.random(n) < np.where(ill, sens, spec)].mean())
-
-
-@simulate_ppv.mistake(SWAPPED, credit=0.25)
-def draws_swapped(prior: float, sens: float, spec: float, n: int, rng: Generator) -> float:
-    ill = rng.random(n) < prior
-    positive = rng.random(n) < np.where(ill, spec, 1 - sens)
-    return float(np.sum(ill & positive) / max(positive.sum(), 1))
+simulate_ppv.alternative(lambda p, sens, spec, n, rng: among_positives(rng.binomial(n, p), n, sens, 1 - spec, rng))
+simulate_ppv.mistake(
+    "You divided by all n people. Among whom is the share?", lambda p, sens, spec, n, rng: rng.binomial(n, p * sens) / n, 0.25
+)
+simulate_ppv.mistake(
+    "That is the share of the ill who test positive: the conditional is reversed.",
+    lambda p, sens, spec, n, rng: np.mean(rng.random(max(rng.binomial(n, p), 1)) < sens),
+    0.25,
+)
+simulate_ppv.mistake(
+    "That is the share who test positive. How many of those have the condition?",
+    lambda p, sens, spec, n, rng: rng.binomial(n, p * sens + (1 - p) * (1 - spec)) / n,
+)
+simulate_ppv.mistake(FALSE_ALARMS, lambda p, sens, spec, n, rng: among_positives(rng.binomial(n, p), n, sens, spec, rng), 0.25)
+simulate_ppv.mistake(SWAPPED, lambda p, sens, spec, n, rng: among_positives(rng.binomial(n, p), n, spec, 1 - sens, rng), 0.25)
 
 
 @simulate_ppv.mistake(
-    "One random number seems to decide both the condition and the result. Each needs its own draw.",
-    credit=0.25,
+    "One random number seems to decide both the condition and the result. Each needs its own draw.", credit=0.25
 )
-def one_draw_for_both(prior: float, sens: float, spec: float, n: int, rng: Generator) -> float:
+def one_draw_for_both(p: float, sens: float, spec: float, n: int, rng: Generator) -> float:
     u = rng.random(n)
-    return float(np.mean((u < prior)[u < np.where(u < prior, sens, 1 - spec)]))
+    return float(np.mean((u < p)[u < np.where(u < p, sens, 1 - spec)]))
 
 
-@simulate_ppv.mistake(
+simulate_ppv.mistake(
     "The number who have the condition is fixed in your crowd. It should be left to chance too.",
-    credit=0.5,
+    lambda p, sens, spec, n, rng: among_positives(round(n * p), n, sens, 1 - spec, rng),
+    0.5,
 )
-def fixed_number_ill(prior: float, sens: float, spec: float, n: int, rng: Generator) -> float:
-    ill = round(n * prior)
-    true = rng.binomial(ill, sens)
-    return true / (true + rng.binomial(n - ill, 1 - spec))
 
 
 # Part 2: the prior matters
@@ -298,10 +205,7 @@ def fixed_number_ill(prior: float, sens: float, spec: float, n: int, rng: Genera
 
 @activity.plot(points=2)
 def prior_plot(sensitivity: float, specificity: float) -> Plot:
-    def posteriors(priors: Array) -> list[float]:
-        return [posterior_positive(p, sensitivity, specificity) for p in priors]
-
-    return Plot(Curve(posteriors, over=(0.01, 0.99)))
+    return Plot(Curve(lambda priors: [posterior_positive(p, sensitivity, specificity) for p in priors], over=(0.01, 0.99)))
 
 
 @prior_plot.mistake("Prior and posterior are on swapped axes.", credit=0.5)
@@ -316,57 +220,29 @@ def posterior_negative(prior: float, sensitivity: float, specificity: float) -> 
     return ill / (ill + healthy)
 
 
-@posterior_negative.alternative
-def as_the_opposite_test(prior: float, sens: float, spec: float) -> float:
-    return posterior_positive(prior, 1 - sens, 1 - spec)
-
-
-@posterior_negative.alternative
-def by_negative_odds(prior: float, sens: float, spec: float) -> float:
-    return 1 / (1 + (1 - prior) / prior * spec / (1 - sens))
-
-
-@posterior_negative.mistake(
-    "That is the chance of being healthy after a negative, the opposite of what is asked.",
-    credit=0.5,
+posterior_negative.alternative(lambda p, sens, spec: posterior_positive(p, 1 - sens, 1 - spec))
+posterior_negative.alternative(lambda p, sens, spec: 1 / (1 + (1 - p) / p * spec / (1 - sens)))
+posterior_negative.mistake(
+    "That is the opposite: the chance of being healthy.", lambda p, sens, spec: 1 - bayes(p, 1 - sens, spec), 0.5
 )
-def negative_predictive_value(prior: float, sens: float, spec: float) -> float:
-    return (1 - prior) * spec / ((1 - prior) * spec + prior * (1 - sens))
-
-
-@posterior_negative.mistake("One minus the posterior after a positive is still about people who tested positive.")
-def one_minus_positive(prior: float, sens: float, spec: float) -> float:
-    return 1 - prior * sens / (prior * sens + (1 - prior) * (1 - spec))
-
-
-@posterior_negative.mistake("How often does a healthy person test negative? Check how you use the specificity.", credit=0.25)
-def keeps_false_alarms(prior: float, sens: float, spec: float) -> float:
-    return prior * (1 - sens) / (prior * (1 - sens) + (1 - prior) * (1 - spec))
-
-
-@posterior_negative.mistake("How often does an ill person test negative? Check how you use the sensitivity.", credit=0.25)
-def keeps_sensitivity(prior: float, sens: float, spec: float) -> float:
-    return prior * sens / (prior * sens + (1 - prior) * spec)
-
-
-@posterior_negative.mistake("Your denominator is the chance of a positive result. What was seen?", credit=0.25)
-def over_the_positives(prior: float, sens: float, spec: float) -> float:
-    return prior * (1 - sens) / (prior * sens + (1 - prior) * (1 - spec))
-
-
-@posterior_negative.mistake(SWAPPED, credit=0.25)
-def negative_swapped(prior: float, sens: float, spec: float) -> float:
-    return prior * (1 - spec) / (prior * (1 - spec) + (1 - prior) * sens)
-
-
-@posterior_negative.mistake(JOINT)
-def joint_negative(prior: float, sens: float, spec: float) -> float:
-    return prior * (1 - sens)
-
-
-@posterior_negative.mistake(REVERSED)
-def miss_rate(prior: float, sens: float, spec: float) -> float:
-    return 1 - sens
+posterior_negative.mistake(
+    "One minus the posterior after a positive is still about people who tested positive.",
+    lambda p, sens, spec: 1 - bayes(p, sens, 1 - spec),
+)
+posterior_negative.mistake(
+    "How often do the healthy test negative? Check the specificity.", lambda p, sens, spec: bayes(p, 1 - sens, 1 - spec), 0.25
+)
+posterior_negative.mistake(
+    "How often does an ill person test negative? Check the sensitivity.", lambda p, sens, spec: bayes(p, sens, spec), 0.25
+)
+posterior_negative.mistake(
+    "Your denominator is the chance of a positive result. What was seen?",
+    lambda p, sens, spec: p * (1 - sens) / (p * sens + (1 - p) * (1 - spec)),
+    0.25,
+)
+posterior_negative.mistake(SWAPPED, lambda p, sens, spec: bayes(p, 1 - spec, sens), 0.25)
+posterior_negative.mistake(JOINT, lambda p, sens, spec: p * (1 - sens))
+posterior_negative.mistake(REVERSED, lambda p, sens, spec: 1 - sens)
 
 
 @activity.value(points=1)
@@ -374,14 +250,14 @@ def p_missed(symptom_prior: float, sensitivity: float, specificity: float) -> Pr
     return posterior_negative(symptom_prior, sensitivity, specificity)
 
 
-@p_missed.mistake("You started from the prevalence, but her symptoms have raised the prior.")
-def ignores_symptoms(prevalence: float, sensitivity: float, specificity: float) -> float:
-    return posterior_negative(prevalence, sensitivity, specificity)
-
-
-@p_missed.mistake("That is the posterior after a positive result. Hers was negative.")
-def as_if_positive(symptom_prior: float, sensitivity: float, specificity: float) -> float:
-    return posterior_positive(symptom_prior, sensitivity, specificity)
+p_missed.mistake(
+    "You started from the prevalence, but her symptoms have raised the prior.",
+    lambda prevalence, sensitivity, specificity: posterior_negative(prevalence, sensitivity, specificity),
+)
+p_missed.mistake(
+    "That is the posterior after a positive result. Hers was negative.",
+    lambda symptom_prior, sensitivity, specificity: posterior_positive(symptom_prior, sensitivity, specificity),
+)
 
 
 def histories(rng: Generator) -> Inputs:
@@ -398,54 +274,31 @@ def posterior_after(prior: float, sensitivity: float, specificity: float, result
     return prior
 
 
-@posterior_after.alternative
-def all_at_once(prior: float, sens: float, spec: float, results: list[bool]) -> float:
-    ill = prior * np.prod(np.where(results, sens, 1 - sens))
-    return float(ill / (ill + (1 - prior) * np.prod(np.where(results, 1 - spec, spec))))
+def after(prior: float, sens: float | Array, spec: float | Array, seen: list[bool] | Array) -> float:
+    """Bayes' rule on all the results at once. The rates may differ from one result to the next."""
+    return bayes(prior, np.where(seen, sens, 1 - sens).prod(), np.where(seen, 1 - spec, spec).prod())
 
 
-@posterior_after.alternative
-def by_counting(prior: float, sens: float, spec: float, results: list[bool]) -> float:
-    k, n = sum(results), len(results)
-    ill = prior * sens**k * (1 - sens) ** (n - k)
-    return ill / (ill + (1 - prior) * (1 - spec) ** k * spec ** (n - k))
-
-
-@posterior_after.mistake("Only the last result counts. Does each update start from the one before?", credit=0.25)
-def last_result_only(prior: float, sens: float, spec: float, results: list[bool]) -> float:
-    return (posterior_positive if results[-1] else posterior_negative)(prior, sens, spec)
-
-
-@posterior_after.mistake("Only the first result counts. Is `return` inside your loop?", credit=0.25)
-def first_result_only(prior: float, sens: float, spec: float, results: list[bool]) -> float:
-    return (posterior_positive if results[0] else posterior_negative)(prior, sens, spec)
-
-
-@posterior_after.mistake("Negative results are skipped, but they are evidence too.", credit=0.25)
-def skips_negatives(prior: float, sens: float, spec: float, results: list[bool]) -> float:
-    for _ in range(sum(results)):
-        prior = posterior_positive(prior, sens, spec)
-    return prior
-
-
-@posterior_after.mistake("Every result is treated as a positive, even one that is False.")
-def all_positive(prior: float, sens: float, spec: float, results: list[bool]) -> float:
-    for _ in results:
-        prior = posterior_positive(prior, sens, spec)
-    return prior
-
-
-@posterior_after.mistake("Positives are treated as negatives and the reverse.", credit=0.25)
-def results_flipped(prior: float, sens: float, spec: float, results: list[bool]) -> float:
-    for positive in results:
-        prior = (posterior_negative if positive else posterior_positive)(prior, sens, spec)
-    return prior
-
-
-@posterior_after.mistake("You multiplied separate posteriors, which counts the prior again for every result.")
-def product_of_posteriors(prior: float, sens: float, spec: float, results: list[bool]) -> float:
-    up, down = posterior_positive(prior, sens, spec), posterior_negative(prior, sens, spec)
-    return float(np.prod(np.where(results, up, down)))
+posterior_after.alternative(lambda p, sens, spec, seen: after(p, sens, spec, seen))
+posterior_after.alternative(lambda p, sens, spec, seen: bayes(p, *stats.binom.pmf(sum(seen), len(seen), [sens, 1 - spec])))
+posterior_after.mistake(
+    "Only the last result counts. Does each update start from the one before?",
+    lambda p, sens, spec, seen: after(p, sens, spec, seen[-1:]),
+    0.25,
+)
+posterior_after.mistake(
+    "Negatives are skipped, but are evidence too.", lambda p, sens, spec, seen: after(p, sens, spec, [True] * sum(seen)), 0.25
+)
+posterior_after.mistake(
+    "Every result is treated as a positive.", lambda p, sens, spec, seen: after(p, sens, spec, [True] * len(seen))
+)
+posterior_after.mistake(
+    "Positives and negatives are swapped.", lambda p, sens, spec, seen: after(p, sens, spec, np.logical_not(seen)), 0.25
+)
+posterior_after.mistake(
+    "You multiplied separate posteriors, which counts the prior again for every result.",
+    lambda p, sens, spec, seen: np.prod([after(p, sens, spec, [result]) for result in seen]),
+)
 
 
 # Part 3: alarms and spam
@@ -456,9 +309,11 @@ def p_attack(attack_rate: float, detection_rate: float, false_alarm_rate: float)
     return posterior_positive(attack_rate, detection_rate, 1 - false_alarm_rate)
 
 
-@p_attack.mistake("The false alarm rate is not the specificity. How are they related?", credit=0.25)
-def alarm_rate_as_specificity(attack_rate: float, detection_rate: float, false_alarm_rate: float) -> float:
-    return posterior_positive(attack_rate, detection_rate, false_alarm_rate)
+p_attack.mistake(
+    "The false alarm rate is not the specificity. How are they related?",
+    lambda attack_rate, detection_rate, false_alarm_rate: posterior_positive(attack_rate, detection_rate, false_alarm_rate),
+    0.25,
+)
 
 
 def records(rng: Generator) -> Inputs:
@@ -474,10 +329,7 @@ def measure_test(positive: Array, condition: Array) -> Probabilities:
     return np.array([positive[condition].mean(), 1 - positive[~condition].mean()])
 
 
-@measure_test.alternative
-def by_agreement(positive: Array, condition: Array) -> tuple[float, float]:
-    right = pd.Series(positive == condition)
-    return right[condition].mean(), right[~condition].mean()
+measure_test.alternative(lambda flag, ill: (np.mean((flag == ill)[ill]), np.mean((flag == ill)[~ill])))
 
 
 @measure_test.alternative
@@ -486,50 +338,35 @@ def by_cells(positive: Array, condition: Array) -> tuple[float, float]:
     return tp / (tp + fn), tn / (tn + fp)
 
 
-@measure_test.mistake("The second number is the false positive rate, not the specificity.", credit=0.5)
-def false_positive_rate(positive: Array, condition: Array) -> tuple[float, float]:
-    return positive[condition].mean(), positive[~condition].mean()
-
-
-@measure_test.mistake("The conditionals are reversed. Group the cases by the truth, not by the test's result.")
-def predictive_values(positive: Array, condition: Array) -> tuple[float, float]:
-    return condition[positive].mean(), 1 - condition[~positive].mean()
-
-
-@measure_test.mistake("You divided by all the cases. Which group is each share taken among?")
-def joint_shares(positive: Array, condition: Array) -> tuple[float, float]:
-    return (positive & condition).mean(), (~positive & ~condition).mean()
-
-
-@measure_test.mistake("Those are counts. Each should be a share of its group.")
-def bare_counts(positive: Array, condition: Array) -> tuple[float, float]:
-    return (positive & condition).sum(), (~positive & ~condition).sum()
+measure_test.mistake(
+    "You give the false positive rate, not the specificity.", lambda flag, ill: (flag[ill].mean(), flag[~ill].mean()), 0.5
+)
+measure_test.mistake(
+    "The conditionals are reversed. Group the cases by the truth, not by the test's result.",
+    lambda flag, ill: (ill[flag].mean(), 1 - ill[~flag].mean()),
+)
+measure_test.mistake(
+    "You divided by all the cases, not by each group.", lambda flag, ill: ((flag & ill).mean(), (~flag & ~ill).mean())
+)
+measure_test.mistake("Those are counts, not shares of a group.", lambda flag, ill: ((flag & ill).sum(), (~flag & ~ill).sum()))
 
 
 @activity.value(points=1)
 def precision(emails: pd.DataFrame, clue: str) -> Probability:
-    return float(emails["spam"][emails[clue]].mean())
+    return emails["spam"][emails[clue]].mean()
 
 
 @precision.alternative
 def by_bayes_rule(emails: pd.DataFrame, clue: str) -> float:
     sens, spec = measure_test(emails[clue].to_numpy(), emails["spam"].to_numpy())
-    return posterior_positive(float(emails["spam"].mean()), sens, spec)
+    return posterior_positive(emails["spam"].mean(), sens, spec)
 
 
-@precision.mistake("That is the share of spam that has the clue: the conditional is reversed.")
-def recall(emails: pd.DataFrame, clue: str) -> float:
-    return float(emails[clue][emails["spam"]].mean())
-
-
-@precision.mistake("You divided by all the messages. Only those with the clue should count.")
-def spam_and_clue(emails: pd.DataFrame, clue: str) -> float:
-    return float((emails[clue] & emails["spam"]).mean())
-
-
-@precision.mistake("That is the accuracy, over all messages. Only those with the clue count.")
-def accuracy(emails: pd.DataFrame, clue: str) -> float:
-    return float((emails[clue] == emails["spam"]).mean())
+precision.mistake(
+    "That is the share of spam that has the clue: the conditional is reversed.",
+    lambda emails, clue: emails[clue][emails["spam"]].mean(),
+)
+precision.mistake("That is the accuracy, over all messages.", lambda emails, clue: (emails[clue] == emails["spam"]).mean())
 
 
 @activity.choice(
@@ -557,14 +394,11 @@ def inbox_precision(emails: pd.DataFrame, clue: str, inbox_spam_rate: float) -> 
     return posterior_positive(inbox_spam_rate, sens, spec)
 
 
-@inbox_precision.mistake("That is the precision in the collection. Your inbox has another base rate.")
-def same_precision(precision: float) -> float:
-    return precision
-
-
-@inbox_precision.mistake("Those rates belong to the medical test. Measure the clue's own.")
-def clinic_rates(inbox_spam_rate: float, sensitivity: float, specificity: float) -> float:
-    return posterior_positive(inbox_spam_rate, sensitivity, specificity)
+inbox_precision.mistake("That is the collection's precision. Your inbox has another base rate.", lambda precision: precision)
+inbox_precision.mistake(
+    "Those rates belong to the medical test. Measure the clue's own.",
+    lambda inbox_spam_rate, sensitivity, specificity: posterior_positive(inbox_spam_rate, sensitivity, specificity),
+)
 
 
 def messages(rng: Generator) -> Inputs:
@@ -577,54 +411,24 @@ def messages(rng: Generator) -> Inputs:
 def naive_bayes(prior: float, sensitivities: Array, specificities: Array, present: Array) -> Probability:
     for sens, spec, seen in zip(sensitivities, specificities, present, strict=True):
         prior = (posterior_positive if seen else posterior_negative)(prior, sens, spec)
-    return float(prior)
-
-
-@naive_bayes.alternative
-def clue_by_clue(prior: float, sens: Array, spec: Array, present: Array) -> float:
-    for i in range(len(present)):
-        prior = posterior_after(prior, sens[i], spec[i], [bool(present[i])])
     return prior
 
 
-@naive_bayes.alternative
-def by_log_odds(prior: float, sens: Array, spec: Array, present: Array) -> float:
-    weights = np.log(np.where(present, sens / (1 - spec), (1 - sens) / spec))
-    return float(1 / (1 + (1 - prior) / prior * np.exp(-weights.sum())))
-
-
-@naive_bayes.mistake("Absent clues are skipped, but an absence is evidence too.", credit=0.5)
-def skips_absent(prior: float, sens: Array, spec: Array, present: Array) -> float:
-    for i in np.flatnonzero(present):
-        prior = posterior_positive(prior, sens[i], spec[i])
-    return prior
-
-
-@naive_bayes.mistake("Every clue is treated as present, even one that is False.")
-def all_present(prior: float, sens: Array, spec: Array, present: Array) -> float:
-    for i in range(len(present)):
-        prior = posterior_positive(prior, sens[i], spec[i])
-    return prior
-
-
-@naive_bayes.mistake("Only the last clue counts. Does each update start from the one before?", credit=0.25)
-def last_clue_only(prior: float, sens: Array, spec: Array, present: Array) -> float:
-    return (posterior_positive if present[-1] else posterior_negative)(prior, sens[-1], spec[-1])
-
-
-@naive_bayes.mistake("Only the first clue counts. Is `return` inside your loop?", credit=0.25)
-def first_clue_only(prior: float, sens: Array, spec: Array, present: Array) -> float:
-    return (posterior_positive if present[0] else posterior_negative)(prior, sens[0], spec[0])
-
-
-@naive_bayes.mistake(NO_PRIOR, credit=0.25)
-def even_prior(prior: float, sens: Array, spec: Array, present: Array) -> float:
-    return float(1 / (1 + np.prod(np.where(present, (1 - spec) / sens, spec / (1 - sens)))))
-
-
-@naive_bayes.mistake(JOINT, credit=0.25)
-def joint_spam(prior: float, sens: Array, spec: Array, present: Array) -> float:
-    return float(prior * np.prod(np.where(present, sens, 1 - sens)))
+naive_bayes.alternative(lambda p, sens, spec, seen: after(p, sens, spec, seen))
+naive_bayes.alternative(lambda p, sens, spec, seen: bayes(p, np.where(seen, sens / (1 - spec), (1 - sens) / spec).prod(), 1))
+naive_bayes.mistake(
+    "Absent clues are skipped, but an absence is evidence too.",
+    lambda p, sens, spec, seen: after(p, sens[seen], spec[seen], seen[seen]),
+    0.5,
+)
+naive_bayes.mistake("Every clue is treated as present.", lambda p, sens, spec, seen: after(p, sens, spec, [True] * len(seen)))
+naive_bayes.mistake(
+    "Only the last clue counts. Does each update start from the one before?",
+    lambda p, sens, spec, seen: after(p, sens[-1], spec[-1], seen[-1:]),
+    0.25,
+)
+naive_bayes.mistake(NO_PRIOR, lambda p, sens, spec, seen: after(0.5, sens, spec, seen), 0.25)
+naive_bayes.mistake(JOINT, lambda p, sens, spec, seen: p * np.where(seen, sens, 1 - sens).prod(), 0.25)
 
 
 # Part 4: probability as information
@@ -641,47 +445,13 @@ def p_fair_coin(prior_fair: float, heads: int) -> Probability:
     return fair / (fair + 1 - prior_fair)
 
 
-@p_fair_coin.alternative
-def as_one_test(prior_fair: float, heads: int) -> float:
-    return posterior_positive(prior_fair, 0.5**heads, 0)
-
-
-@p_fair_coin.alternative
-def as_repeated_tests(prior_fair: float, heads: int) -> float:
-    return posterior_after(prior_fair, 0.5, 0, [True] * heads)
-
-
-@p_fair_coin.mistake("You update for one head only, however many there were.", credit=0.25)
-def one_head(prior_fair: float, heads: int) -> float:
-    return prior_fair * 0.5 / (prior_fair * 0.5 + 1 - prior_fair)
-
-
-@p_fair_coin.mistake(
-    "You multiplied one half by the number of heads. How do independent tosses combine?",
-    credit=0.25,
-)
-def half_times_heads(prior_fair: float, heads: int) -> float:
-    return prior_fair * 0.5 * heads / (prior_fair * 0.5 * heads + 1 - prior_fair)
-
-
-@p_fair_coin.mistake(UNWEIGHTED, credit=0.25)
-def trick_coin_unweighted(prior_fair: float, heads: int) -> float:
-    return prior_fair * 0.5**heads / (prior_fair * 0.5**heads + 1)
-
-
-@p_fair_coin.mistake(JOINT)
-def joint_fair(prior_fair: float, heads: int) -> float:
-    return prior_fair * 0.5**heads
-
-
-@p_fair_coin.mistake(REVERSED)
-def chance_of_heads(prior_fair: float, heads: int) -> float:
-    return 0.5**heads
-
-
-@p_fair_coin.mistake(NO_PRIOR)
-def even_coins(prior_fair: float, heads: int) -> float:
-    return 0.5**heads / (0.5**heads + 1)
+p_fair_coin.alternative(lambda p, heads: posterior_positive(p, 0.5**heads, 0))
+p_fair_coin.alternative(lambda p, heads: posterior_after(p, 0.5, 0, [True] * heads))
+p_fair_coin.mistake("You update for one head only, however many there were.", lambda p, heads: bayes(p, 0.5, 1), 0.25)
+p_fair_coin.mistake(UNWEIGHTED, lambda p, heads: p * 0.5**heads / (p * 0.5**heads + 1), 0.25)
+p_fair_coin.mistake(JOINT, lambda p, heads: p * 0.5**heads)
+p_fair_coin.mistake(REVERSED, lambda p, heads: 0.5**heads)
+p_fair_coin.mistake(NO_PRIOR, lambda p, heads: bayes(0.5, 0.5**heads, 1))
 
 
 @activity.choice(
