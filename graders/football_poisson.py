@@ -6,17 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import stats
-from statgrade import (
-    Activity,
-    Array,
-    Bars,
-    Count,
-    Generator,
-    Inputs,
-    Plot,
-    Positive,
-    Probabilities,
-)
+from statgrade import Activity, Array, Bars, Count, Generator, Inputs, Plot, Positive, Probabilities
 
 activity = Activity(
     "Did the best team win?",
@@ -27,6 +17,7 @@ activity = Activity(
 )
 Table = pd.DataFrame
 Shares = tuple[float, ...]
+COLUMNS = ["home_scored", "home_conceded", "away_scored", "away_conceded"]
 CLUBS = np.array(["Reds", "Blues", "Greens", "Ambers", "Whites", "Greys"])
 
 
@@ -69,40 +60,22 @@ activity.vary(
 
 @activity.value(points=1)
 def mean_goals(goals: Array) -> Positive:
-    return float(goals.mean())
+    return goals.mean()
 
 
-@mean_goals.mistake("That is both teams together. The rate is for one team.", credit=0.5)
-def goals_per_match(goals: Array) -> float:
-    return float(2 * goals.mean())
-
-
-@mean_goals.mistake("That is the home teams only. `goals` holds both sides.", credit=0.25)
-def home_teams_only(matches: Table) -> float:
-    return float(matches["home_goals"].mean())
+mean_goals.mistake("That is both teams together. The rate is for one team.", lambda goals: 2 * goals.mean(), 0.5)
+mean_goals.mistake("That is the home teams only. `goals` holds both sides.", lambda matches: matches["home_goals"].mean(), 0.25)
 
 
 @activity.value(points=1)
 def var_goals(goals: Array) -> Positive:
-    return float(goals.var(ddof=1))
+    return goals.var(ddof=1)
 
 
-@var_goals.alternative
-def around_mean_goals(goals: Array, mean_goals: float) -> float:
-    return float(np.sum((goals - mean_goals) ** 2) / (len(goals) - 1))
-
-
-@var_goals.also_accept  # the same to three figures, with so many scores
-def divides_by_n(goals: Array) -> float:
-    return float(goals.var())
-
-
+var_goals.alternative(lambda goals, mean_goals: np.sum((goals - mean_goals) ** 2) / (len(goals) - 1))
+var_goals.also_accept(lambda goals: goals.var())  # the same to three figures, with so many scores
 var_goals.equivalent("goals.var(ddof=1) -> goals.var(ddof=0)", "Either divisor is accepted.")
-
-
-@var_goals.mistake("That is the variance that a Poisson promises. Measure the data's own.")
-def promised_variance(goals: Array) -> float:
-    return float(goals.mean())
+var_goals.mistake("That is the variance that a Poisson promises. Measure the data's own.", lambda goals: goals.mean())
 
 
 @activity.plot(points=2)
@@ -113,9 +86,11 @@ def goals_plot(goals: Array, mean_goals: float) -> Plot:
     return Plot(Bars(shares, labels=scores), Bars(model, labels=scores))
 
 
-@goals_plot.mistake("The heights are numbers of scores. Plot shares, from 0 to 1.", credit=0.5)
-def plots_counts(goals: Array) -> Plot:
-    return Plot(Bars(np.bincount(goals), labels=range(goals.max() + 1)))
+goals_plot.mistake(
+    "The heights are numbers of scores. Plot shares, from 0 to 1.",
+    lambda goals: Plot(Bars(np.bincount(goals), labels=range(goals.max() + 1))),
+    0.5,
+)
 
 
 @activity.value(points=1)
@@ -123,19 +98,12 @@ def goalless_model(matches: Table, mean_goals: float) -> Positive:
     return len(matches) * math.exp(-2 * mean_goals)
 
 
-@goalless_model.mistake("That is the chance for one match. How many are played?", credit=0.5)
-def chance_of_goalless(mean_goals: float) -> float:
-    return math.exp(-2 * mean_goals)
-
-
-@goalless_model.mistake("That has one team failing to score, but both must.", credit=0.25)
-def one_team_blank(matches: Table, mean_goals: float) -> float:
-    return len(matches) * math.exp(-mean_goals)
-
-
-@goalless_model.mistake("`goals` has two entries for each match. Count matches.", credit=0.5)
-def counts_matches_twice(goals: Array, mean_goals: float) -> float:
-    return len(goals) * math.exp(-2 * mean_goals)
+goalless_model.mistake(
+    "That has one team failing to score, but both must.", lambda matches, mean_goals: len(matches) * math.exp(-mean_goals), 0.25
+)
+goalless_model.mistake(
+    "`goals` has two entries for each match.", lambda goals, mean_goals: len(goals) * math.exp(-2 * mean_goals), 0.5
+)
 
 
 @activity.value(points=1)
@@ -143,19 +111,8 @@ def goalless_seen(matches: Table) -> Count:
     return int(((matches["home_goals"] == 0) & (matches["away_goals"] == 0)).sum())
 
 
-@goalless_seen.mistake("That is every draw, whatever the score.")
-def all_draws(matches: Table) -> int:
-    return int((matches["home_goals"] == matches["away_goals"]).sum())
-
-
-@goalless_seen.mistake("That includes matches in which one of the two teams scored.")
-def either_side_blank(matches: Table) -> int:
-    return int(((matches["home_goals"] == 0) | (matches["away_goals"] == 0)).sum())
-
-
-@goalless_seen.mistake("That counts teams that failed to score. Count matches in which both did.")
-def zeros_in_goals(goals: Array) -> int:
-    return int(np.sum(goals == 0))
+goalless_seen.mistake("That is every draw, whatever the score.", lambda matches: sum(matches.home_goals == matches.away_goals))
+goalless_seen.mistake("That counts teams that failed to score, not matches in which both did.", lambda goals: sum(goals == 0))
 
 
 # Part 2: attack, defence and home advantage
@@ -163,17 +120,15 @@ def zeros_in_goals(goals: Array) -> int:
 
 @activity.value(points=1)
 def home_advantage(matches: Table) -> float:
-    return float((matches["home_goals"] - matches["away_goals"]).mean())
+    return (matches["home_goals"] - matches["away_goals"]).mean()
 
 
-@home_advantage.mistake("That is a ratio. The question asks for a difference.", credit=0.5)
-def home_over_away(matches: Table) -> float:
-    return float(matches["home_goals"].mean() / matches["away_goals"].mean())
-
-
-@home_advantage.mistake("Compare the hosts with the visitors, not with all teams.", credit=0.5)
-def home_above_average(matches: Table, goals: Array) -> float:
-    return float(matches["home_goals"].mean() - goals.mean())
+home_advantage.mistake(
+    "That is a ratio, not a difference.", lambda matches: matches.home_goals.sum() / matches.away_goals.sum(), 0.5
+)
+home_advantage.mistake(
+    "Compare hosts with visitors, not all teams.", lambda matches, goals: matches.home_goals.mean() - goals.mean(), 0.5
+)
 
 
 def small_leagues(rng: Generator) -> Inputs:
@@ -183,17 +138,16 @@ def small_leagues(rng: Generator) -> Inputs:
         yield (pd.DataFrame({"home_team": home, "away_team": away, **scores}),)
 
 
+def means_by_venue(results: Table, visitors: str, away_columns: list[str]) -> Table:
+    home = results.groupby("home_team")[["home_goals", "away_goals"]].mean()
+    return pd.concat([home, results.groupby(visitors)[away_columns].mean()], axis=1).set_axis(COLUMNS, axis=1)
+
+
 @activity.function(points=3, inputs=small_leagues)
 def team_table(results: Table) -> Table:
     home, away = results.groupby("home_team"), results.groupby("away_team")
-    return pd.DataFrame(
-        {
-            "home_scored": home["home_goals"].mean(),
-            "home_conceded": home["away_goals"].mean(),
-            "away_scored": away["away_goals"].mean(),
-            "away_conceded": away["home_goals"].mean(),
-        }
-    )
+    means = [home["home_goals"].mean(), home["away_goals"].mean(), away["away_goals"].mean(), away["home_goals"].mean()]
+    return pd.concat(means, axis=1, keys=COLUMNS)
 
 
 @team_table.alternative
@@ -203,40 +157,25 @@ def team_by_team(results: Table) -> Table:
         home = results[results["home_team"] == team][["home_goals", "away_goals"]]
         away = results[results["away_team"] == team][["away_goals", "home_goals"]]
         rows[team] = [*home.mean(), *away.mean()]
-    columns = ["home_scored", "home_conceded", "away_scored", "away_conceded"]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+    return pd.DataFrame.from_dict(rows, orient="index", columns=COLUMNS)
 
 
 @team_table.alternative
 def from_score_grids(results: Table) -> Table:
-    home = results.pivot(index="home_team", columns="away_team", values="home_goals")
-    away = results.pivot(index="home_team", columns="away_team", values="away_goals")
-    columns = ["away_scored", "away_conceded", "home_scored", "home_conceded"]
-    means = [away.mean(), home.mean(), home.T.mean(), away.T.mean()]
-    return pd.concat(means, axis=1, keys=columns)
+    home, away = (results.pivot(index="home_team", columns="away_team", values=side) for side in ("home_goals", "away_goals"))
+    return pd.concat([home.T.mean(), away.T.mean(), away.mean(), home.mean()], axis=1, keys=COLUMNS)
 
 
-@team_table.mistake("Those are totals. The table holds goals per match.", credit=0.5)
-def totals(results: Table) -> Table:
-    home = results.groupby("home_team")[["home_goals", "away_goals"]].sum()
-    away = results.groupby("away_team")[["away_goals", "home_goals"]].sum()
-    columns = ["home_scored", "home_conceded", "away_scored", "away_conceded"]
-    return pd.concat([home, away], axis=1).set_axis(columns, axis=1)
-
-
-@team_table.mistake("Scored and conceded are swapped for away matches.", credit=0.5)
-def away_columns_swapped(results: Table) -> Table:
-    home = results.groupby("home_team")[["home_goals", "away_goals"]].mean()
-    away = results.groupby("away_team")[["home_goals", "away_goals"]].mean()
-    columns = ["home_scored", "home_conceded", "away_scored", "away_conceded"]
-    return pd.concat([home, away], axis=1).set_axis(columns, axis=1)
-
-
-@team_table.mistake("Your away columns describe the team's home matches.", credit=0.25)
-def always_groups_by_host(results: Table) -> Table:
-    home = results.groupby("home_team")[["home_goals", "away_goals"]].mean()
-    columns = ["home_scored", "home_conceded", "away_scored", "away_conceded"]
-    return home.iloc[:, [0, 1, 1, 0]].set_axis(columns, axis=1)
+team_table.mistake(
+    "Scored and conceded are swapped for away matches.",
+    lambda results: means_by_venue(results, "away_team", ["home_goals", "away_goals"]),
+    0.5,
+)
+team_table.mistake(
+    "Your away columns describe home matches.",
+    lambda results: means_by_venue(results, "home_team", ["away_goals", "home_goals"]),
+    0.25,
+)
 
 
 @activity.value(points=1)
@@ -246,38 +185,39 @@ def teams(matches: Table) -> Table:
 
 @activity.value(points=1)
 def first_rate(teams: Table, host: str, visitor: str, mean_goals: float) -> Positive:
-    return float(teams["home_scored"][host] * teams["away_conceded"][visitor] / mean_goals)
+    return teams["home_scored"][host] * teams["away_conceded"][visitor] / mean_goals
 
 
 @first_rate.alternative
 def from_the_matches(matches: Table, host: str, visitor: str, mean_goals: float) -> float:
     scored = matches[matches["home_team"] == host]["home_goals"].mean()
     conceded = matches[matches["away_team"] == visitor]["home_goals"].mean()
-    return float(scored * conceded / mean_goals)
+    return scored * conceded / mean_goals
 
 
-@first_rate.mistake("That is attack times defence, a ratio. Turn it into goals.", credit=0.5)
-def strengths_only(teams: Table, host: str, visitor: str, mean_goals: float) -> float:
-    return float(teams["home_scored"][host] * teams["away_conceded"][visitor] / mean_goals**2)
-
-
-@first_rate.mistake("Attack and defence are each relative to the league's mean.", credit=0.25)
-def raw_averages(teams: Table, host: str, visitor: str, mean_goals: float) -> float:
-    return float(teams["home_scored"][host] * teams["away_conceded"][visitor] * mean_goals)
-
-
-@first_rate.mistake("You used the visitor's defence at home, but it plays away.", credit=0.5)
-def defence_at_home(teams: Table, host: str, visitor: str, mean_goals: float) -> float:
-    return float(teams["home_scored"][host] * teams["home_conceded"][visitor] / mean_goals)
+first_rate.mistake(
+    "That is attack times defence, a ratio. Turn it into goals.",
+    lambda teams, host, visitor, mean_goals: teams["home_scored"][host] * teams["away_conceded"][visitor] / mean_goals**2,
+    0.5,
+)
+first_rate.mistake(
+    "Attack and defence are each relative to the league's mean.",
+    lambda teams, host, visitor, mean_goals: teams["home_scored"][host] * teams["away_conceded"][visitor] * mean_goals,
+    0.25,
+)
+first_rate.mistake(
+    "You used the visitor's defence at home, but it plays away.",
+    lambda teams, host, visitor, mean_goals: teams["home_scored"][host] * teams["home_conceded"][visitor] / mean_goals,
+    0.5,
+)
 
 
 def tables_and_fixtures(rng: Generator) -> Inputs:
-    columns = ["home_scored", "home_conceded", "away_scored", "away_conceded"]
     for n in (3, 3, 3, 3, 4, 4, 5, 6):
         # One team's goal is another's conceded, so the columns have equal means in pairs.
         home, away = rng.uniform(1.3, 2.9, n).round(1), rng.uniform(0.5, 1.4, n).round(1)
         means = np.column_stack([home, rng.permutation(away), away, rng.permutation(home)])
-        yield pd.DataFrame(means, CLUBS[:n], columns), *rng.permutation(CLUBS[:n])[:2].tolist()
+        yield pd.DataFrame(means, CLUBS[:n], COLUMNS), *rng.permutation(CLUBS[:n])[:2].tolist()
 
 
 @activity.function(points=3, inputs=tables_and_fixtures)
@@ -302,7 +242,7 @@ def scales_the_attack(table: Table, home: str, away: str) -> Array:
     h, a = table.T[home], table.T[away]
     leakiness = np.array([a.away_conceded, h.home_conceded])
     leakiness = leakiness / [table.away_conceded.mean(), table.home_conceded.mean()]
-    return np.asarray(leakiness * [h.home_scored, a.away_scored])
+    return leakiness * [h.home_scored, a.away_scored]
 
 
 @match_rates.mistake("You use one overall mean, so the venue counts twice.", credit=0.5)
@@ -337,39 +277,19 @@ def some_rates(rng: Generator) -> Inputs:
 
 @activity.function(points=2, inputs=some_rates)
 def pooled_variance(rates: Array) -> Positive:
-    return float(rates.mean() + rates.var())
-
-
-@pooled_variance.alternative
-def from_second_moments(rates: Array) -> float:
-    return float(sum(lam + lam**2 for lam in rates) / len(rates) - np.mean(rates) ** 2)
+    return rates.mean() + rates.var()
 
 
 @pooled_variance.alternative
 def from_the_pooled_pmf(rates: Array) -> float:
     k = np.arange(60)
     pmf = np.mean([stats.poisson.pmf(k, lam) for lam in rates], axis=0)
-    return float(pmf @ (k - pmf @ k) ** 2)
+    return pmf @ (k - pmf @ k) ** 2
 
 
-@pooled_variance.mistake("These are all the rates, so divide by n, not n - 1.", credit=0.5)
-def sample_variance_of_rates(rates: Array) -> float:
-    return float(rates.mean() + rates.var(ddof=1))
-
-
-@pooled_variance.mistake("That is only the spread between rates. Each count varies too.")
-def between_only(rates: Array) -> float:
-    return float(rates.var())
-
-
-@pooled_variance.mistake("That is only the Poisson noise. The rates differ as well.")
-def within_only(rates: Array) -> float:
-    return float(rates.mean())
-
-
-@pooled_variance.mistake("You added a standard deviation to a variance.", credit=0.25)
-def adds_the_sd(rates: Array) -> float:
-    return float(rates.mean() + rates.std())
+pooled_variance.alternative(lambda rates: sum(lam + lam**2 for lam in rates) / len(rates) - np.mean(rates) ** 2)
+pooled_variance.mistake("That is only the spread between rates. Each count varies too.", lambda rates: rates.var())
+pooled_variance.mistake("That is only the Poisson noise. The rates differ as well.", lambda rates: rates.mean())
 
 
 # Part 3: one match, two ways
@@ -382,6 +302,11 @@ def rate_pairs(rng: Generator) -> Inputs:
         yield round(rng.uniform(0.5, 1.5), 1), strong
 
 
+def grid_outcomes(lam_home: float, lam_away: float, scores: range, least_lead: int = 1) -> Shares:
+    grid = np.outer(stats.poisson.pmf(scores, lam_home), stats.poisson.pmf(scores, lam_away))
+    return np.tril(grid, -least_lead).sum(), np.trace(grid), np.triu(grid, least_lead).sum()
+
+
 @activity.function(points=3, inputs=rate_pairs, within=3e-4)  # admits a grid that ends at 10 goals
 def outcome_probs(lam_home: float, lam_away: float) -> Probabilities:
     not_ahead, behind = (stats.skellam.cdf(lead, lam_home, lam_away) for lead in (0, -1))
@@ -389,43 +314,20 @@ def outcome_probs(lam_home: float, lam_away: float) -> Probabilities:
 
 
 @outcome_probs.alternative
-def from_a_grid(lam_home: float, lam_away: float) -> Shares:
-    grid = np.outer(*np.array([stats.poisson.pmf(range(11), lam) for lam in (lam_home, lam_away)]))
-    return np.tril(grid, -1).sum(), np.trace(grid), np.triu(grid, 1).sum()
-
-
-@outcome_probs.alternative
 def score_by_score(lam_home: float, lam_away: float) -> list[float]:
     probs = [0.0, 0.0, 0.0]
-    for h in range(21):
-        for a in range(21):
-            p = math.exp(-lam_home - lam_away) * lam_home**h * lam_away**a
-            probs[0 if h > a else 1 if h == a else 2] += p / math.factorial(h) / math.factorial(a)
+    for h, a in np.ndindex(21, 21):
+        p = math.exp(-lam_home - lam_away) * lam_home**h * lam_away**a
+        probs[0 if h > a else 1 if h == a else 2] += p / math.factorial(h) / math.factorial(a)
     return probs
 
 
-@outcome_probs.mistake("Your wins include the draws. Do the three add up to 1?", credit=0.25)
-def wins_include_draws(lam_home: float, lam_away: float) -> Shares:
-    grid = np.outer(*np.array([stats.poisson.pmf(range(21), lam) for lam in (lam_home, lam_away)]))
-    return np.tril(grid).sum(), np.trace(grid), np.triu(grid).sum()
-
-
-@outcome_probs.mistake("Your scores stop too early. Do the three add up to 1?", credit=0.5)
-def stops_at_five(lam_home: float, lam_away: float) -> Shares:
-    grid = np.outer(*np.array([stats.poisson.pmf(range(6), lam) for lam in (lam_home, lam_away)]))
-    return np.tril(grid, -1).sum(), np.trace(grid), np.triu(grid, 1).sum()
-
-
-@outcome_probs.mistake("You left out the scores in which a team has no goals.", credit=0.5)
-def starts_at_one(lam_home: float, lam_away: float) -> Shares:
-    grid = np.outer(*np.array([stats.poisson.pmf(range(1, 21), lam) for lam in (lam_home, lam_away)]))
-    return np.tril(grid, -1).sum(), np.trace(grid), np.triu(grid, 1).sum()
-
-
-@outcome_probs.mistake("Check the order: the draw belongs in the middle.", credit=0.5)
-def draw_comes_last(lam_home: float, lam_away: float) -> Shares:
-    not_ahead, behind = (float(stats.skellam.cdf(k, lam_home, lam_away)) for k in (0, -1))
-    return 1 - not_ahead, behind, not_ahead - behind
+outcome_probs.alternative(lambda home, away: grid_outcomes(home, away, range(11)))
+outcome_probs.mistake("Your wins include the draws.", lambda home, away: grid_outcomes(home, away, range(21), least_lead=0), 0.25)
+outcome_probs.mistake(
+    "Your scores stop too early: the sum is below 1.", lambda home, away: grid_outcomes(home, away, range(6)), 0.5
+)
+outcome_probs.mistake("You left out scores with no goals.", lambda home, away: grid_outcomes(home, away, range(1, 21)), 0.5)
 
 
 @activity.value(points=1, within=3e-4)
@@ -433,14 +335,14 @@ def forecast(teams: Table, host: str, visitor: str) -> Probabilities:
     return outcome_probs(*match_rates(teams, host, visitor))
 
 
-@forecast.mistake("The host's rate is the first try, which counts the venue twice.", credit=0.5)
-def keeps_first_rate(teams: Table, host: str, visitor: str, first_rate: float) -> Array:
-    return outcome_probs(first_rate, match_rates(teams, host, visitor)[1])
-
-
-@forecast.mistake("The wrong team is playing at home.", credit=0.5)
-def return_fixture(teams: Table, host: str, visitor: str) -> Array:
-    return outcome_probs(*match_rates(teams, visitor, host))
+forecast.mistake(
+    "The host's rate is the first try, which counts the venue twice.",
+    lambda teams, host, visitor, first_rate: outcome_probs(first_rate, match_rates(teams, host, visitor)[1]),
+    0.5,
+)
+forecast.mistake(
+    "The wrong team is at home.", lambda teams, host, visitor: outcome_probs(*match_rates(teams, visitor, host)), 0.5
+)
 
 
 def short_runs(rng: Generator) -> Inputs:
@@ -449,19 +351,23 @@ def short_runs(rng: Generator) -> Inputs:
     yield round(rng.uniform(1.1, 1.4), 2), round(rng.uniform(2.1, 2.6), 2), 40
 
 
+def tally(lam_home: float, lam_away: float, reps: int, rng: Generator, least_lead: int = 1) -> Array:
+    lead = rng.poisson(lam_home, reps) - rng.poisson(lam_away, reps)
+    return np.sum([lead >= least_lead, lead == 0, lead < 0], axis=1)
+
+
 @activity.simulation(points=3, inputs=short_runs)
 def simulate_outcomes(lam_home: float, lam_away: float, reps: int, rng: Generator) -> Shares:
-    home, away = rng.poisson(lam_home, reps), rng.poisson(lam_away, reps)
-    return tuple(np.mean([home > away, home == away, home < away], axis=1))
+    return tuple(tally(lam_home, lam_away, reps, rng) / reps)
 
 
 @simulate_outcomes.alternative
 def match_by_match(lam_home: float, lam_away: float, reps: int, rng: Generator) -> Array:
-    tally = np.zeros(3)
+    counts = np.zeros(3)
     for _ in range(reps):
         lead = rng.poisson(lam_home) - rng.poisson(lam_away)
-        tally[0 if lead > 0 else 1 if lead == 0 else 2] += 1
-    return tally / reps
+        counts[0 if lead > 0 else 1 if lead == 0 else 2] += 1
+    return counts / reps
 
 
 @simulate_outcomes.alternative
@@ -471,34 +377,17 @@ def shares_out_the_goals(lam_home: float, lam_away: float, reps: int, rng: Gener
     return np.bincount(1 - np.sign(lead), minlength=3) / reps
 
 
-@simulate_outcomes.mistake("Those are counts. What share of the matches is each?", credit=0.5)
-def counts_outcomes(lam_home: float, lam_away: float, reps: int, rng: Generator) -> Array:
-    lead = rng.poisson(lam_home, reps) - rng.poisson(lam_away, reps)
-    return np.asarray(np.sum([lead > 0, lead == 0, lead < 0], axis=1))
-
-
-@simulate_outcomes.mistake("Your home wins include the draws.", credit=0.5)
-def draws_count_as_wins(lam_home: float, lam_away: float, reps: int, rng: Generator) -> Array:
-    lead = rng.poisson(lam_home, reps) - rng.poisson(lam_away, reps)
-    return np.asarray(np.mean([lead >= 0, lead == 0, lead < 0], axis=1))
-
-
-@simulate_outcomes.mistake("Home and away wins have changed places.", credit=0.5)
-def away_wins_first(lam_home: float, lam_away: float, reps: int, rng: Generator) -> Array:
-    lead = rng.poisson(lam_home, reps) - rng.poisson(lam_away, reps)
-    return np.asarray(np.mean([lead < 0, lead == 0, lead > 0], axis=1))
-
-
-@simulate_outcomes.mistake("Both teams score at the home team's rate.", credit=0.25)
-def one_rate_for_both(lam_home: float, lam_away: float, reps: int, rng: Generator) -> Array:
-    lead = rng.poisson(lam_home, reps) - rng.poisson(lam_home, reps)
-    return np.asarray(np.mean([lead > 0, lead == 0, lead < 0], axis=1))
-
-
-@simulate_outcomes.mistake("You play only one match. Each of the `reps` needs its own goals.")
-def single_match(lam_home: float, lam_away: float, reps: int, rng: Generator) -> Array:
-    lead = rng.poisson(lam_home) - rng.poisson(lam_away)
-    return np.array([lead > 0, lead == 0, lead < 0], float)
+simulate_outcomes.mistake("Those are counts, not shares.", lambda home, away, reps, rng: tally(home, away, reps, rng), 0.5)
+simulate_outcomes.mistake(
+    "Your home wins include the draws.", lambda home, away, reps, rng: tally(home, away, reps, rng, least_lead=0) / reps, 0.5
+)
+simulate_outcomes.mistake(
+    "Home and away wins have changed places.", lambda home, away, reps, rng: tally(away, home, reps, rng) / reps, 0.5
+)
+simulate_outcomes.mistake(
+    "Both teams score at the home team's rate.", lambda home, away, reps, rng: tally(home, home, reps, rng) / reps, 0.25
+)
+simulate_outcomes.mistake("You play only one match, not `reps`.", lambda home, away, reps, rng: tally(home, away, 1, rng))
 
 
 @activity.given
@@ -536,11 +425,14 @@ def small_seasons(rng: Generator) -> Inputs:
     yield rng.uniform(0.6, 1.2, (4, 4)).round(1), rng.uniform(0.1, 0.4, (4, 4)).round(1)
 
 
+def season_points(lead: Array, draw: int = 1) -> Array:
+    points = 3 * (lead > 0) + draw * (lead == 0) + 3 * (lead.T < 0) + draw * (lead.T == 0)
+    return points.sum(axis=1) - points.diagonal()
+
+
 @activity.simulation(points=4, inputs=small_seasons, calls=200, independent=False)
 def simulate_season(home_rates: Array, away_rates: Array, rng: Generator) -> Array:
-    home, away = rng.poisson(home_rates), rng.poisson(away_rates)
-    points = 3 * (home > away) + (home == away) + (3 * (home < away) + (home == away)).T
-    return np.asarray(points.sum(axis=1) - points.diagonal())
+    return season_points(rng.poisson(home_rates) - rng.poisson(away_rates))
 
 
 @simulate_season.alternative
@@ -568,35 +460,31 @@ def one_outcome_per_fixture(home_rates: Array, away_rates: Array, rng: Generator
 @simulate_season.mistake("Each team also plays itself. Skip those matches.", credit=0.5)
 def plays_itself(home_rates: Array, away_rates: Array, rng: Generator) -> Array:
     lead = rng.poisson(home_rates) - rng.poisson(away_rates)
-    return np.asarray((3 * (lead > 0) + (lead == 0) + 3 * (lead.T < 0) + (lead.T == 0)).sum(1))
+    return (3 * (lead > 0) + (lead == 0) + 3 * (lead.T < 0) + (lead.T == 0)).sum(1)
 
 
 @simulate_season.mistake("Only the hosts collect points. Visitors earn them too.", credit=0.25)
 def home_points_only(home_rates: Array, away_rates: Array, rng: Generator) -> Array:
     lead = rng.poisson(home_rates) - rng.poisson(away_rates)
     points = 3 * (lead > 0) + (lead == 0)
-    return np.asarray(points.sum(axis=1) - points.diagonal())
-
-
-@simulate_season.mistake("Your draws earn nothing. What is a draw worth?", credit=0.5)
-def draws_earn_nothing(home_rates: Array, away_rates: Array, rng: Generator) -> Array:
-    lead = rng.poisson(home_rates) - rng.poisson(away_rates)
-    points = 3 * (lead > 0) + 3 * (lead.T < 0)
-    return np.asarray(points.sum(axis=1) - points.diagonal())
+    return points.sum(axis=1) - points.diagonal()
 
 
 @simulate_season.mistake("Each pair meets only once, but both teams host.", credit=0.5)
 def half_a_season(home_rates: Array, away_rates: Array, rng: Generator) -> Array:
     lead = rng.poisson(home_rates) - rng.poisson(away_rates)
     home, away = np.triu(3 * (lead > 0) + (lead == 0), 1), np.triu(3 * (lead < 0) + (lead == 0), 1)
-    return np.asarray(home.sum(axis=1) + away.sum(axis=0))
+    return home.sum(axis=1) + away.sum(axis=0)
 
 
-@simulate_season.mistake("The visitor's rate is the return match's. Check its indices.", credit=0.5)
-def away_rates_transposed(home_rates: Array, away_rates: Array, rng: Generator) -> Array:
-    lead = rng.poisson(home_rates) - rng.poisson(away_rates.T)
-    points = 3 * (lead > 0) + (lead == 0) + 3 * (lead.T < 0) + (lead.T == 0)
-    return np.asarray(points.sum(axis=1) - points.diagonal())
+simulate_season.mistake(
+    "Your draws earn nothing.", lambda home, away, rng: season_points(rng.poisson(home) - rng.poisson(away), draw=0), 0.5
+)
+simulate_season.mistake(
+    "The visitor's rate is the return match's. Check its indices.",
+    lambda home, away, rng: season_points(rng.poisson(home) - rng.poisson(away.T)),
+    0.5,
+)
 
 
 activity.written(
