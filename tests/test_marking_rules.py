@@ -114,13 +114,13 @@ WRONG = {
     ),
     "wrong axis": (
         means("return rng.poisson(lam, (reps, n)).mean(axis=0)"),
-        {"means": "wrong"},
+        {"means": "mistake"},
         "returned [23] numbers, but should be 120 numbers",
     ),
     "sums": (means("return rng.poisson(lam * n, reps)"), {"means": "mistake"}, "Divide by n"),
     "one draw short": (
         means("return rng.poisson(lam, (reps, n - 1)).mean(axis=1)"),
-        {"means": "wrong"},
+        {"means": "mistake"},
         "should have about",
     ),
     "formula": (heads("return p"), {"share_heads": "wrong"}, "constant or a formula"),
@@ -134,7 +134,7 @@ WRONG = {
     ),
     "seed in the loop": (
         means("return [np.random.default_rng(3).poisson(lam, n).mean() for _ in range(reps)]"),
-        {"means": "wrong"},
+        {"means": "mistake"},
         "do not set a seed",
     ),
     "counts for density": (

@@ -6,6 +6,10 @@ Say that `spread` is wrong, `sd = spread(sample)`, and `se = sd / len(sample)`. 
     sd = ...            ask: it is right now, so it is carried.
     se = ...            ask: it is still wrong, and the edit that takes a root makes it right.
 
+An answer that is still wrong, and has no slip of its own, gets one more run. There the earlier
+answers are made right by their edits. That mends a helper which both use, and keeps whatever else
+the student's version could do.
+
 A child that is given right answers shows nothing, and is never asked for an answer that it was
 given, or for one before that. Such a question waits for another run.
 """
@@ -13,12 +17,13 @@ given, or for one before that. Such a question waits for another run.
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from statgrade.catalogue import Edit, Scope
 from statgrade.compare.marks import Mark
 from statgrade.grading.own_code import OwnCode
-from statgrade.grading.repair import find_repair, with_edit
+from statgrade.grading.repair import find_repair
+from statgrade.grading.schedule import Event, when_finished, when_given
 from statgrade.inspection.plain import to_plain
 from statgrade.key.answer_key import AnswerKey
 from statgrade.key.packing import packed_reference
@@ -30,24 +35,26 @@ from statgrade.sandbox.trace import Step
 
 T = TypeVar("T")
 # How long to look for a slip: only for its line; for its name too; and where marks depend on it.
-_SECONDS = {"line": 0.1, "name": 0.5, "shared": 3.0}
+_FOR_LINE, _FOR_NAME, _FOR_MARKS = 0.08, 0.5, 5.0
 
 
 @dataclass
 class Evidence:
     """What the experiment showed about one answer."""
 
+    code: OwnCode
     built_on: list[str] = field(default_factory=list)  # the answers that were made right for it
     mark: Mark | None = None  # what it earned then. Its message may hold right answers
     edit: Edit | None = None  # what else makes it right
+    cut_short: bool = False  # the search for that ran out of time
 
+    @property
+    def passes(self) -> bool:
+        return self.mark is not None and self.mark.credit == 1
 
-class _Event(NamedTuple):
-    position: int  # the step before which it happens
-    order: int  # of the question
-    gives: bool
-    name: str
-    reading: int = 0
+    @property
+    def edited_step(self) -> Step | None:
+        return self.code.steps[self.edit.statement] if self.edit else None
 
 
 class _FinishedError(Exception):
@@ -61,177 +68,165 @@ class Experiment:
         session: Session,
         marks: Mapping[str, Mark],
         asked: Mapping[str, list[OwnCode]],
-        given: Mapping[str, tuple[OwnCode, ChildAnswers]],
+        given: Mapping[str, OwnCode],
     ) -> None:
         """`asked` has each doubtful answer's readings, and `given` those that may be made right."""
         self.key, self.session, self.marks = key, session, marks
         self.asked, self.given = asked, given
         self.steps = session.trace.steps
         self.order = {name: place for place, name in enumerate(key.questions)}
-        self.evidence_of: dict[str, Evidence] = {}
-        self.repaired: dict[Step, str] = {}  # a step that others share, and whose slip it was
-        self.pending = {
-            _Event(self._when_finished(code), self.order[name], False, name, reading)
-            for name, readings in asked.items()
-            for reading, code in enumerate(readings)
-        }
+        self.evidence: dict[str, Evidence] = {}
+        self.pending: set[Event] = set()
+        self.seconds: float | None = None  # for each search, if not as long as is usual
+        self.by_edit: dict[str, Evidence] = {}  # the answers that are made right by their edits
 
     def run(self) -> dict[str, Evidence]:
+        self._ask_all(list(self.asked))
+        wrong = [name for name in self.asked if not self.evidence[name].passes]
+        # A grade must not depend on how busy the machine was, so such a search is finished.
+        self.seconds = _FOR_MARKS
+        cut = (name for name in wrong if self.evidence[name].cut_short)
+        self._ask_all([name for name in cut if any(self._affects(name, n) for n in wrong)])
+        self.seconds, doubtful = 0.0, []
+        for name in wrong:
+            own = self.evidence[name].edited_step
+            causes = [n for n in self.by_edit if self._affects(n, name)]
+            if causes and (own is None or any(own in self.evidence[n].code.steps for n in causes)):
+                doubtful.append(name)
+            elif own:
+                self.by_edit[name] = self.evidence[name]
+        self._ask_all(doubtful)
+        return self.evidence
+
+    def _affects(self, earlier: str, later: str) -> bool:
+        """Whether a slip in one may spoil the other. Two in one cell are asked, and charged, alike."""
+        first, second = self.evidence[earlier], self.evidence[later].code
+        steps = [first.edited_step] if first.edit else first.code.steps
+        in_one_cell = first.code.cell == second.cell and earlier not in second.names
+        is_before = self.order[earlier] < self.order[later]
+        return is_before and not in_one_cell and any(step in second.behind for step in steps)
+
+    def _ask_all(self, names: list[str]) -> None:
+        for name in names:
+            for reading, code in enumerate(self.asked[name]):
+                position = when_finished(code, self.key.questions[name].is_code)
+                self.pending.add(Event(position, self.order[name], "ask", name, reading))
         while self.pending:
             self._run_once()
-        return self.evidence_of
 
     def _run_once(self) -> None:
-        events = sorted({*self.pending, *self._gifts()})
-        gifts = {event.name for event in events if event.gives}
+        events = sorted({*self.pending, *self._corrections()})
+        corrected = {event.name for event in events if event.action != "ask"}
         numbers: dict[Hashable, int] = {step.at: step.number for step in self.steps}
         # What hung because of an earlier answer gets another chance.
-        retried = {s.at for s in self.steps if s.fault and not gifts.isdisjoint(s.reads)}
-        budget = self.session.budget
-        budget = replace(
-            budget, fatal={at: f for at, f in budget.fatal.items() if at not in retried}
-        )
+        retried = {s.at for s in self.steps if s.fault and not corrected.isdisjoint(s.reads)}
+        fatal = {at: f for at, f in self.session.budget.fatal.items() if at not in retried}
 
-        def start(runner: Runner) -> None:
-            waiting, touched, made_right = list(events), -1, set[str]()
-            self.repaired.clear()
+        def prepare(runner: Runner) -> None:
+            waiting, latest, made_right = list(events), -1, set[str]()
 
             def before(at: Hashable) -> None:
-                nonlocal touched
+                nonlocal latest
                 number = len(self.steps) if at is None else numbers.get(at, -1)
                 while waiting and waiting[0].position <= number:
                     event = waiting.pop(0)
-                    if event.gives:
-                        self._give(runner, event.name)
+                    if event.action != "ask":
+                        self._make_right(runner, event)
                         made_right.add(event.name)
                     elif (
                         event in self.pending
-                        and event.order >= touched
+                        and event.order >= latest
                         and event.name not in made_right
                     ):
                         self._ask(runner, event, made_right)
-                    touched = max(touched, event.order)
+                    latest = max(latest, event.order)
                 if self.pending.isdisjoint(waiting):
                     raise _FinishedError
 
             runner.before_statement = before
 
         with suppress(_FinishedError):
-            self.session.replay(budget, start)
+            self.session.replay(replace(self.session.budget, fatal=fatal), prepare)
 
-    def _last_write(self, code: OwnCode) -> int:
-        writes = (s for s in code.roots if code.name in (*s.statement.binds, *s.statement.changes))
-        return max((step.number for step in writes), default=-1)
+    def _corrections(self) -> Iterator[Event]:
+        for name, code in self.given.items():
+            order = self.order[name]
+            later = [event for event in self.pending if event.order > order]
+            if (step := self.by_edit[name].edited_step if name in self.by_edit else None) and later:
+                yield Event(step.number, order, "edit", name)
+            else:
+                users = (e.position for e in later if self.asked[e.name][e.reading].uses(code))
+                yield from (Event(at, order, "give", name) for at in when_given(code, users))
 
-    def _when_finished(self, code: OwnCode) -> int:
-        if code.is_plot:
-            checked = code.at_check and self.session.trace.at_check[code.name][0]
-            return checked.number if checked else len(self.steps)
-        last = max(step.number for step in code.roots)
-        return self._first_use(code, last) if self.key.questions[code.name].is_code else last + 1
-
-    def _first_use(self, code: OwnCode, after: int) -> int:
-        """The first step after this one that checks the answer, or computes with it."""
-        for step in self.steps[after + 1 :]:
-            uses = code.name in step.reads and not step.statement.defines
-            if uses or code.name in step.statement.checks:
-                return step.number
-        return len(self.steps)
-
-    def _gifts(self) -> Iterator[_Event]:
-        for name, (code, _) in self.given.items():
-            later = (event for event in self.pending if event.order > self.order[name])
-            users = [e.position for e in later if name in self.asked[e.name][e.reading].names]
-            if not users:
-                continue
-            last = self._last_write(code)
-            own = {step.statement.source for step in code.roots}
-            # A cell that stands twice, or a second `def`, would undo the gift.
-            again = (
-                step.number
-                for step in self.steps[last + 1 :]
-                if name in step.statement.binds
-                and (step.statement.defines or step.statement.source in own)
-            )
-            for written in (last, *again):
-                position = min([self._first_use(code, written), *(u for u in users if u > written)])
-                if position <= max(users):
-                    yield _Event(position, self.order[name], True, name)
-
-    def _give(self, runner: Runner, name: str) -> None:
-        question, evidence = self.key.questions[name], self.evidence_of.get(name)
-        if evidence and evidence.mark and evidence.mark.exact and evidence.built_on:
+    def _make_right(self, runner: Runner, event: Event) -> None:
+        name, evidence = event.name, self.evidence.get(event.name)
+        if event.action == "edit":
+            assert evidence and evidence.edit
+            runner.substitutes[self.steps[event.position].at] = evidence.edit.source
+            return
+        if evidence and evidence.mark and evidence.mark.exact:
             return  # the student's own is right by now, and in the form that they count on
+        question, aliases = self.key.questions[name], sorted(self.given[name].aliases)
         if question.is_code:
-            example = (self.key.inputs(question, "public")[0], self.given[name][1].result)
-            request = wire.Give(name, to_plain(example), packed_reference(question))
+            example = self.key.inputs(question, "public")[0]
+            request = wire.Give(name, aliases, to_plain(example), packed_reference(question))
         else:
-            request = wire.Give(name, to_plain(self.key.expected(name)))
+            request = wire.Give(name, aliases, to_plain(self.key.expected(name)))
         runner.allow(runner.budget.allowance(proven=True))
         runner.ask(request, type(None), None)
 
-    def _ask(self, runner: Runner, event: _Event, made_right: set[str]) -> None:
+    def _ask(self, runner: Runner, event: Event, made_right: set[str]) -> None:
         name, code = event.name, self.asked[event.name][event.reading]
-        question, evidence = self.key.questions[name], Evidence()
-        shared = {self.repaired[step] for step in code.steps if step in self.repaired}
-        evidence.built_on = sorted(made_right & code.names | shared, key=self.order.__getitem__)
-        doing = (name, event.reading, "experiment")
+        question, doing = self.key.questions[name], (name, event.reading, "experiment")
 
         def ask(request: wire.Request, kind: type[T], name: str, secret: bool) -> T:
-            is_edit = getattr(request, "edit", None) is not None
-            runner.allow(
-                min(5.0, runner.budget.cell) if is_edit else runner.budget.allowance([name])
-            )
+            edit = getattr(request, "edit", None)
+            runner.allow(edit.seconds + 2 if edit else runner.budget.allowance([name]))
             return runner.ask(request, kind, doing, [name])
 
-        answers = ChildAnswers(ask, name, question.kind.reads, False, code.sources)
-        cases = self.key.cases(question, {})
-        if evidence.built_on and doing not in runner.budget.fatal:
-            evidence.mark = question.kind.judge(name, answers, replace(cases, brief=True))
-        self.pending.discard(event)  # if an edit ends the child, no other is tried
-        best = self.evidence_of.get(name)
-        if best is None or (
-            evidence.mark and evidence.mark.credit > (best.mark or self.marks[name]).credit
-        ):
-            self.evidence_of[name] = evidence
-        mark = evidence.mark or self.marks[name]
-        if mark.credit == 1:
-            self.pending -= {other for other in self.pending if other.name == name}
-            return
-        has_result = mark.verdict not in ("missing", "timeout", "held")
-        if code.is_plot and mark.verdict == "mistake":
-            return  # its cause has been read from the figure, and drawing it again is slow
-        is_best = self.evidence_of[name] is evidence
-        if has_result and is_best and doing not in runner.budget.fatal and code.sources():
-            self._repair(runner, code, code.sources(), answers, evidence)
+        def is_behind(other: str) -> bool:
+            by_edit = other in self.by_edit and self._affects(other, name)
+            return by_edit or code.uses(self.given[other])
 
-    def _repair(
-        self,
-        runner: Runner,
-        code: OwnCode,
-        sources: list[str],
-        answers: ChildAnswers,
-        evidence: Evidence,
-    ) -> None:
+        answers = ChildAnswers(ask, name, question.kind.reads, False, code.sources)
+        found = Evidence(code, [n for n in self.order if n in made_right and is_behind(n)])
+        is_fatal = doing in runner.budget.fatal
+        if found.built_on and not is_fatal:
+            cases = replace(self.key.cases(question, {}), brief=True)
+            found.mark = question.kind.judge(name, answers, cases)
+        self.pending.discard(event)  # if an edit ends the child, no other is tried
+        best = self.evidence.setdefault(name, found)
+        if found.mark and found.mark.credit > (best.mark or self.marks[name]).credit:
+            best = self.evidence[name] = found
+        if best.passes:
+            self.pending -= {other for other in self.pending if other.name == name}
+        elif (
+            best.code is code
+            and self.seconds != 0
+            and not is_fatal
+            and name in self.given.keys() | self.session.job.plots
+        ):
+            self._repair(best, answers)
+
+    def _repair(self, evidence: Evidence, answers: ChildAnswers) -> None:
+        code = evidence.code
         name, mark = code.name, evidence.mark or self.marks[code.name]
-        others = {
-            s for e in self.pending for s in self.asked[e.name][e.reading].steps if e.name != name
-        }
-        shared = {s for s in code.steps if s in others and name not in s.statement.binds}
-        is_named = mark.hint and not mark.provisional
-        seconds = _SECONDS["shared" if shared else "line" if is_named else "name"]
+        # A plot's cause has been read from the figure, and drawing it again is slow.
+        is_settled = mark.verdict in ("missing", "timeout", "held") or (code.is_plot and mark.hint)
+        if is_settled or not code.sources():
+            return
+        others = {s for n, codes in self.asked.items() if n != name for c in codes for s in c.steps}
+        shared = [place for place, step in enumerate(code.steps) if step in others]
         variables = answers.ask(wire.ListVariables(), wire.Variables, name, True)
-        faults = [str(step.fault) for step in code.steps if step.fault]
-        scope = Scope(
-            variables.sorts,
-            variables.columns,
-            " ".join([*faults, mark.message]) if mark.verdict == "error" else "",
-        )
+        faults = [*(str(step.fault) for step in code.steps if step.fault), mark.message]
+        error = " ".join(faults) if mark.verdict == "error" else ""
         question = self.key.questions[name]
-        cases, places = self.key.cases(question, {}), [code.steps.index(step) for step in shared]
-        edit = find_repair(question, answers, cases, sources, scope, seconds, places)
-        evidence.edit = edit
-        if edit and code.steps[edit.statement] in shared:
-            # The slip is in a helper or a step that later answers use too, and it costs once.
-            self.repaired[code.steps[edit.statement]] = name
-            answers.ask(wire.Rerun(with_edit(sources, edit)), type(None), name, True)
+        evidence.edit, evidence.cut_short = find_repair(
+            question,
+            answers,
+            self.key.cases(question, {}),
+            code.sources(),
+            Scope(variables.sorts, variables.columns, error),
+            self.seconds or (_FOR_LINE if mark.hint and not mark.provisional else _FOR_NAME),
+            shared,
+        )

@@ -19,6 +19,8 @@ from statgrade.grading.own_code import OwnCode
 from statgrade.inspection.holds import Hold
 from statgrade.sandbox.reading import ChildAnswers
 
+_WITH_EDITS = ("wrong", "mistake", "error")  # the verdicts for which a slip is looked for
+
 
 class Marking:
     """The answers in `no_carry` are not carried, and nothing is carried from them."""
@@ -93,8 +95,8 @@ class Marking:
         found = self._experiment()
         misplaced = misplaced_answers(run.job.answers, run.notebook, run.handout.notebook)
         for name in (name for name in self.key.questions if marks[name].credit < 1):
-            evidence = found.get(name, Evidence())
-            if evidence.mark and evidence.mark.credit == 1:
+            evidence = found.get(name) or Evidence(self.counted[name][1])
+            if evidence.passes:
                 marks[name] = carried(marks[name], evidence.built_on, marks)
                 continue
             if self._builds_on_faulty(name) and name not in self.repeated:
@@ -110,20 +112,24 @@ class Marking:
 
     def _experiment(self) -> dict[str, Evidence]:
         asked: dict[str, list[OwnCode]] = {}
-        given: dict[str, tuple[OwnCode, ChildAnswers]] = {}
+        given: dict[str, OwnCode] = {}
         for name, mark in self.marks.items():
-            if name in self.guessable or name in self.no_carry:
-                continue
             # Two readings with the same code behind them are asked about once.
             codes = {tuple(code.behind): code for code in reversed(self._codes(name)) if code.roots}
-            has_edits = mark.verdict in ("wrong", "mistake", "error")
-            builds_on_given = any(code.names & given.keys() for code in codes.values())
-            if mark.credit < 1 and codes and (has_edits or builds_on_given):
+            used = [
+                n for n, earlier in given.items() if any(c.uses(earlier) for c in codes.values())
+            ]
+            if name in self.guessable:  # whether it is asked must not tell whether it is right
+                is_doubtful = any(self.marks[other].credit < 1 for other in used)
+            else:
+                is_doubtful = mark.credit < 1 and bool(used or mark.verdict in _WITH_EDITS)
+            if name in self.no_carry:
+                continue
+            if codes and is_doubtful:
                 asked[name] = sorted(codes.values(), key=lambda code: not code.at_check)
-            if not mark.exact and name not in self.run.job.plots:
-                reading, counted = self.counted[name]
-                same = (code for code in self._codes(name) if code.at_check == counted.at_check)
-                given[name] = (next(same, self._codes(name)[0]), reading)
+            if not (mark.exact or name in self.run.job.plots or name in self.guessable):
+                at_check = self.counted[name][1].at_check
+                given[name] = max(self._codes(name), key=lambda code: code.at_check == at_check)
         return Experiment(self.key, self.run.session, self.marks, asked, given).run()
 
     def _codes(self, name: str) -> list[OwnCode]:

@@ -1,7 +1,8 @@
 """Which of a notebook's statements make an answer, and which other answers it builds on."""
 
 import ast
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,6 +65,24 @@ class OwnCode:
             return not is_fixed and written.isdisjoint(self.answers)
 
         return self.trace.behind([], self.roots, is_own)
+
+    @cached_property
+    def cell(self) -> Hashable:
+        """The one in which the answer is finished."""
+        own = [step for step in self.roots if self.name in step.statement.binds]
+        return own[-1].cell if own else self.name
+
+    def uses(self, other: "OwnCode") -> bool:
+        """Whether it builds on that answer, under its own name or as `b` in `slope = b = ...`."""
+        return not self.names.isdisjoint(other.aliases)
+
+    @cached_property
+    def aliases(self) -> set[str]:
+        names = {self.name}
+        for step in (step for step in self.roots if self.name in step.statement.binds):
+            chain = re.match(r"(\w+\s*=\s*)+(\w+$)?", step.statement.source)
+            names.update(re.findall(r"[^\W\d]\w*", chain[0]) if chain else ())
+        return names.difference(set(self.answers) - {self.name})
 
     def is_upset_by(self, given: str) -> bool:
         """Whether it reads a given that the notebook changes, and may have read it changed."""

@@ -20,8 +20,8 @@ def find_repair(
     scope: Scope,
     seconds: float,
     shared: Collection[int] = (),
-) -> Edit | None:
-    """The likeliest edit that makes the answer right, of those that `seconds` leaves time for.
+) -> tuple[Edit | None, bool]:
+    """The likeliest edit that makes the answer right, and whether `seconds` ran out first.
 
     The statements at `shared` are also behind later wrong answers, so the slip is likelier there.
     """
@@ -36,16 +36,14 @@ def find_repair(
         )
 
     if passes(sources, 5 * seconds):
-        return None  # it is running these again, and no edit, that makes the difference
+        return None, False  # it is running these again, and no edit, that makes the difference
     limit = 0.03 + 3 * max(1, len(cases.inputs)) * (time.monotonic() - started)
     found: Iterable[Edit] = islice(edits(sources, scope), MAX_EDITS)
     for edit in sorted(found, key=lambda edit: edit.statement not in shared) if shared else found:
         if time.monotonic() - started > seconds:
-            break
-        if passes(with_edit(sources, edit), limit):
-            return edit
-    return None
-
-
-def with_edit(sources: Sequence[str], edit: Edit) -> list[str]:
-    return [edit.source if place == edit.statement else s for place, s in enumerate(sources)]
+            return None, True
+        if passes(
+            [edit.source if i == edit.statement else s for i, s in enumerate(sources)], limit
+        ):
+            return edit, False
+    return None, False

@@ -185,7 +185,6 @@ class _Unround(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
         part = _rounded_part(node)
-        has_digits = len(node.args) + len(node.keywords) > (part in node.args)
-        if part is None or not has_digits:  # rounding to a whole number is part of a method
+        if part is None:
             return node
         return ast.Call(ast.Name("_unround", ast.Load()), [part, node], [])

@@ -127,7 +127,7 @@ class Kernel:
         """A cell of one line may call a magic without its %, as in `mkdir data`."""
         line = request.cell.strip()
         word = re.match(r"\w*", line)
-        if not (word and request.ends_cell) or "\n" in line:
+        if not (word and request.ends_cell) or "\n" in line or re.match(r"\w+\s*:.*=", line):
             return ""
         if word[0] not in self.shell.magics_manager.magics["line"]:
             return ""

@@ -103,17 +103,12 @@ class ListVariables(Request):
     pass
 
 
-class Rerun(Request):
-    """Statements to run for good, in the place of earlier ones."""
-
-    sources: list[str]
-
-
 class Give(Request):
     """Put the right answer in the place of the student's."""
 
     name: str
-    value: Any  # for a function: some arguments, and what the student's own function returns
+    aliases: list[str]  # other names for it, as after `slope = b = ...`
+    value: Any  # for a function: an example of its arguments
     function: bytes = b""
 
 
@@ -177,7 +172,6 @@ AnyRequest = (
     | Call
     | FunctionSources
     | ListVariables
-    | Rerun
     | Give
     | Render
     | ChangedGiven

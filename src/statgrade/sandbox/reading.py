@@ -36,7 +36,6 @@ class ChildAnswers:
     statements: Callable[[], list[str]]  # the student's own, behind this answer
     edit: wire.Edited | None = None
     hold: Hold | None = None  # what a call of the function lacked
-    result: Any = None  # of one call, to show what form the function's results take
     _seen: wire.Inspected | StoppedError | None = field(default=None, repr=False)
 
     def look(self) -> "ChildAnswers":
@@ -90,6 +89,4 @@ class ChildAnswers:
         if hold := next((outcome.hold for outcome in outcomes if outcome.hold), None):
             # The name of a missing file or package could spell out the hidden inputs.
             self.hold = (self.hold or Hold("differs")) if secret else hold
-        if self.result is None and outcomes:
-            self.result = outcomes[0].value
         return outcomes

@@ -50,6 +50,7 @@ class Runner:
         self.on_missing: Callable[[str], bool] = lambda name: False
         # Called with each statement's place before it runs. It may put questions to the child.
         self.before_statement: Callable[[Hashable], None] = lambda at: None
+        self.substitutes: dict[Hashable, str] = {}  # other text for the statements at these places
         self._seen: Counter[str] = Counter()
         self._checks = self._depth = self._allowances = 0
 
@@ -125,7 +126,8 @@ class Runner:
                 self.trace.record((cell, place), statement, run.fault)
                 continue
             last = place + 1 == len(statements)
-            request = wire.Run(statement.source, statement.checks, last and not self._depth)
+            text = self.substitutes.get((cell, place), statement.source)
+            request = wire.Run(text, statement.checks, last and not self._depth)
             request.show, request.broken = last and not statement.quiet, statement.broken
             if statement.blank and not self.whole_cells:
                 request.source = ""

@@ -4,19 +4,28 @@ import inspect
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from statgrade.inspection.distributions import FrozenDistribution
+from statgrade.inspection.editing import TimeLimit, time_limit
 from statgrade.inspection.plain import from_plain
 from statgrade.sandbox import protocol as wire
 
 _SEQUENCES = (list, tuple, range, pd.Series, pd.DataFrame, pd.Index, np.ndarray)
 
 
-def stand_in(request: wire.Give, theirs: Any) -> Any:
+def give(names: dict[str, Any], request: wire.Give) -> None:
+    theirs = names.get(request.name)
+    same = [name for name in request.aliases if name in names and names[name] is theirs]
+    names.update(dict.fromkeys((request.name, *same), _stand_in(request, theirs)))
+
+
+def _stand_in(request: wire.Give, theirs: Any) -> Any:
     if request.function:  # from the grader to the child, so it can be trusted
         return _callable_like(theirs, pickle.loads(request.function), request)
     right = from_plain(request.value)
@@ -43,6 +52,8 @@ def _in_form_of(theirs: Any, right: Any) -> Any:
     values = list(right.values() if isinstance(right, dict) else right)
     if type(theirs) in (list, tuple):
         return type(theirs)(values)
+    if isinstance(theirs, tuple) or is_dataclass(theirs):  # with named fields
+        return type(theirs)(*values)
     if isinstance(theirs, dict):
         return dict(zip(theirs, values, strict=True))
     if isinstance(theirs, pd.Series):
@@ -57,8 +68,10 @@ def _callable_like(theirs: Any, reference: Callable[..., Any], request: wire.Giv
     signatures = [inspect.signature(reference)]
     with suppress(TypeError, ValueError):
         signatures.insert(0, inspect.signature(theirs))
-    example, result = from_plain(request.value)
-    count = len(signatures[-1].parameters)
+    example, count = from_plain(request.value), len(signatures[-1].parameters)
+    result = None  # of the student's own function, to show the form that later code expects
+    with suppress(Exception, TimeLimit), time_limit(1.0):
+        result = theirs(*deepcopy(example), *[np.random.default_rng(0)][: count - len(example)])
 
     def call(*args: Any, **named: Any) -> Any:
         if named or len(args) != count:
@@ -73,7 +86,7 @@ def _callable_like(theirs: Any, reference: Callable[..., Any], request: wire.Giv
         except (TypeError, ValueError):  # theirs may take an array where a number was promised
             fixed = {i for i, like in enumerate(example) if not isinstance(like, int | float)}
             return np.vectorize(reference, excluded=fixed)(*arguments)
-        if isinstance(result, dict | list | pd.Series | pd.DataFrame):
+        if isinstance(result, (dict, *_SEQUENCES)) and type(result) is not type(value):
             with suppress(Exception):
                 return _in_form_of(result, value)
         return value

@@ -29,13 +29,17 @@ class Step:
     """One statement, as it was run."""
 
     number: int
-    at: Hashable  # its place in the notebook, which is the same in every run
+    at: tuple[Hashable, int]  # its cell and its place there, which are the same in every run
     statement: Statement
     fault: Fault | None
     hold: Hold | None
     sources: list["Step"] = field(repr=False)  # the steps that made what it read
     reads: list[str] = field(repr=False)  # through the functions that it calls, too
     in_setup: bool = False
+
+    @property
+    def cell(self) -> Hashable:
+        return self.at[0]
 
 
 class Trace:
@@ -110,7 +114,11 @@ class Trace:
         return next((step.hold for step in failed), None)
 
     def record(
-        self, at: Hashable, statement: Statement, fault: Fault | None, hold: Hold | None = None
+        self,
+        at: tuple[Hashable, int],
+        statement: Statement,
+        fault: Fault | None,
+        hold: Hold | None = None,
     ) -> None:
         """`hold` is for a statement that went on without something that grading lacks."""
         if statement.blank:

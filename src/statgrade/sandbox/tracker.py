@@ -14,13 +14,12 @@ import pandas as pd
 
 from statgrade import student
 from statgrade.inspection import drawings, namespace
-from statgrade.inspection.editing import run_statements
 from statgrade.inspection.functions import definition, function_sources
 from statgrade.inspection.plain import MAX_ITEMS, from_plain, to_plain
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.pictures import ProvidedFigures, small_picture
 from statgrade.sandbox.shell import closing_new_figures
-from statgrade.sandbox.stand_ins import stand_in
+from statgrade.sandbox.stand_ins import give
 from statgrade.student.given import read_given
 
 T = TypeVar("T")
@@ -79,10 +78,9 @@ class AnswerTracker:
                     return function_sources(self.names, name)
             case wire.ListVariables():
                 return _variables(self.names)
-            case wire.Rerun(sources):
-                return run_statements(self.names, sources)
-            case wire.Give(name):
-                self.names[name] = stand_in(request, self.names.get(name))
+            case wire.Give():
+                with closing_new_figures():
+                    give(self.names, request)
             case wire.Render(name):
                 return self.render(name)
             case wire.ChangedGiven():
