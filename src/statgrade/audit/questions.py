@@ -57,7 +57,9 @@ def audit_answer(key: AnswerKey, question: AnyQuestion, variant: str, found: Aud
         if not question.kind.is_computed and mark.credit == 1:
             continue  # every option may have a hint, and in each variant one of them is right
         hinted = mistake.hint in mark.message
-        found.rates.append(Rate(f"{mistake.name} in {variant}", mark.credit < 1, 1, hinted, 1))
+        found.rates.append(
+            Rate(f"{mistake.name} in {variant}", int(mark.credit < 1), 1, int(hinted), 1)
+        )
         if mark.credit == 1:
             found.failures.append(
                 f"{where(mistake.code)}: in {variant}, the mistake {mistake.name} gets full marks. "

@@ -43,7 +43,8 @@ def where(code: Code) -> str:
 
 def parameters(code: Code) -> tuple[str, ...]:
     """Its parameters, under the names that they have in the edition that is being graded."""
-    names = code.__code__.co_varnames[: code.__code__.co_argcount]
+    compiled = getattr(code, "__wrapped__", code).__code__
+    names: tuple[str, ...] = compiled.co_varnames[: compiled.co_argcount]
     earlier = getattr(code, "earlier_names", None)
     return tuple(earlier.get(name, name) for name in names) if earlier else names
 

@@ -67,11 +67,22 @@ def find_generic_mistake(
             # One figure, such as 0.5, is too easily a guess to earn anything.
             credit = 0.5 if _all_agree(cases, form, 2) else 0.0
             return Expectation(None, credit, _COARSE, "rounded_too_far")
-        return _only(
+        fitting = [
             Expectation(None, credit, hint, name)
             for name, change, credit, hint in _slips(cases, form)
             if _explains(change, cases, form)
-        )
+        ]
+        if not fitting and _only_reordered(cases):
+            return Expectation(None, 0.25, "The numbers are right, but in another order.", "order")
+        return _only(fitting)
+
+
+def _only_reordered(cases: list[_Case]) -> bool:
+    """Whether each is the right run of several different numbers, shuffled."""
+    return any(len(np.unique(case.right)) > 3 for case in cases) and all(
+        right.ndim == 1 and np.allclose(np.sort(mine), np.sort(right), 1e-6, 0)
+        for mine, right, _ in cases
+    )
 
 
 def _cases(found: Sequence[Any], expected: Sequence[Any], form: Form) -> list[_Case]:

@@ -1,8 +1,11 @@
 """Rewrites a function from a grader module as code that a student could have typed."""
 
 import ast
+from copy import deepcopy
 from types import FunctionType, ModuleType
-from typing import Any, get_origin, get_type_hints
+from typing import Any
+
+import numpy as np
 
 from statgrade.author.questions import AnyQuestion, Code, Question, bare_definition, parameters
 from statgrade.inspection.functions import globals_used
@@ -15,12 +18,19 @@ def as_answer(key: AnswerKey, question: AnyQuestion, code: Code) -> str:
         return f"{question.name} = {_literal(key.run(question, code, {}))}"
     # A list is a right answer, but the solution's later cells compute with it as with an array.
     needed = any(question.name in key.graph.needs(other) for other in key.questions)
-    as_array = needed and get_origin(get_type_hints(code).get("return")) is list
+    as_array = needed and _gives_a_list(key, question, code)
     if question.is_code:
         return _with_support(code, question.name, as_array)
     arguments = ", ".join(f"given.{p}" if p in key.given else p for p in parameters(code))
     helper = f"compute_{question.name}"
     return f"{_with_support(code, helper, as_array)}\n\n{question.name} = {helper}({arguments})"
+
+
+def _gives_a_list(key: AnswerKey, question: AnyQuestion, code: Code) -> bool:
+    if not question.is_code:
+        return isinstance(key.run(question, code, {}), list)
+    rng = [np.random.default_rng(0)] if question.kind.is_random else []
+    return isinstance(code(*deepcopy(key.inputs(question, "public")[0]), *rng), list)
 
 
 def _literal(choice: Any) -> str:

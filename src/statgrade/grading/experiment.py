@@ -14,7 +14,7 @@ A child that is given right answers shows nothing, and is never asked for an ans
 given, or for one before that. Such a question waits for another run.
 """
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -34,7 +34,7 @@ from statgrade.sandbox.session import Session
 from statgrade.sandbox.trace import Step
 
 T = TypeVar("T")
-# How long to look for a slip: only for its line; for its name too; and where marks depend on it.
+# Processor time to look for a slip: for its line only; for its name too; where marks depend on it.
 _FOR_LINE, _FOR_NAME, _FOR_MARKS = 0.08, 0.5, 5.0
 
 
@@ -78,15 +78,23 @@ class Experiment:
         self.evidence: dict[str, Evidence] = {}
         self.pending: set[Event] = set()
         self.seconds: float | None = None  # for each search, if not as long as is usual
+        self.shared: dict[str, list[Step]] = {}  # an answer's steps that later wrong ones use too
         self.by_edit: dict[str, Evidence] = {}  # the answers that are made right by their edits
 
     def run(self) -> dict[str, Evidence]:
         self._ask_all(list(self.asked))
         wrong = [name for name in self.asked if not self.evidence[name].passes]
-        # A grade must not depend on how busy the machine was, so such a search is finished.
+        for name in wrong:
+            evidence = self.evidence[name]
+            later = [self.evidence[n].code for n in wrong if self._affects(name, n, anywhere=True)]
+            shared = [step for step in evidence.code.steps if any(step in c.steps for c in later)]
+            if later and (
+                evidence.cut_short or (shared and evidence.edited_step not in (None, *shared))
+            ):
+                self.shared[name] = shared
+        # A grade must not depend on how busy the machine was, so these searches are finished.
         self.seconds = _FOR_MARKS
-        cut = (name for name in wrong if self.evidence[name].cut_short)
-        self._ask_all([name for name in cut if any(self._affects(name, n) for n in wrong)])
+        self._ask_all(list(self.shared))
         self.seconds, doubtful = 0.0, []
         for name in wrong:
             own = self.evidence[name].edited_step
@@ -98,10 +106,13 @@ class Experiment:
         self._ask_all(doubtful)
         return self.evidence
 
-    def _affects(self, earlier: str, later: str) -> bool:
-        """Whether a slip in one may spoil the other. Two in one cell are asked, and charged, alike."""
+    def _affects(self, earlier: str, later: str, anywhere: bool = False) -> bool:
+        """Whether the slip of one, or with `anywhere` any slip in it, may spoil the other.
+
+        Two answers that one cell computes side by side are each charged.
+        """
         first, second = self.evidence[earlier], self.evidence[later].code
-        steps = [first.edited_step] if first.edit else first.code.steps
+        steps = [first.edited_step] if first.edit and not anywhere else first.code.steps
         in_one_cell = first.code.cell == second.cell and earlier not in second.names
         is_before = self.order[earlier] < self.order[later]
         return is_before and not in_one_cell and any(step in second.behind for step in steps)
@@ -206,27 +217,24 @@ class Experiment:
             and not is_fatal
             and name in self.given.keys() | self.session.job.plots
         ):
-            self._repair(best, answers)
+            self._repair(best, answers, runner.processor_time)
 
-    def _repair(self, evidence: Evidence, answers: ChildAnswers) -> None:
+    def _repair(
+        self, evidence: Evidence, answers: ChildAnswers, clock: Callable[[], float]
+    ) -> None:
         code = evidence.code
         name, mark = code.name, evidence.mark or self.marks[code.name]
         # A plot's cause has been read from the figure, and drawing it again is slow.
         is_settled = mark.verdict in ("missing", "timeout", "held") or (code.is_plot and mark.hint)
         if is_settled or not code.sources():
             return
-        others = {s for n, codes in self.asked.items() if n != name for c in codes for s in c.steps}
-        shared = [place for place, step in enumerate(code.steps) if step in others]
         variables = answers.ask(wire.ListVariables(), wire.Variables, name, True)
         faults = [*(str(step.fault) for step in code.steps if step.fault), mark.message]
         error = " ".join(faults) if mark.verdict == "error" else ""
-        question = self.key.questions[name]
-        evidence.edit, evidence.cut_short = find_repair(
-            question,
-            answers,
-            self.key.cases(question, {}),
-            code.sources(),
-            Scope(variables.sorts, variables.columns, error),
-            self.seconds or (_FOR_LINE if mark.hint and not mark.provisional else _FOR_NAME),
-            shared,
+        scope = Scope(variables.sorts, variables.columns, error)
+        seconds = self.seconds or (_FOR_LINE if mark.hint and not mark.provisional else _FOR_NAME)
+        shared = [code.steps.index(step) for step in self.shared.get(name, ())]
+        edit, evidence.cut_short = find_repair(
+            self.key, code, answers, scope, seconds, clock, shared
         )
+        evidence.edit = edit or evidence.edit

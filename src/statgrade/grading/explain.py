@@ -1,12 +1,13 @@
 """Rewrites a mark's message so that it names the first cause, not the symptom."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from statgrade.collect.notebook import Notebook
 from statgrade.compare.marks import Mark, listed
 from statgrade.grading.experiment import Evidence
 from statgrade.inspection.holds import Hold
+from statgrade.inspection.missing import is_near
 from statgrade.sandbox.trace import Trace
 
 _MAX_NOTES = 8
@@ -33,6 +34,9 @@ def name_the_cause(
         )
         return
     fault = trace.cause_of([name])
+    if mark.verdict == "missing" and (spelt := _misspelling(name, trace, marks.keys())):
+        mark.message += f" The notebook defines `{spelt}`. Check the spelling of the name."
+        return
     if fault is None or name in fault.blank:
         if mark.verdict == "wrong":
             mark.message += upset
@@ -50,6 +54,16 @@ def name_the_cause(
     else:
         mark.verdict = "missing" if fault.blank else "timeout" if fault.timed_out else "error"
         mark.message = cause
+
+
+def _misspelling(name: str, trace: Trace, answers: Collection[str]) -> str:
+    """A name of the student's own that is nearly this one, if this one was never defined."""
+    own = (n for step in trace.steps if not step.is_provided for n in step.statement.binds)
+    for other in () if trace.writers([name]) else own:
+        reordered = sorted(other.split("_")) == sorted(name.split("_"))
+        if other not in answers and len(name) > 3 and (reordered or is_near(other, [name])):
+            return other
+    return ""
 
 
 def carried(mark: Mark, built_on: list[str], marks: Mapping[str, Mark]) -> Mark:
@@ -74,7 +88,9 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
     causes = [other for other in evidence.built_on if marks[other].credit < 1]
     if again and (causes or again.hint):
         still = (
-            f"`{name}` would still be wrong with {listed(causes or evidence.built_on)} made right."
+            f"`{name}` would still be wrong with {listed(causes)} made right."
+            if causes
+            else mark.seen
         )
         if again.hint or edit:
             mark.seen, mark.message, mark.chart = still, f"{still} {again.hint}".strip(), None

@@ -1,32 +1,36 @@
 """Finds the slip in a student's code, by editing it until it passes."""
 
-import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
 
-from statgrade.author.questions import AnyQuestion
 from statgrade.catalogue import Edit, Scope, edits
-from statgrade.compare.marks import Cases
+from statgrade.grading.other_data import check_on_other_data
+from statgrade.grading.own_code import OwnCode
+from statgrade.key.answer_key import AnswerKey
 from statgrade.sandbox.reading import ChildAnswers
 
 MAX_EDITS = 500
+_MAX_BY_CHANCE = 80  # for a count or a distribution, which the less likely edits may hit by chance
 
 
 def find_repair(
-    question: AnyQuestion,
+    key: AnswerKey,
+    code: OwnCode,
     answers: ChildAnswers,
-    cases: Cases,
-    sources: Sequence[str],
     scope: Scope,
     seconds: float,
+    clock: Callable[[], float],
     shared: Collection[int] = (),
 ) -> tuple[Edit | None, bool]:
     """The likeliest edit that makes the answer right, and whether `seconds` ran out first.
 
     The statements at `shared` are also behind later wrong answers, so the slip is likelier there.
     """
-    name, kind, started = question.name, question.kind, time.monotonic()
-    first = cases.first_input()
+    name, question, sources = code.name, key.questions[code.name], code.sources()
+    kind, cases = question.kind, key.cases(question, {})
+    first, holds_elsewhere = cases.first_input(), check_on_other_data(key, question, code, answers)
+    by_chance = kind.is_random or isinstance(cases.right, int) or kind.form.within
+    started = clock()
 
     def passes(edited: Sequence[str], limit: float) -> bool:
         tried = answers.edited(edited, limit)
@@ -37,13 +41,13 @@ def find_repair(
 
     if passes(sources, 5 * seconds):
         return None, False  # it is running these again, and no edit, that makes the difference
-    limit = 0.03 + 3 * max(1, len(cases.inputs)) * (time.monotonic() - started)
-    found: Iterable[Edit] = islice(edits(sources, scope), MAX_EDITS)
+    limit = 0.03 + 3 * max(1, len(cases.inputs)) * (clock() - started)
+    own = (edit for edit in edits(sources, scope) if not code.steps[edit.statement].is_provided)
+    found: Iterable[Edit] = islice(own, _MAX_BY_CHANCE if by_chance else MAX_EDITS)
     for edit in sorted(found, key=lambda edit: edit.statement not in shared) if shared else found:
-        if time.monotonic() - started > seconds:
+        if clock() - started > seconds:
             return None, True
-        if passes(
-            [edit.source if i == edit.statement else s for i, s in enumerate(sources)], limit
-        ):
+        edited = [edit.source if i == edit.statement else s for i, s in enumerate(sources)]
+        if passes(edited, limit) and holds_elsewhere(edited):
             return edit, False
     return None, False

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # What takes the place of earlier answers: a value for a value, code for a function.
 StandIns = Mapping[str, Any]
 _Recipe = tuple[Expectation, Code, StandIns]
-_MAX_SUBSETS = 15
+_MAX_SUBSETS, _MAX_INHERITED = 15, 25
 _SECONDS = 5.0  # for an edited reference, which may loop for ever
 
 
@@ -59,7 +59,9 @@ def _catalogue_slips(
     used = key.graph.uses(question, question.reference) if purpose == "hidden" else set()
     seen = {tag(key.expected(question.name, purpose))}
     for name in (question.name, *(name for name in key.questions if name in used)):
-        for slip in slips_of(key.questions[name]):
+        for slip in slips_of(key.questions[name])[
+            : None if name == question.name else _MAX_INHERITED
+        ]:
             try:
                 with time_limit(_SECONDS):
                     if name == question.name:

@@ -1,9 +1,12 @@
 """Gives every reference its known mistakes for nothing, by making the catalogue's slips in it."""
 
 import ast
-from functools import cache
+from functools import cache, wraps
 from itertools import islice
 from types import FunctionType
+from typing import Any
+
+import numpy as np
 
 from statgrade.author.questions import AnyQuestion, Code, Mistake, bare_definition, parameters
 from statgrade.catalogue import Scope, edits
@@ -17,7 +20,13 @@ def slips_of(question: AnyQuestion) -> list[Mistake]:
     """A simulation has none: sampling each of them would take longer than grading a class."""
     if question.kind.is_random or question.kind.reads == "figure" or not question.kind.is_computed:
         return []
-    reference = question.reference
+    # Another correct solution is written with other steps, and so has other slips.
+    return [
+        slip for code in (question.reference, *question.alternatives) for slip in _slips_in(code)
+    ]
+
+
+def _slips_in(reference: Code) -> list[Mistake]:
     helpers: list[Code] = [
         value
         for value in globals_used(reference).values()
@@ -43,6 +52,12 @@ def slips_of(question: AnyQuestion) -> list[Mistake]:
 def _compile(sources: list[str], name: str, reference: Code) -> Code:
     names = dict(reference.__globals__)
     exec("\n".join(sources), names)
-    code: Code = names[name]
+    edited: Code = names[name]
+
+    @wraps(edited)
+    def code(*arguments: Any) -> Any:
+        with np.errstate(all="raise", under="ignore"):  # LAPACK prints complaints about NaN
+            return edited(*arguments)
+
     vars(code).update(vars(reference))
     return code

@@ -27,6 +27,7 @@ from statgrade.kinds.base import Code, Context, Kind, Outline
 from statgrade.kinds.rounded_steps import RoundedSteps
 from statgrade.kinds.value import validate_value
 
+_PRINTED = "It prints its result but does not return it. End it with `return`."
 _SMELLS = {
     "early return": "Its `return` is inside the loop, so only the first pass runs. Unindent it.",
     "is True": "`is True` fails for numpy's booleans. Test the value itself, as in `if result:`.",
@@ -50,8 +51,8 @@ def no_result(name: str, outcomes: Sequence[Outcome]) -> Mark | None:
     if any(outcome.value is not None for outcome in outcomes):
         return None
     if outcomes[0].printed:
-        message = f"`{name}` prints its result but does not return it. End it with `return`."
-        return Mark("mistake", message, mistake="printed_not_returned")
+        message = f"`{name}` {_PRINTED.removeprefix('It ')}"
+        return Mark("mistake", message, mistake="printed_not_returned", hint=_PRINTED)
     return Mark("missing", f"`{name}` returns nothing. Is it unfinished, or is `return` missing?")
 
 
@@ -116,7 +117,7 @@ class Function(Kind):
             matched = next(known, None) or self._by_rounding(name, answers, values, cases)
         if matched and not matched.mistake:
             return replace(mark_for(matched, "", right), carry=CALL_IT)
-        matched = None if is_stub else matched
+        matched = replace(matched, credit=0.0) if matched and is_stub else matched
         slip = None if matched or raised or is_stub else self._slip(outcomes, cases)
         seen, regularity = (
             ("", "") if cases.brief else self._failing_example(name, answers, cases.shown())

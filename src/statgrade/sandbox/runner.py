@@ -6,11 +6,14 @@ the notebook again without that statement. Randomness is fixed, so it reaches th
 
 import re
 import sys
+import time
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
+
+import psutil
 
 from statgrade.errors import GraderError, StoppedError
 from statgrade.inspection.holds import Hold
@@ -58,6 +61,13 @@ class Runner:
         """The requests from here on share so many seconds."""
         self._allowances += 1
         self.child.allow(seconds)
+
+    def processor_time(self) -> float:
+        """The child's and ours together. Unlike the clock, it does not grow on a busy machine."""
+        try:
+            return time.thread_time() + sum(self.child.process.cpu_times()[:2])
+        except psutil.Error:
+            return 0.0  # it has ended, and the next request will say so
 
     def close(self) -> None:
         self.child.close()

@@ -131,13 +131,15 @@ class Session:
         begin = wire.Begin(job.answers, job.plots, job.few, self.forgiving, job.provided)
         runner.ask(begin, type(None), None)
         done: set[CodeCell] = set()
+        provided = {statement.source for cell in self._spare for statement in cell.statements}
 
         def run(cell: CodeCell) -> None:
             done.add(cell)
             first = len(runner.trace.steps)
             runner.run_cell(cell.source, cell.ran, cell.counted, cell.statements)
-            for step in runner.trace.steps[first:] if cell.source == job.setup else ():
-                step.in_setup = True
+            for step in runner.trace.steps[first:]:
+                step.in_setup = step.in_setup or cell.source == job.setup
+                step.is_provided = step.statement.source in provided
 
         def define(name: str) -> bool:
             waiting = (cell for cell in (*self._cells, *self._spare) if cell not in done)

@@ -53,7 +53,8 @@ def _in_form_of(theirs: Any, right: Any) -> Any:
     if type(theirs) in (list, tuple):
         return type(theirs)(values)
     if isinstance(theirs, tuple) or is_dataclass(theirs):  # with named fields
-        return type(theirs)(*values)
+        fields: Any = type(theirs)
+        return fields(*values)
     if isinstance(theirs, dict):
         return dict(zip(theirs, values, strict=True))
     if isinstance(theirs, pd.Series):

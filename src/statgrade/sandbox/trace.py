@@ -36,6 +36,7 @@ class Step:
     sources: list["Step"] = field(repr=False)  # the steps that made what it read
     reads: list[str] = field(repr=False)  # through the functions that it calls, too
     in_setup: bool = False
+    is_provided: bool = False  # it stands in the handout just so
 
     @property
     def cell(self) -> Hashable:

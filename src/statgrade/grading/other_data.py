@@ -1,0 +1,57 @@
+"""Tests an edit of a value's code on other data, since one number can come out right by chance."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statgrade.author.questions import AnyQuestion, parameters
+from statgrade.grading.own_code import OwnCode
+from statgrade.inspection.answers import Answers
+from statgrade.inspection.plain import normalise
+from statgrade.key.answer_key import AnswerKey
+
+# The last third of the rows stands twice, in the place of the first. Sizes and types stay.
+_CHANGE = """
+_rows = [*range(len({0}) - len({0}) // 3, len({0})), *range(len({0}) // 3, len({0}))]
+{0} = {0}.iloc[_rows].set_axis({0}.index) if hasattr({0}, "iloc") else {0}[_rows]
+"""
+
+
+def check_on_other_data(
+    key: AnswerKey, question: AnyQuestion, code: OwnCode, answers: Answers
+) -> Callable[[Sequence[str]], bool]:
+    """A test of edited statements. All pass if the student starts from other data than we do."""
+    names = parameters(question.reference)
+    read = {name for step in code.steps for name in step.reads} - {question.name}
+    starts = read & {*key.given, *(n for n, q in key.questions.items() if not q.is_code)}
+    data = [name for name in names if _has_rows(key.given.get(name))]
+    if not question.is_calculated or not data or starts != set(names):
+        return lambda sources: True
+
+    def holds(sources: Sequence[str]) -> bool:
+        change = [_CHANGE.format(name) for name in data]
+        arguments = dict(zip(names, key.arguments(question.reference, {}), strict=True))
+        try:
+            exec("".join(change), arguments)
+            right = question.reference(*(arguments[name] for name in names))
+        except Exception:
+            return True
+        found = answers.edited([*change, *sources]).read(question.name)
+        cases = key.cases(question, {})
+        # Rounded as the student rounds, it need only be near.
+        near = replace(question.kind, form=replace(question.kind.form, tolerance=0.002))
+        kinds = (question.kind, near)
+        return found is None or any(k.accepts(found, normalise(right), cases) for k in kinds)
+
+    return holds
+
+
+def _has_rows(value: Any) -> bool:
+    return (
+        isinstance(value, np.ndarray | pd.Series | pd.DataFrame)
+        and value.ndim > 0
+        and len(value) > 20
+    )
