@@ -35,7 +35,10 @@ def harmless(sd):
 """
 
 
-@pytest.mark.parametrize("activity", ACTIVITIES)
+@pytest.mark.parametrize(
+    "activity",
+    [pytest.param(a, marks=[] if a == "bayes_tests" else [pytest.mark.slow]) for a in ACTIVITIES],
+)
 def test_each_bundled_grader_passes(activity):
     said = statgrade("audit", activity, "--trials", 20, cwd=ROOT).stdout
     caught, total = map(int, re.search(r"Mutants: (\d+) of (\d+)", said).groups())

@@ -21,7 +21,7 @@ from statgrade.collect.pictures import with_attachments
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.grading.handout import SETUP_MARK
 from statgrade.grading.written import label, labelled
-from statgrade.results.model import show_points
+from statgrade.results.model import in_points
 from statgrade.sandbox.statements import split_cell
 
 _PREVIEW = "from statgrade.preview import start"
@@ -166,4 +166,4 @@ def _field(found: re.Match[str], place: str, activity: Activity, given: dict[str
         points = sum(activity.items[question].points for question in questions or activity.items)
     except (KeyError, ValueError, TypeError) as error:
         raise StatgradeError(f"{place}: {found[0]} cannot be filled in ({error!r})") from error
-    return "1 point" if points == 1 else f"{show_points(points)} points"
+    return in_points(points)

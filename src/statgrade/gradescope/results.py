@@ -8,7 +8,7 @@ from typing import Any
 from statgrade.compare.markup import message_html
 from statgrade.course import GradescopeSettings
 from statgrade.inspection.holds import Hold
-from statgrade.results.model import Answer, Result
+from statgrade.results.model import Answer, Result, in_points
 from statgrade.results.scoring import hold_of
 from statgrade.results.withheld import Withheld, latest
 
@@ -168,5 +168,5 @@ def for_staff(result: Result, guides: Mapping[str, tuple[str, str]]) -> str:
     lines += [f"Worth a look: {flag}" for flag in result.staff_flags]
     for answer in filter(lambda answer: answer.is_manual, result.answers):
         rubric = guides[answer.name][1]
-        lines.append(f"Rubric for {answer.name} ({answer.max:g} points):\n{rubric}\n")
+        lines.append(f"Rubric for {answer.name} ({in_points(answer.max)}):\n{rubric}\n")
     return "\n".join(lines)

@@ -129,3 +129,7 @@ def tidy(points: float) -> float:
 
 def show_points(points: float | None) -> str:
     return "" if points is None else f"{points:.4f}".rstrip("0").rstrip(".")
+
+
+def in_points(points: float) -> str:
+    return "1 point" if points == 1 else f"{show_points(points)} points"

@@ -141,7 +141,7 @@ def _add_up(result: Result) -> None:
     if held := [answer for answer in result.answers if answer.is_held]:
         result.status, result.score = "needs_attention", None
         result.cause = " ".join(f"`{a.name}` {hold_of(a).reason()}." for a in held)
-        result.waiting = f"{', '.join(answer.name for answer in held)} is held"
+        result.waiting = f"{', '.join(a.name for a in held)} {'are' if held[1:] else 'is'} held"
     elif unmarked := [answer.name for answer in result.answers if answer.score is None]:
         result.waiting = f"{', '.join(unmarked)} is not marked"
     else:
