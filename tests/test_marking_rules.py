@@ -70,7 +70,7 @@ WRONG = {
     "nearly right": ({"sd": "sd = sample.std(ddof=1)"}, {"sd": "mistake"}, "divided by n - 1"),
     "mistake in a function": ({"spread": N_MINUS_ONE}, {"spread": "mistake"}, r"spread\(\[.*n - 1"),
     "unnamed mistake": (
-        {"spread": "def spread(x):\n    return np.abs(x - x.mean()).mean()"},
+        {"spread": "def spread(x):\n    return np.ptp(x) / 3.7"},
         {"spread": "wrong"},
         r"`spread\(\[\S+, \S+, \S+\]\)` returned .* but should give",
     ),

@@ -45,11 +45,11 @@ def imported_by(path):
     ],
 )
 def test_every_imported_package_is_declared(folder, extras):
-    # pip comes with Python, and scripts borrow the tests' own modules.
+    # pip comes with Python, and scripts and benchmarks borrow the tests' own modules.
     ours = {"statgrade", "pip"}
     if folder != "src":
         ours |= {path.stem for path in (ROOT / folder).rglob("*.py")}
-    if folder == "scripts":
+    if folder in ("scripts", "benchmarks"):
         ours |= {path.stem for path in (ROOT / "tests").glob("*.py")}
     undeclared = []
     for path in (ROOT / folder).rglob("*.py"):

@@ -10,7 +10,7 @@ from desk import give, in_the_box, marking
 from support import ROOT, read_results, refusal, solved, statgrade, table, zipped
 from test_ta_week import settle
 
-ABSOLUTE = "def spread(x):\n    return np.abs(x - x.mean()).mean()"
+RANGE_RULE = "def spread(x):\n    return np.ptp(x) / 3.7"
 ESSAY = "Errors in opposite directions cancel in an average."
 DEADLINE = 'waive = ["why"]\ndue = 2027-03-01T23:59:00\nlate_per_day = 0.1'
 WORKSHEET = "Identifier,Full name,Grade,Last modified (submission),Feedback comments\n"
@@ -46,7 +46,7 @@ def finals(course):
 
 def mend(course):
     with (course / "graders/tiny.py").open("a") as grader:
-        grader.write(f"\n\n@spread.also_accept\n{ABSOLUTE.replace('spread', 'other')}\n")
+        grader.write(f"\n\n@spread.also_accept\n{RANGE_RULE.replace('spread', 'other')}\n")
 
 
 def wrong(course):
@@ -102,7 +102,7 @@ def test_a_mark_out_of_other_points_is_withheld(course):
 
 def test_earlier_work_is_graded_again_when_the_grader_is_mended(course):
     settle(course, 'waive = ["why"]')
-    other = solved(course).answer(spread=ABSOLUTE)
+    other = solved(course).answer(spread=RANGE_RULE)
     grade(
         course,
         {
