@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 from support import ROOT
 
-from statgrade.catalogue import Scope, edits
+from statgrade.catalogue import Scope, edits, typed_numbers
 
 X = np.array([3.1, 0.4, 7.9, 2.2, 5.5, 1.3, 11.6])
 NOTEBOOK = {
@@ -62,6 +62,30 @@ SLIPS = [
     ("rounding_direction", "int(x.sum() * p)", "np.ceil(x.sum() * p)"),
     ("not_normalised", "x * y", "x * y / (x @ y)"),
     ("missing_values", "len(table)", "6"),
+    ("whole_result", "np.linalg.lstsq(m, y)", "np.linalg.lstsq(m, y)[0]"),
+    ("brackets", "1 / 1 + np.exp(-x)", "1 / (1 + np.exp(-x))"),
+    ("wrong_sign", "1 / (1 + np.exp(p * x))", "1 / (1 + np.exp(-p * x))"),
+    ("not_clipped", "np.mean(x - y)", "np.maximum(x - y, 0).mean()"),
+    ("earlier_or_later", "(x[3] - x[2]) / x[3]", "x[3] / x[2] - 1"),
+    ("sd_for_standard_error", "(sum((x - x.mean()) ** 2) / (len(x) - 1)) ** 0.5", "stats.sem(x)"),
+    ("order_of_steps", "(table - 4).corr().abs().iloc[0, 1]", "abs(table - 4).corr().iloc[0, 1]"),
+    ("missing_square", "x * np.sqrt(1 - p)", "x * np.sqrt(1 - p**2)"),
+    ("mean_or_median", "table.agg('median')", "table.mean()"),
+    ("wrong_count", "x.sum() / 20", "x.mean()"),
+    ("wrong_count", "a, b, c = x[:3]\na / len(x)", "x[0] / (x[0] + x[2])"),
+    ("missing_factor", "n, k = 9, 4\n126 * p**k", "stats.binom.pmf(4, 9, p)"),
+    ("typed_for_argument", "def f(v):\n    return np.arange(3)\nf(x)", "np.arange(7)"),
+    ("ties", "sum(1 if a > 3.1 else 0 for a in x)", "3.5"),
+    (
+        "left_over_variable",
+        "for a in x:\n    if a < 1:\n        best = a\ny * a",
+        "y * 0.4",
+    ),
+    (
+        "training_or_test",
+        "def f(x, y, x_test, y_test):\n    return np.polyfit(x_test, y_test, 1)\nf(x, y, y**2, x**2)",
+        "np.polyfit(x, y, 1)",
+    ),
     ("misspelt", "np.meen(x)", "x.mean()"),
     ("misspelt", "np.std(x, dof=1)", "x.std(ddof=1)"),
     ("misspelt", "table['Height'].sum()", "x.sum()"),
@@ -122,6 +146,16 @@ def test_the_first_edit_that_mends_names_the_cause(slip, wrong, right):
 )
 def test_an_edited_reference_names_the_slip_that_it_makes(slip, right, wrong):
     assert next(e.makes.name for e in edits_giving(right, wrong) if e.makes) == slip
+
+
+def test_what_the_reference_works_from_is_tried_and_never_told():
+    numbers = typed_numbers(ast.parse("def f(p): return g([5, 12], p) / 40"))
+    scope = Scope({"p": "number", "q": "number"}, needed=["p"], numbers=numbers)
+    found = {e.source: e.mends.idea for e in islice(edits(["a = g([4, 8], q) / 25"], scope), 400)}
+    assert "`[4, 8]`" in found["a = g([5, 12], q) / 25"]
+    assert "`25`" in found["a = g([4, 8], q) / 40"]
+    assert "`q`" in found["a = g([4, 8], p) / 25"]
+    assert not any(re.search("12|40", idea) for idea in found.values())
 
 
 def test_an_edit_keeps_what_was_typed():

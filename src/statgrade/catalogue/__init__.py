@@ -9,6 +9,8 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
     distributions,
     end_points,
     events,
+    formulas,
+    ingredients,
     loops,
     preparation,
     spelling,
@@ -17,7 +19,8 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
     transforms,
     variables,
 )
+from statgrade.catalogue.ingredients import typed_numbers
 from statgrade.catalogue.model import Edit, Scope, Slip
 from statgrade.catalogue.search import edits
 
-__all__ = ["Edit", "Scope", "Slip", "edits"]
+__all__ = ["Edit", "Scope", "Slip", "edits", "typed_numbers"]

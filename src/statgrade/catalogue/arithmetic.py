@@ -3,18 +3,21 @@
 import ast
 
 from statgrade.catalogue.code import Code
+from statgrade.catalogue.events import TIES
+from statgrade.catalogue.formulas import NO_CONSTANT
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import (
     is_final,
     is_quantity,
     is_result,
     parameters,
+    unused_needs,
     unused_parameters,
     visible_variables,
 )
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import called, is_call, is_operation, number, subject
-from statgrade.catalogue.transforms import NOT_CENTRED, UPSIDE_DOWN
+from statgrade.catalogue.transforms import NOT_CENTRED, ORDER, UPSIDE_DOWN, misplaced
 
 CARET = Slip("caret_for_power", "In Python, `^` does not raise to a power.", 0.5)
 PLUS_MINUS = Slip(
@@ -45,11 +48,6 @@ BRACKETS = Slip(
     "The operations happen in the wrong order. Check the brackets: powers go first, then products "
     "and quotients, then sums.",
     0.5,
-)
-ORDER = Slip(
-    "order_of_steps",
-    "The steps happen in the wrong order. Check what belongs inside each function's brackets, and "
-    "what is applied afterwards.",
 )
 REVERSED = Slip(
     "reversed_difference", "A subtraction is the wrong way round, which flips its sign."
@@ -84,7 +82,12 @@ _RARE = {
     "/": [("-", DIFFERENCE), ("//", FLOOR)],
     "-": [("/", DIFFERENCE)],
 }
+_ROOT_OF_A_PART = ORDER.saying(
+    "The square root covers only part of what it should, so the rest is left on a squared scale, "
+    "as a variance is."
+)
 _MOVABLE = {"sqrt", "abs", "log", "exp", "mean", "sum", "max", "prod", "ceil", "square"}
+_MOVABLE |= {"corr", "std", "var", "median"}
 
 
 @finder(2, ast.BinOp)
@@ -208,18 +211,24 @@ def moved_bracket(call: ast.Call, code: Code) -> Changes:
         first, last = (place - start for place in code.span(old))
         return f"{whole[:first].decode()}({text}){whole[last:].decode()}"
 
+    slip = misplaced(called(call))
     if isinstance(inner, ast.BinOp) and (symbol := _SYMBOLS.get(type(inner.op))):
+        made = _ROOT_OF_A_PART if called(call) == "sqrt" and symbol in "*/" else slip
         left, right = code.atom(inner.left), code.atom(inner.right)
         if called(call) not in ("mean", "sum") or symbol in ("**", "+", "-"):
-            yield code.put(call, f"{applied(call, inner, left)} {symbol} {right}"), ORDER, ORDER
+            yield code.put(call, f"{applied(call, inner, left)} {symbol} {right}"), slip, made
             if symbol != "**":
-                yield code.put(call, f"{left} {symbol} {applied(call, inner, right)}"), ORDER, ORDER
+                yield code.put(call, f"{left} {symbol} {applied(call, inner, right)}"), slip, made
     if isinstance(above, ast.BinOp) and (symbol := _SYMBOLS.get(type(above.op))):
         sides = [code.atom(inner if side is call else side) for side in (above.left, above.right)]
-        yield code.put(above, applied(call, inner, f" {symbol} ".join(sides))), ORDER, None
+        yield code.put(above, applied(call, inner, f" {symbol} ".join(sides))), slip, None
     if is_call(inner, *_MOVABLE) and (data := subject(inner)):
         text = applied(inner, data, applied(call, inner, code.text(data)))
-        yield code.put(call, text), ORDER, ORDER
+        both = ORDER.saying(
+            f"`{called(call)}` and `{called(inner)}` are applied in the wrong order, and the "
+            "order changes the result."
+        )
+        yield code.put(call, text), both, both
 
 
 @finder(32, ast.BinOp)
@@ -239,23 +248,76 @@ def extra_part(node: ast.expr, code: Code) -> Changes:
     left, right = code.put(node, code.text(node.left)), code.put(node, code.text(node.right))
     if isinstance(node.op, ast.Sub):
         is_centring = is_call(code.meaning(node.right), "mean")
-        yield left, EXTRA_TERM, NOT_CENTRED if is_centring else NO_TERM
-        yield code.put(node, f"-{code.atom(node.right)}"), EXTRA_TERM, NO_TERM
+        mends, makes = _dropped(node.right, "term", code)
+        yield left, mends, NOT_CENTRED if is_centring else makes
+        yield code.put(node, f"-{code.atom(node.right)}"), *_dropped(node.left, "term", code)
     if isinstance(node.op, ast.Div):
-        yield left, EXTRA_DIVISOR, NO_DIVISOR
-    for kinds, mends, makes in (
-        (ast.Add, EXTRA_TERM, NO_TERM),
-        (ast.Mult, EXTRA_FACTOR, NO_FACTOR),
-        ((ast.BitAnd, ast.BitOr), EXTRA_CONDITION, NO_CONDITION),
-    ):
-        if isinstance(node.op, kinds):
-            yield left, mends, makes
-            yield right, mends, makes
+        yield left, *_dropped(node.right, "divisor", code)
+    if isinstance(node.op, ast.Add | ast.Mult):
+        noun = "term" if isinstance(node.op, ast.Add) else "factor"
+        yield left, *_dropped(node.right, noun, code)
+        if noun == "factor" and (number(node.left) or 0) < 0:
+            right = code.put(node, f"-{code.atom(node.right)}")
+        yield right, *_dropped(node.left, noun, code)
+    if isinstance(node.op, ast.BitAnd | ast.BitOr):
+        yield left, EXTRA_CONDITION, NO_CONDITION
+        yield right, EXTRA_CONDITION, NO_CONDITION
+
+
+_PARTS = {
+    "term": (EXTRA_TERM, NO_TERM),
+    "factor": (EXTRA_FACTOR, NO_FACTOR),
+    "divisor": (EXTRA_DIVISOR, NO_DIVISOR),
+}
+
+
+def _dropped(part: ast.expr, noun: str, code: Code) -> tuple[Slip, Slip]:
+    """What dropping this part mends and makes. A reference's part is told only by its inputs."""
+    extra, lost = _PARTS[noun]
+    extra = extra.saying(f"The {noun} {code.quoted(part)} does not belong in the formula.")
+    inside = list(ast.walk(code.meaning(part)))
+    names = [n.id for n in inside if isinstance(n, ast.Name) and n.id in code.scope.variables]
+    if noun == "term" and any(isinstance(n, ast.Eq) for n in inside):
+        return extra, TIES
+    if any(called(n) == "pi" for n in inside):
+        return extra, NO_CONSTANT
+    if names:
+        listed = " and ".join(f"`{name}`" for name in list(dict.fromkeys(names))[:2])
+        return extra, lost.saying(f"The formula's {noun} that involves {listed} is left out.")
+    if number(part) is not None:
+        return extra, lost.saying(f"A constant {noun} of the formula is left out.")
+    return extra, lost
 
 
 def _with_a_part(node: ast.expr, part: str, code: Code) -> Changes:
-    for symbol, slip in (("*", NO_FACTOR), ("/", NO_DIVISOR), ("+", NO_TERM), ("-", NO_TERM)):
+    # Any other name comes from the running notebook, where it could spell out a hidden input.
+    is_known = part in code.scope.needed or any(name.id == part for name in code.names)
+    for symbol, noun in (("*", "factor"), ("/", "divisor"), ("+", "term"), ("-", "term")):
+        idea = f"{code.quoted(node)} lacks a {noun}"
+        idea += f": it leaves `{part}` out of account." if is_known else "."
+        slip = _PARTS[noun][1].saying(idea)
         yield code.put(node, f"{code.atom(node)} {symbol} {part}"), slip, None
+
+
+@finder(47, ast.expr)
+def unused_given(node: ast.expr, code: Code) -> Changes:
+    if not code.function[node] and is_result(node, code) and number(node) is None:
+        for name in unused_needs(code)[:3]:
+            if code.scope.variables.get(name) == "number":
+                yield from _with_a_part(node, name, code)
+                slip = NO_FACTOR.saying(f"{code.quoted(node)} lacks a factor with `{name}`.")
+                yield code.put(node, f"{code.atom(node)} * (1 - {name})"), slip, None
+
+
+@finder(40, ast.Tuple, ast.List)
+def term_of_each_entry(node: ast.Tuple | ast.List, code: Code) -> Changes:
+    """Each entry of a pair lacks its own argument, as a posterior that forgets its prior."""
+    unused = unused_parameters(node, code)
+    if len(node.elts) == len(unused) == 2:
+        pairs = zip(node.elts, unused, strict=True)
+        splices = sum((code.put(entry, f"{code.atom(entry)} + {n}") for entry, n in pairs), ())
+        idea = f"`{unused[0]}` and `{unused[1]}` are never used, and the result depends on them."
+        yield splices, NO_TERM.saying(idea), None
 
 
 @finder(64, ast.expr)

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from warnings import catch_warnings, simplefilter
 
 from statgrade.catalogue.model import Scope
-from statgrade.catalogue.syntax import ATOMS, SYMBOLS, called, is_library
+from statgrade.catalogue.syntax import ATOMS, PLOTS, SYMBOLS, called, is_call, is_library
 
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_STYLES = {"s", "alpha", "lw", "linewidth", "ms", "markersize", "zorder", "rot", "label", "ax"}
+_DECORATIONS = ("grid", "legend", "tight_layout", "set_title", "set_xlabel", "set_ylabel")
 _BINDING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.Attribute, ast.IfExp, ast.Starred)
 
 
@@ -84,6 +86,11 @@ class Code:
         """Its text, in brackets unless it is safe beside any operator."""
         return self.text(node) if isinstance(node, ATOMS) else f"({self.text(node)})"
 
+    def quoted(self, node: ast.AST) -> str:
+        """Its text for a message: on one line, short, and marked as code."""
+        text = " ".join(self.text(node).replace("`", "'").split())
+        return f"`{text}`" if len(text) <= 60 else f"`{text[:56]} ...`"
+
     def meaning(self, node: ast.expr) -> ast.expr:
         """What a variable was set to, if it was set once; otherwise the node itself."""
         if isinstance(node, ast.Name):
@@ -155,5 +162,9 @@ def _matters(node: ast.AST, above: ast.AST) -> bool:
     if isinstance(above, ast.FunctionDef) and node is above.returns:
         return False
     if isinstance(node, ast.keyword) and node.arg in ("strict", "rcond", "figsize", "color"):
+        return False
+    if isinstance(node, ast.keyword) and node.arg in _STYLES and is_call(above, *PLOTS):
+        return False
+    if isinstance(above, ast.Expr) and is_call(node, *_DECORATIONS):
         return False
     return not isinstance(node, ast.expr_context | ast.operator | ast.cmpop | ast.boolop)

@@ -4,7 +4,7 @@ import ast
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import is_final, is_quantity, unused_parameters
+from statgrade.catalogue.roles import is_final, is_quantity, surroundings, unused_parameters
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.spread import family
 from statgrade.catalogue.syntax import (
@@ -137,7 +137,18 @@ def complement_taken(node: ast.BinOp, code: Code) -> Changes:
         slip = TAIL if is_call(node.right, "cdf", "sf") else COMPLEMENT
         if is_call(code.parent[node], "ppf", "isf"):
             slip = END
-        yield code.put(node, code.text(node.right)), slip, slip
+        above = code.parent[node]
+        # In odds it would cancel, and give the result of quite another slip.
+        cancels = is_operation(above, ast.Div) and code.text(above.left) == code.text(node.right)
+        mends = _its_complement(node, code) if slip is COMPLEMENT else slip
+        yield code.put(node, code.text(node.right)), mends, None if cancels else slip
+
+
+def _its_complement(node: ast.expr, code: Code) -> Slip:
+    return COMPLEMENT.saying(
+        f"{code.quoted(node)} is the complement of what is needed there: the chance that something "
+        "happens is mixed up with the chance that it does not."
+    )
 
 
 def _complement(node: ast.expr, code: Code) -> Changes:
@@ -146,7 +157,13 @@ def _complement(node: ast.expr, code: Code) -> Changes:
     # Beside its own complement it would cancel, and give the result of quite another slip.
     cancels = text.encode() in code.sources[code.statement[node]]
     is_common = not cancels and (isinstance(above, ast.Call) or is_operation(above, ast.Mult))
-    yield code.put(node, text), slip, slip if is_common or number(node) else None
+    mends = slip if slip is END else _its_complement(node, code)
+    if number(node) in (0.01, 0.05, 0.1, 0.9, 0.95, 0.99) and slip is COMPLEMENT:
+        mends = slip.saying(
+            f"{code.quoted(node)} is at the wrong end: the share below a point is mixed up with "
+            "its complement, the share above it."
+        )
+    yield code.put(node, text), mends, slip if is_common or number(node) else None
 
 
 @finder(41, ast.Constant)
@@ -224,6 +241,16 @@ def tails_of_a_quantile(call: ast.Call, code: Code) -> Changes:
                 yield code.put(level, two_sided), ONE_TAIL, TWO_TAILS if is_first else None
 
 
+@finder(21, ast.BinOp)
+def tail_not_shared(node: ast.BinOp, code: Code) -> Changes:
+    """`1 - level`, worked out a step before the quantile that uses it."""
+    is_rest = isinstance(node.op, ast.Sub) and number(node.left) == 1
+    if is_rest and not is_operation(code.parent[node], ast.Div):
+        quantiles = ("ppf", "isf", "quantile", "percentile", "inv_cdf")
+        if any(is_call(other, *quantiles) for other in surroundings(node, code)):
+            yield code.put(node, f"{code.atom(node)} / 2"), _NOT_SHARED, None
+
+
 @finder(22, ast.Constant)
 def typed_level(node: ast.Constant, code: Code) -> Changes:
     value = number(node)
@@ -272,6 +299,9 @@ def t_or_normal(call: ast.Call, code: Code) -> Changes:
         yield code.put(call, "1.96"), _NOT_FIXED, FIXED_LEVEL
 
 
+_NOT_SHARED = ONE_TAIL.saying(
+    "All that the level leaves out is put in each tail, where the two tails should share it."
+)
 _NOT_FIXED = Slip("wrong_critical_value", "The critical value is not the one that is asked for.")
 _ONE_BOUND = Slip(
     "one_bound_only", "A cdf covers everything below one bound, and the interval has two bounds."

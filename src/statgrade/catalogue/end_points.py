@@ -41,6 +41,10 @@ NEIGHBOUR = Slip(
     "measured from.",
     0.5,
 )
+NEW_BASE = NEIGHBOUR.saying(
+    "The change is divided by the later value. A relative change is measured against the value "
+    "that it started from."
+)
 INDEX = Slip(
     "wrong_index",
     "The wrong entry is picked out. Check what each position holds, counting from zero.",
@@ -113,11 +117,28 @@ def cut_short(call: ast.Call, code: Code) -> Changes:
         yield code.put(call.args[-1], "30"), _CUT_SHORT, None
 
 
+@finder(33, ast.Call)
+def coarse_grid(call: ast.Call, code: Code) -> Changes:
+    if len(call.args) != 3 or not (step := number(call.args[2])):
+        return
+    if is_call(call, "arange") and 0.001 < step < 1:
+        yield code.put(call.args[2], "0.001"), _COARSE, None
+    if is_call(call, "linspace") and step < 200 and not code.function[call]:
+        yield code.put(call.args[2], "1001"), _COARSE, None
+
+
 @finder(29, ast.Slice)
 def slice_ends(node: ast.Slice, code: Code) -> Changes:
     text = code.text(node).replace(" ", "")
     if text in ("1:", ":-1"):
-        yield code.put(node, ":-1" if text == "1:" else "1:"), NEIGHBOUR, NEIGHBOUR
+        whole = code.parent[node]
+        whole = code.parent[whole] if isinstance(whole, ast.Tuple) else whole
+        above = code.parent[whole]
+        is_base = text == "1:" and is_operation(above, ast.Div) and whole is above.right
+        # In a sum of neighbours, as in the trapezium rule, it gives the result of another slip.
+        makes = None if is_operation(above, ast.Add) else NEIGHBOUR
+        splices = code.put(node, ":-1" if text == "1:" else "1:")
+        yield splices, NEW_BASE if is_base else NEIGHBOUR, makes
     for end in filter(None, (node.lower, node.upper)):
         for step in (1, -1):
             yield code.put(end, shifted(end, code.atom(end), step)), SLICE, SLICE
@@ -127,18 +148,22 @@ def slice_ends(node: ast.Slice, code: Code) -> Changes:
 
 @finder(38, ast.Subscript)
 def index(node: ast.Subscript, code: Code) -> Changes:
+    mends = INDEX.saying(
+        f"{code.quoted(node)} picks out the wrong entry. Check what each position holds, counting "
+        "from zero."
+    )
     for part in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
         value = number(part)
         if isinstance(value, int):
             for other in dict.fromkeys((value + 1, value - 1, 0, 1, -1)):
                 if other != value:
                     is_common = other >= 0 and abs(other - value) == 1
-                    yield code.put(part, str(other)), INDEX, INDEX if is_common else None
+                    yield code.put(part, str(other)), mends, INDEX if is_common else None
         elif isinstance(part, ast.BinOp) or (
             isinstance(part, ast.Name) and len(part.id) == 1 and isinstance(node.ctx, ast.Load)
         ):
             for step in (-1, 1):
-                yield code.put(part, shifted(part, code.atom(part), step)), INDEX, None
+                yield code.put(part, shifted(part, code.atom(part), step)), mends, None
 
 
 @finder(26, ast.Call)
@@ -162,8 +187,17 @@ def typed_number(node: ast.Constant, code: Code) -> Changes:
         return  # a typed answer that is near the right one shows no cause
     slip = POWER if is_operation(above, ast.Pow) and node is above.right else CONSTANT
     if value % 1 == 0:
-        yield code.put(node, repr(value + 1)), slip, slip
-        yield code.put(node, repr(value - 1)), slip, None
+        shown = code.parent[above] if isinstance(above, ast.UnaryOp) else above
+        place = f" in {code.quoted(shown)}" if isinstance(shown, ast.expr | ast.keyword) else ""
+        noun = "power" if slip is POWER else "number"
+        mends = slip.saying(f"The {noun} {code.quoted(node)}{place} is off by one.")
+        if is_call(above, "polyfit"):
+            mends = slip.saying("The polynomial's degree is off by one.")
+        yield code.put(node, repr(value + 1)), mends, slip
+        if value == 1 and is_operation(above, ast.Add, ast.Sub) and node is above.right:
+            verb = "added" if isinstance(above.op, ast.Add) else "subtracted"
+            mends = slip.saying(f"The 1 that is {verb}{place} does not belong there.")
+        yield code.put(node, repr(value - 1)), mends, None
 
 
 @finder(72, ast.Name, ast.Call)
@@ -177,9 +211,13 @@ def count_argument(node: ast.expr, code: Code) -> Changes:
         and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
     ):
         for step in (1, -1):
-            yield code.put(node, shifted(node, code.text(node), step)), OFF_BY_ONE, None
+            slip = OFF_BY_ONE.saying(f"{code.quoted(node)} is one off the count that is needed.")
+            yield code.put(node, shifted(node, code.text(node), step)), slip, None
 
 
+_COARSE = Slip(
+    "coarse_grid", "The grid's steps are too wide for the precision that is asked for.", 0.5
+)
 _CUT_SHORT = Slip(
     "range_too_short", "The range stops too soon, and leaves out values that still matter.", 0.5
 )

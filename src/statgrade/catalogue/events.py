@@ -4,9 +4,9 @@ import ast
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import is_final, local_variables
+from statgrade.catalogue.roles import is_final, local_variables, surroundings
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import is_call, is_operation, mentions, number, subject
+from statgrade.catalogue.syntax import called, is_call, is_operation, mentions, number, subject
 
 REVERSED = Slip(
     "reversed_conditional",
@@ -87,6 +87,39 @@ def ties_count_half(node: ast.Compare, code: Code) -> Changes:
         tie = f"0.5 * ({code.atom(node.left)} == {code.atom(node.comparators[0])})"
         sign = "+" if isinstance(node.ops[0], ast.Lt | ast.Gt) else "-"
         yield code.put(node, f"{code.atom(node)} {sign} {tie}"), TIES, None
+
+
+@finder(27, ast.If, ast.IfExp)
+def ties_in_a_branch(node: ast.If | ast.IfExp, code: Code) -> Changes:
+    """A branch that scores 1 for a win, with no half for a tie."""
+    test = node.test
+    body = node.body[0] if isinstance(node, ast.If) else node.body
+    ones = [inner for inner in ast.walk(body) if number(inner) == 1]
+    if not isinstance(test, ast.Compare) or len(test.ops) != 1 or len(ones) != 1:
+        return
+    left, right = test.left, test.comparators[0]
+    if isinstance(test.ops[0], ast.Gt | ast.GtE | ast.Lt | ast.LtE):
+        symbol = ">=" if isinstance(test.ops[0], ast.Gt | ast.GtE) else "<="
+        score = code.put(ones[0], f"1 - 0.5 * ({code.atom(left)} == {code.atom(right)})")
+        yield code.operator(test, left, right, symbol) + score, TIES, None
+
+
+@finder(29, ast.BinOp)
+def share_of_other_cases(node: ast.BinOp, code: Code) -> Changes:
+    """One of several unpacked counts, divided by a total that is not its own row or column."""
+    if not isinstance(node.op, ast.Div) or not isinstance(part := node.left, ast.Name):
+        return
+    slip = Slip(
+        "wrong_count",
+        f"{code.quoted(part)} is divided by {code.quoted(node.right)}, which counts the wrong "
+        "cases. Ask which cases it is a share of.",
+    )
+    for group in surroundings(node, code):
+        if isinstance(group, ast.Tuple) and isinstance(group.ctx, ast.Store):
+            names = [called(entry) for entry in group.elts]
+            for other in names[:4] if part.id in names else ():
+                if other != part.id:
+                    yield code.put(node.right, f"{part.id} + {other}"), slip, None
 
 
 @finder(26, ast.Call)

@@ -1,6 +1,6 @@
 """What the catalogue is given, and what it hands back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -8,6 +8,10 @@ class Slip:
     name: str  # for the class report
     idea: str  # to the student: it names the idea, never the fix or a number
     credit: float = 0.25
+
+    def saying(self, idea: str) -> "Slip":
+        """The same slip, in words that fit one piece of code."""
+        return replace(self, idea=idea)
 
 
 @dataclass(frozen=True)
@@ -28,3 +32,6 @@ class Scope:
     variables: dict[str, str] = field(default_factory=dict)
     columns: list[str] = field(default_factory=list)
     error: str = ""  # the failure of the unedited code
+    # What the reference works from: the notebook's variables, and its typed numbers as text.
+    needed: list[str] = field(default_factory=list)
+    numbers: list[str] = field(default_factory=list)

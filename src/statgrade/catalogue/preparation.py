@@ -6,7 +6,7 @@ from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import is_final, is_quantity, is_result, parameters
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call, keyword, number, subject
+from statgrade.catalogue.syntax import called, is_call, is_operation, keyword, number, subject
 
 MISSING = Slip("missing_values", "Missing values are still in the data, and affect the result.")
 DROPPED = Slip("dropped_rows", "Rows are dropped that the question keeps.")
@@ -110,6 +110,31 @@ def extra_step(call: ast.Call, code: Code) -> Changes:
         yield code.put(call, code.text(data)), *_STEPS[called(call)]
 
 
+@finder(29, ast.Call)
+def counts_by_frequency(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "value_counts"):
+        yield code.put(call, f"{code.text(call)}.sort_index()"), _BY_FREQUENCY, None
+
+
+@finder(29, ast.Call)
+def clipped_at_zero(call: ast.Call, code: Code) -> Changes:
+    data = subject(call)
+    if not data:
+        return
+    if is_call(call, "maximum", "clip") and 0 in map(number, call.args) and number(data) is None:
+        yield code.put(call, code.text(data)), _CLIPPED, NOT_CLIPPED
+    if is_call(call, "abs", "fabs") and is_operation(code.meaning(data), ast.Sub):
+        yield code.put(call, f"{code.np}.maximum({code.text(data)}, 0)"), _ABS_FOR_CLIP, None
+    if is_call(call, "mean", "sum", "append"):
+        data = call.args[0] if is_call(call, "append") else data
+        values = code.meaning(data)
+        if is_operation(values, ast.Sub):
+            yield code.put(data, f"{code.np}.maximum({code.text(data)}, 0)"), NOT_CLIPPED, None
+        elif isinstance(values, ast.Subscript) and isinstance(values.slice, ast.Compare):
+            text = f"{code.atom(values.value)} * {code.atom(values.slice)}"
+            yield code.put(data, text), _ZEROS_DROPPED, None
+
+
 @finder(31, ast.BinOp)
 def normalised(node: ast.BinOp, code: Code) -> Changes:
     summed = subject(node.right) if is_call(node.right, "sum") else None
@@ -157,4 +182,20 @@ def not_sorted(node: ast.Name, code: Code) -> Changes:
             yield code.put(node, f"{code.np}.unique({node.id})"), DUPLICATES, None
 
 
+NOT_CLIPPED = Slip(
+    "not_clipped",
+    "Negative differences are kept and cancel the positive ones, where they should count as zero.",
+)
+_CLIPPED = Slip("clipped", "Negative values are set to zero, and here they matter.")
+_ABS_FOR_CLIP = Slip(
+    "abs_for_clip",
+    "The absolute value counts differences in both directions, where one should count as zero.",
+)
+_ZEROS_DROPPED = Slip(
+    "conditional_mean",
+    "The average is over the selected cases only. The others should stay in it, and count as zero.",
+)
+_BY_FREQUENCY = UNSORTED.saying(
+    "`value_counts` puts the commonest value first, where the order of the values is needed."
+)
 _UNPENALISED = Slip("not_regularised", "The model's regularisation is not what the question sets.")

@@ -58,14 +58,26 @@ def is_final(node: ast.AST, code: Code) -> bool:
 
 
 def parameters(node: ast.AST, code: Code) -> list[str]:
-    function = code.function[node]
+    lambdas = (above for above in code.ancestors(node) if isinstance(above, ast.Lambda))
+    function = code.function[node] or next(lambdas, None)
     return [argument.arg for argument in function.args.args] if function else []
+
+
+def surroundings(node: ast.AST, code: Code) -> list[ast.AST]:
+    """All the nodes of its function or, outside one, of the top-level statements."""
+    return [other for other in code.nodes if code.function[other] is code.function[node]]
 
 
 def unused_parameters(node: ast.AST, code: Code) -> list[str]:
     function = code.function[node]
     used = {name.id for name in code.names if code.function[name] is function}
     return [name for name in parameters(node, code) if name not in used and name != "rng"]
+
+
+def unused_needs(code: Code) -> list[str]:
+    """The variables that the reference works from, and that these statements never read."""
+    read = {name.id for name in code.names if isinstance(name.ctx, ast.Load)}
+    return [name for name in code.scope.needed if name not in read and name in code.scope.variables]
 
 
 def local_variables(node: ast.AST, code: Code) -> list[str]:

@@ -86,10 +86,10 @@ def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:
         (first, *_), mends, _ = change
         index = code.statement[first.node]
         before = code.sources[index][first.start : first.end]
-        groups[index, mends, before, first.text].setdefault(first.node, change)
+        groups[index, mends.name, before, first.text].setdefault(first.node, change)
         if rank < _PATTERNS:  # these are one slip even where they are spelt differently
-            groups[index, mends].setdefault(first.node, change)
-            last[index, mends][first.node] = change
+            groups[index, mends.name].setdefault(first.node, change)
+            last[index, mends.name][first.node] = change
     for group in (*groups.values(), *last.values()):
         changes = list(group.values())
         splices = tuple(splice for change in changes for splice in change[0])

@@ -5,7 +5,7 @@ import re
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import counts, visible_variables
+from statgrade.catalogue.roles import counts, is_result, visible_variables
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import (
     DISTRIBUTION_METHODS,
@@ -177,6 +177,13 @@ def standard_error(call: ast.Call, code: Code) -> Changes:
     if called(call) in ("std", "tstd", "stdev") and (data := subject(call)):
         for count in dict.fromkeys([f"len({code.text(data)})", *counts(call, code)[:3]]):
             yield code.put(call, f"{code.text(call)} / {count} ** 0.5"), SD_FOR_SE, SE_FOR_SD
+
+
+@finder(27, ast.Call, ast.BinOp)
+def standard_error_by_hand(node: ast.expr, code: Code) -> Changes:
+    if is_call(node, "sqrt") or (is_operation(node, ast.Pow) and number(node.right) == 0.5):
+        for count in counts(node, code)[:2] if is_result(node, code) else ():
+            yield code.put(node, f"{code.atom(node)} / {count} ** 0.5"), SD_FOR_SE, None
 
 
 @finder(17, ast.BinOp)

@@ -6,7 +6,16 @@ from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import counts, is_final, is_quantity, is_result
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call, is_count, keyword, mentions, number, subject
+from statgrade.catalogue.syntax import (
+    called,
+    is_call,
+    is_count,
+    is_operation,
+    keyword,
+    mentions,
+    number,
+    subject,
+)
 
 TOTAL = Slip(
     "sum_for_mean",
@@ -114,6 +123,8 @@ def look_alike(call: ast.Call, code: Code) -> Changes:
             (other, one_used, other_used) if name == one else (one, other_used, one_used)
         )
         is_common = new not in ("cumsum", "idxmax")
+        if mends is TOTAL and _is_divided_by_a_count(call, code):
+            continue  # it is an average already, and whatever is wrong is something else
         if new in ("comb", "perm") or (new in ("min", "max") and name in ("min", "max")):
             yield code.rename(call.func, new), mends, makes
         elif new != "idxmax" or code.scope.columns:
@@ -122,6 +133,34 @@ def look_alike(call: ast.Call, code: Code) -> Changes:
             yield code.put(call, f"{code.np}.median({code.text(data)})"), mends, makes
     if name in ("cov", "corr") and code.scope.columns:
         yield code.rename(call.func, "corr" if name == "cov" else "cov"), CORRELATION, CORRELATION
+
+
+def _is_divided_by_a_count(call: ast.Call, code: Code) -> bool:
+    above = code.parent[call]
+    is_numerator = is_operation(above, ast.Div) and call is above.left
+    return is_numerator and any(map(is_count, ast.walk(vars(above)["right"])))
+
+
+@finder(13, ast.Constant)
+def summary_by_name(node: ast.Constant, code: Code) -> Changes:
+    """A summary that pandas is given as text, as in `agg("sum")`."""
+    if isinstance(node.value, str) and node.value not in code.scope.columns:
+        for one, other, one_used, other_used in _PAIRS:
+            if node.value == one:
+                yield code.put(node, repr(other)), one_used, other_used
+            if node.value == other:
+                yield code.put(node, repr(one)), other_used, one_used
+
+
+@finder(45, ast.BinOp)
+def total_over_another_count(node: ast.BinOp, code: Code) -> Changes:
+    total = code.meaning(node.left)
+    if isinstance(node.op, ast.Div) and is_call(total, "sum") and (data := subject(total)):
+        slip = DENOMINATOR.saying(
+            f"The total is divided by {code.quoted(node.right)}, which is not the number of values "
+            "in it. Ask which cases it is a share or an average of."
+        )
+        yield code.put(node.right, f"{code.np}.size({code.text(data)})"), slip, None
 
 
 @finder(46, ast.Call)

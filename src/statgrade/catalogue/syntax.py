@@ -10,6 +10,8 @@ LIBRARIES = {"np", "numpy", "math", "stats", "scipy", "statistics", "pd", "panda
 LIBRARIES |= {"sp", "st", "ss", "sm", "smf", "optimize", "special", "linalg"}
 STATS = "__import__('scipy.stats').stats"  # the notebook may not have imported it
 CASTS = {"float", "array", "asarray", "list", "tuple", "bool", "Series"}
+PLOTS = {"plot", "scatter", "bar", "barh", "step", "stem", "hist", "hlines", "axhline", "axvline"}
+PLOTS |= {"lineplot", "scatterplot", "barplot", "histplot"}
 DISTRIBUTION_METHODS = {"cdf", "sf", "pdf", "pmf", "ppf", "isf", "logpdf", "logpmf", "interval"}
 _COUNT_NAME = re.compile(r"[nN]|[nN]_\w+|num_?\w*|\w*(count|size|reps|trials|draws|sims)|df|dof")
 

@@ -59,6 +59,12 @@ ROUNDED = Slip("rounded_too_much", "Rounding or truncating throws away digits th
 NOT_CENTRED = Slip(
     "not_centred", "The values are measured from zero, where deviations from the mean are needed."
 )
+ORDER = Slip(
+    "order_of_steps",
+    "The steps happen in the wrong order. Check what belongs inside each function's brackets, and "
+    "what is applied afterwards.",
+)
+_STEPS = {"sqrt": "square root", "abs": "absolute value", "log": "logarithm", "exp": "exponential"}
 _REMOVED = {
     "sqrt": (EXTRA_ROOT, NO_ROOT),
     "square": (EXTRA_SQUARE, NO_SQUARE),
@@ -73,6 +79,7 @@ _REMOVED = {
     "round": (ROUNDED, None),
     "int": (ROUNDED, None),
 }
+_TWICE = FACTOR.saying("A quantity is off by a factor of two.")
 # Each form, what its absence is, and what it is to apply it to a right result.
 _ADDED = [
     ("-{}", SIGN, SIGN),
@@ -82,9 +89,17 @@ _ADDED = [
     ("1 / {}", UPSIDE_DOWN, UPSIDE_DOWN),
     ("{np}.log({})", NO_LOG, None),
     ("{np}.exp({})", ON_LOG_SCALE, None),
-    ("2 * {}", FACTOR, FACTOR),
-    ("{} / 2", FACTOR, FACTOR),
+    ("2 * {}", FACTOR, _TWICE),
+    ("{} / 2", FACTOR, _TWICE),
 ]
+
+
+def misplaced(function: str) -> Slip:
+    step = f"The {_STEPS[function]}" if function in _STEPS else f"`{function}`"
+    return ORDER.saying(
+        f"{step} is applied to the wrong part of the formula. Check what belongs inside its "
+        "brackets, and what comes afterwards."
+    )
 
 
 @finder(30, ast.Call)
@@ -156,7 +171,24 @@ def _added(node: ast.expr, code: Code) -> Changes:
         is_common = is_last or (mends is NO_ABS and is_operation(node, ast.Sub))
         if makes is NO_ROOT and not mentions(node, "sqrt", "std"):
             is_common = False  # squaring is then not the loss of a root
-        yield code.put(node, form.format(text, np=code.np)), mends, makes if is_common else None
+        slip = _in_context(mends, node, code)
+        yield code.put(node, form.format(text, np=code.np)), slip, makes if is_common else None
+
+
+def _in_context(slip: Slip, node: ast.expr, code: Code) -> Slip:
+    """What it shows about this very expression that one of the added forms mends it."""
+    function = {NO_ABS: "abs", NO_ROOT: "sqrt"}.get(slip)
+    if function and any(is_call(above, function) for above in code.ancestors(node)):
+        return misplaced(function)  # it is not missing
+    if slip is NO_SQUARE and is_call(code.meaning(node), "pmf", "exp"):
+        return slip.saying("The chance of one event stands where that of two together is needed.")
+    ideas = {
+        SIGN: "has the wrong sign. Check which direction is positive.",
+        NO_SQUARE: "is not squared, and the formula needs its square.",
+        UPSIDE_DOWN: "is upside down: it is the reciprocal of what is needed.",
+        FACTOR: "is off by a factor of two.",
+    }
+    return slip.saying(f"{code.quoted(node)} {ideas[slip]}") if slip in ideas else slip
 
 
 @finder(54, ast.expr)
@@ -187,11 +219,14 @@ def lost_from_a_step(node: ast.expr, code: Code) -> Changes:
 
 
 @finder(67, ast.Call)
-def log_of_both(call: ast.Call, code: Code) -> Changes:
+def both_arguments(call: ast.Call, code: Code) -> Changes:
     pair = call.args[:2]
     if len(pair) == 2 and all(isinstance(each, ast.Name) for each in pair):
         one, other = (code.put(each, f"{code.np}.log({code.text(each)})") for each in pair)
         yield one + other, NO_LOG, None
+    if len(pair) == 2 and is_call(call, "corrcoef", "pearsonr", "cov"):
+        one, other = (code.put(each, f"{code.np}.abs({code.text(each)})") for each in pair)
+        yield one + other, _in_context(NO_ABS, call, code), None
 
 
 @finder(67, ast.Call, ast.BinOp)

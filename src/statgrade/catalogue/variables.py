@@ -5,6 +5,7 @@ import re
 from itertools import combinations, product
 
 from statgrade.catalogue.code import Code, Splices
+from statgrade.catalogue.ingredients import typed_wrongly
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import (
     is_final,
@@ -53,8 +54,20 @@ _FIELDS = [
 _SYMMETRIC = {"max", "min", "maximum", "minimum", "print", "range", "arange", "isinstance", "round"}
 
 
-def _wrong(name: str, used: str) -> Slip:
+def _wrong(name: str, used: str, needed: str = "") -> Slip:
+    if _is_test_set(used) != _is_test_set(needed) and name == "variable":
+        return _wrong_set(used)
     return Slip(f"wrong_{name}", f"`{used}` is used where another {name} is needed.", 0)
+
+
+def _is_test_set(name: str) -> bool:
+    return bool(re.fullmatch(r"(?i)[xy]_?test|test_?[xy]|(\w+_)?(holdout|held_out)\w*", name))
+
+
+def _wrong_set(used: str) -> Slip:
+    sets = ("test", "training") if _is_test_set(used) else ("training", "test")
+    idea = f"`{used}` is {sets[0]} data, and this step needs the {sets[1]} data."
+    return Slip("training_or_test", f"{idea} A model is fitted on one set and judged on the other.")
 
 
 def _as_if(name: str, used: str) -> Slip:
@@ -107,7 +120,12 @@ def global_for_argument(node: ast.Name, code: Code) -> Changes:
 def typed_for_argument(node: ast.Constant, code: Code) -> Changes:
     if number(node) is not None and code.function[node]:
         for name in unused_parameters(node, code):
-            yield code.put(node, name), TYPED, None
+            idea = f"The typed {code.quoted(node)} stands where the argument `{name}` should be"
+            yield (
+                code.put(node, name),
+                TYPED.saying(f"{idea} used, so it suits one case only."),
+                None,
+            )
 
 
 @finder(37, ast.Call)
@@ -117,7 +135,12 @@ def swapped_arguments(call: ast.Call, code: Code) -> Changes:
         return
     slip = AXES if called(call) in ("plot", "scatter", "bar") else ARGUMENTS
     for (first, one), (second, other) in combinations(enumerate(given[:5]), 2):
-        yield code.swap(one, other), slip, slip if second == first + 1 else None
+        mends = _exchanged(one, other, code, slip)
+        yield code.swap(one, other), mends, slip if second == first + 1 else None
+
+
+def _exchanged(one: ast.expr, other: ast.expr, code: Code, slip: Slip) -> Slip:
+    return slip.saying(f"{slip.idea} Look at {code.quoted(one)} and {code.quoted(other)}.")
 
 
 @finder(27, ast.Tuple, ast.List)
@@ -128,7 +151,7 @@ def swapped_entries(node: ast.Tuple | ast.List, code: Code) -> Changes:
     slip = RESULTS if isinstance(above, ast.Return) else ENTRIES
     if isinstance(node.ctx, ast.Load) and len(node.elts) <= 5:
         for one, other in combinations(node.elts, 2):
-            yield code.swap(one, other), slip, slip
+            yield code.swap(one, other), _exchanged(one, other, code, slip), slip
 
 
 @finder(61, ast.Tuple)  # late, since it also undoes a wrong use of rightly unpacked names
@@ -169,9 +192,10 @@ def _other_variable(node: ast.Name, names: list[str], code: Code) -> Changes:
         is_own = name in parameters(node, code)
         is_common = _are_alike(name, node.id) if is_own else name in code.scope.variables
         makes = _as_if(noun, name) if is_common else None
-        yield code.rename(node, name), _wrong(noun, node.id), makes
+        mends = _wrong(noun, node.id, name)
+        yield code.rename(node, name), mends, makes
         if len(uses := _uses(node, code)) > 1 and node is uses[0]:
-            yield _renamed(uses, name, code), _wrong(noun, node.id), makes
+            yield _renamed(uses, name, code), mends, makes
 
 
 @finder(43, ast.Name)
@@ -191,14 +215,15 @@ def other_pair(call: ast.Call, code: Code) -> Changes:
             if one != other and (one, other) != (pair[1].id, pair[0].id):
                 splices = code.rename(pair[0], one) + code.rename(pair[1], other)
                 idea = f"`{pair[0].id}` and `{pair[1].id}` are not the data that this step needs."
-                yield splices, Slip("wrong_data", idea), None
+                is_set = _is_test_set(one) != _is_test_set(pair[0].id)
+                yield splices, _wrong_set(pair[0].id) if is_set else Slip("wrong_data", idea), None
 
 
 @finder(78, ast.Constant)
 def typed_for_variable(node: ast.Constant, code: Code) -> Changes:
     if number(node) is not None and not is_result(node, code):
         for name in visible_variables(node, code, "number")[:12]:
-            yield code.put(node, name), _TYPED_WRONGLY, None
+            yield code.put(node, name), typed_wrongly(node, code), None
 
 
 @finder(68, ast.Name)
@@ -219,7 +244,10 @@ def exchanged_variables(node: ast.stmt, code: Code) -> Changes:
             uses.setdefault(name.id, []).append(name)
     for one, other in combinations(list(uses)[:5], 2):
         splices = _renamed(uses[one], other, code) + _renamed(uses[other], one, code)
-        yield splices, EXCHANGED, EXCHANGED if isinstance(node, ast.FunctionDef) else None
+        mends = EXCHANGED.saying(
+            f"`{one}` and `{other}` are swapped: each is in the other's place."
+        )
+        yield splices, mends, EXCHANGED if isinstance(node, ast.FunctionDef) else None
 
 
 @finder(45, ast.Constant, ast.Attribute)
@@ -265,7 +293,8 @@ def other_field(node: ast.Attribute | ast.Call, code: Code) -> Changes:
     if isinstance(node, ast.Attribute):
         for fields in (fields for fields in _FIELDS if node.attr in fields):
             for name in sorted(fields - {node.attr}):
-                yield code.rename(node, name), ATTRIBUTE, ATTRIBUTE
+                idea = f"`{node.attr}` is the wrong part of the result. Check what each one means."
+                yield code.rename(node, name), ATTRIBUTE.saying(idea), ATTRIBUTE
         return
     given = {keyword.arg: code.text(keyword.value) for keyword in node.keywords}
     for one, other in (("loc", "scale"), ("scale", "loc")):
@@ -274,6 +303,3 @@ def other_field(node: ast.Attribute | ast.Call, code: Code) -> Changes:
 
 
 _COLUMNS = Slip("swapped_columns", "Two columns are swapped: each is in the other's place.")
-_TYPED_WRONGLY = Slip(
-    "typed_for_variable", "A typed number stands where a quantity from the problem is needed.", 0
-)

@@ -1,9 +1,11 @@
 """Finds the slip in a student's code, by editing it until it passes."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 
-from statgrade.catalogue import Edit, Scope, edits
+from statgrade.author.questions import AnyQuestion, bare_definition, parameters
+from statgrade.catalogue import Edit, Scope, edits, typed_numbers
 from statgrade.grading.other_data import check_on_other_data
 from statgrade.grading.own_code import OwnCode
 from statgrade.key.answer_key import AnswerKey
@@ -42,6 +44,7 @@ def find_repair(
     if passes(sources, 5 * seconds):
         return None, False  # it is running these again, and no edit, that makes the difference
     limit = 0.03 + 3 * max(1, len(cases.inputs)) * (clock() - started)
+    scope = _with_ingredients(scope, question)
     own = (edit for edit in edits(sources, scope) if not code.steps[edit.statement].is_provided)
     found: Iterable[Edit] = islice(own, _MAX_BY_CHANCE if by_chance else MAX_EDITS)
     for edit in sorted(found, key=lambda edit: edit.statement not in shared) if shared else found:
@@ -51,3 +54,13 @@ def find_repair(
         if passes(edited, limit) and holds_elsewhere(edited):
             return edit, False
     return None, False
+
+
+def _with_ingredients(scope: Scope, question: AnyQuestion) -> Scope:
+    """The scope, with what the reference works from: a wrong ingredient is likely one of those."""
+    try:
+        numbers = typed_numbers(bare_definition(question.reference))
+    except OSError:
+        numbers = []  # its source is not on disk
+    needed = [] if question.is_code else list(parameters(question.reference))
+    return replace(scope, needed=needed, numbers=numbers)

@@ -1,0 +1,130 @@
+"""Slips in the well-known formulas, which are recognised by their shape."""
+
+import ast
+import re
+
+from statgrade.catalogue.code import Code
+from statgrade.catalogue.end_points import NEW_BASE
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import (
+    is_final,
+    is_quantity,
+    parameters,
+    surroundings,
+    visible_variables,
+)
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.syntax import called, is_call, is_operation, mentions, number
+from statgrade.catalogue.transforms import NO_INVERSE, NO_ROOT, NO_SQUARE, NOT_CENTRED, SIGN
+
+NO_CONSTANT = Slip(
+    "missing_constant", "The normal density's constant, the part with pi in it, is left out.", 0
+)
+_NO_FACTORIAL = Slip(
+    "missing_constant", "The Poisson probability's factorial of the count is left out.", 0
+)
+_NO_FAILURES = Slip(
+    "missing_factor",
+    "The chance of the successes is there, but the factor for the failures is left out.",
+    0,
+)
+_NO_WAYS = Slip(
+    "missing_factor",
+    "This is the chance of one particular order. The number of orders is left out.",
+    0,
+)
+_EXPONENT = SIGN.saying("The exponent has the wrong sign, so the curve runs the wrong way.")
+_STANDARDISED = Slip(
+    "left_standardised", "The result is left in standard units, where the data's own are needed."
+)
+_NOT_STANDARDISED = Slip(
+    "not_standardised", "The deviations are in the data's units, where standard units are needed."
+)
+_SPECIAL = "__import__('scipy.special').special"
+
+
+@finder(28, ast.Call)
+def sign_of_an_exponent(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "exp", "expit") and call.args:
+        yield code.put(call.args[0], f"-{code.atom(call.args[0])}"), _EXPONENT, None
+
+
+@finder(17, ast.BinOp)
+def change_over_the_new_value(node: ast.BinOp, code: Code) -> Changes:
+    change = node.left
+    if is_operation(change, ast.Mult):  # as a percentage
+        change = change.right if number(change.left) else change.left
+    change = code.meaning(change)
+    is_change = isinstance(node.op, ast.Div) and is_operation(change, ast.Sub)
+    if is_change and code.text(vars(change)["left"]) == code.text(node.right):
+        yield code.put(node.right, code.text(vars(change)["right"])), NEW_BASE, None
+
+
+@finder(25, ast.BinOp)
+def unexplained_share(node: ast.BinOp, code: Code) -> Changes:
+    """`sqrt(1 - r ** 2)`, without its square or without its root."""
+    if not isinstance(node.op, ast.Sub) or number(node.left) != 1:
+        return
+    above = code.parent[node]
+    has_root = is_call(above, "sqrt") or is_operation(above, ast.Pow)
+    if is_operation(node.right, ast.Pow) and number(node.right.right) == 2 and not has_root:
+        yield code.put(node, f"{code.atom(node)} ** 0.5"), NO_ROOT, None
+    if has_root and (is_call(above, "sqrt") or number(vars(above)["right"]) == 0.5):
+        slip = NO_SQUARE.saying(f"{code.quoted(node.right)} is not squared under the root.")
+        yield code.put(node.right, f"{code.atom(node.right)} ** 2"), slip, None
+
+
+@finder(43, ast.BinOp)
+def binomial_factor(node: ast.BinOp, code: Code) -> Changes:
+    if not isinstance(node.op, ast.Pow) or number(node.right) in (2, 3, 0.5):
+        return
+    text, chance, count = code.atom(node), code.atom(node.left), code.atom(node.right)
+    names = [name for name in visible_variables(node, code, "number") if name != count]
+    sizes = [name for name in names if re.match("[nN](_|$)|total|trials", name)][:3]
+    for size in sizes:
+        yield code.put(node, f"{text} * (1 - {chance}) ** ({size} - {count})"), _NO_FAILURES, None
+        yield code.put(node, f"{text} * {_SPECIAL}.comb({size}, {count})"), _NO_WAYS, None
+        yield code.put(node, f"{text} * {_SPECIAL}.comb({count}, {size})"), _NO_WAYS, None
+    if any(is_call(other, "exp") for other in surroundings(node, code)):
+        yield code.put(node, f"{text} / {_SPECIAL}.factorial({count})"), _NO_FACTORIAL, None
+
+
+@finder(43, ast.expr)
+def constant_of_a_density(node: ast.expr, code: Code) -> Changes:
+    if not is_final(node, code):
+        return
+    words, text, np = set(map(called, surroundings(node, code))), code.atom(node), code.np
+    if "exp" in words and "pi" not in words:
+        yield code.put(node, f"{text} / (2 * {np}.pi) ** 0.5"), NO_CONSTANT, None
+    for data in parameters(node, code)[:1] if "log" in words and "pi" not in words else ():
+        yield code.put(node, f"{text} - len({data}) * {np}.log(2 * {np}.pi) / 2"), NO_CONSTANT, None
+        factorials = f"{_SPECIAL}.gammaln({np}.add({data}, 1)).sum()"
+        yield code.put(node, f"{text} - {factorials}"), _NO_FACTORIAL, None
+
+
+@finder(46, ast.Name, ast.BinOp)
+def raw_moment(node: ast.expr, code: Code) -> Changes:
+    """A power of the values, or of their deviations, where that of their z-scores is needed."""
+    above = code.parent[node]
+    if not is_operation(above, ast.Pow) or node is not above.left or number(above.right) == 0.5:
+        return
+    text = code.atom(node)
+    if isinstance(node, ast.Name):
+        yield code.put(node, f"{text} - {code.np}.mean({text})"), NOT_CENTRED, None
+    if number(above.right) in (3, 4):
+        yield code.put(node, f"{text} / {code.np}.std({text})"), _NOT_STANDARDISED, None
+
+
+@finder(46, ast.Name)
+def covariance_not_inverted(node: ast.Name, code: Code) -> Changes:
+    is_whole = is_quantity(node, code) and not mentions(code.parent[node], "inv", "solve", "len")
+    if is_whole and re.search("(?i)cov", node.id):
+        yield code.put(node, f"{code.np}.linalg.inv({node.id})"), NO_INVERSE, None
+
+
+@finder(63, ast.expr)
+def left_in_standard_units(node: ast.expr, code: Code) -> Changes:
+    names = visible_variables(node, code, "number") if is_final(node, code) else []
+    for mean in [name for name in names if re.search("mu|mean", name)][:2]:
+        for sd in [name for name in names if re.search("sig|sd|std", name)][:2]:
+            yield code.put(node, f"{mean} + {sd} * {code.atom(node)}"), _STANDARDISED, None
