@@ -83,7 +83,7 @@ SLIPS = [
     ),
     (
         "training_or_test",
-        "def f(x, y, x_test, y_test):\n    return np.polyfit(x_test, y_test, 1)\nf(x, y, y**2, x**2)",
+        "def f(x, y, x_test, y_test):\n return np.polyfit(x_test, y_test, 1)\nf(x, y, y**2, x**2)",
         "np.polyfit(x, y, 1)",
     ),
     ("misspelt", "np.meen(x)", "x.mean()"),
