@@ -4,7 +4,7 @@ import ast
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import is_final, local_variables, surroundings
+from statgrade.catalogue.roles import is_final, local_variables, parameters, surroundings
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import called, is_call, is_operation, mentions, number, subject
 
@@ -52,6 +52,9 @@ def _averaged(call: ast.Call, code: Code) -> ast.expr | None:
 @finder(26, ast.Call)
 def reversed_conditional(call: ast.Call, code: Code) -> Changes:
     data = _averaged(call, code)
+    if isinstance(data, ast.Subscript) and called(data.value) == "loc":  # table.loc[mask, column]
+        table, (mask, name) = code.text(vars(data.value)["value"]), vars(data.slice)["elts"]
+        yield code.put(data, f"{code.atom(mask)}[{table}[{code.text(name)}]]"), REVERSED, None
     if not isinstance(data, ast.Subscript) or isinstance(data.slice, ast.Slice | ast.Tuple):
         return
     rows = data.value
@@ -104,7 +107,7 @@ def ties_in_a_branch(node: ast.If | ast.IfExp, code: Code) -> Changes:
         yield code.operator(test, left, right, symbol) + score, TIES, None
 
 
-@finder(29, ast.BinOp)
+@finder(46, ast.BinOp)
 def share_of_other_cases(node: ast.BinOp, code: Code) -> Changes:
     """One of several unpacked counts, divided by a total that is not its own row or column."""
     if not isinstance(node.op, ast.Div) or not isinstance(part := node.left, ast.Name):
@@ -114,12 +117,17 @@ def share_of_other_cases(node: ast.BinOp, code: Code) -> Changes:
         f"{code.quoted(part)} is divided by {code.quoted(node.right)}, which counts the wrong "
         "cases. Ask which cases it is a share of.",
     )
-    for group in surroundings(node, code):
-        if isinstance(group, ast.Tuple) and isinstance(group.ctx, ast.Store):
-            names = [called(entry) for entry in group.elts]
-            for other in names[:4] if part.id in names else ():
-                if other != part.id:
-                    yield code.put(node.right, f"{part.id} + {other}"), slip, None
+    few = Slip("missing_term", f"{code.quoted(part)} is only some of the cases that count.", 0)
+    groups = [
+        [called(entry) for entry in group.elts]
+        for group in surroundings(node, code)
+        if isinstance(group, ast.Tuple) and isinstance(group.ctx, ast.Store)
+    ]
+    for names in (*groups, parameters(node, code)):
+        for other in names if part.id in names and len(names) in (3, 4) else ():
+            if other != part.id:
+                yield code.put(node.right, f"{part.id} + {other}"), slip, None
+                yield code.put(part, f"{part.id} + {other}"), few, None
 
 
 @finder(26, ast.Call)

@@ -15,7 +15,14 @@ from statgrade.catalogue.roles import (
 )
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import called, is_call, is_operation, mentions, number
-from statgrade.catalogue.transforms import NO_INVERSE, NO_ROOT, NO_SQUARE, NOT_CENTRED, SIGN
+from statgrade.catalogue.transforms import (
+    LOG_CHANGE,
+    NO_INVERSE,
+    NO_ROOT,
+    NO_SQUARE,
+    NOT_CENTRED,
+    SIGN,
+)
 
 NO_CONSTANT = Slip(
     "missing_constant", "The normal density's constant, the part with pi in it, is left out.", 0
@@ -40,6 +47,23 @@ _STANDARDISED = Slip(
 _NOT_STANDARDISED = Slip(
     "not_standardised", "The deviations are in the data's units, where standard units are needed."
 )
+_ABSOLUTE_CHANGE = Slip(
+    "absolute_change",
+    "The change is in the data's own units, and not relative to where it started.",
+)
+_ONLY_SUCCESSES = Slip(
+    "missing_term", "Only the cases where the event happened count. The others are evidence too.", 0
+)
+_OTHER_CONDITION = Slip(
+    "complement_of_the_condition",
+    "One minus a conditional probability keeps the same condition. The chance of A given not-B is "
+    "not one minus the chance of A given B.",
+)
+_NOT_WEIGHTED = Slip(
+    "missing_factor",
+    "In the total, one likelihood is not weighted by the chance of its own case.",
+    0,
+)
 _SPECIAL = "__import__('scipy.special').special"
 
 
@@ -58,6 +82,54 @@ def change_over_the_new_value(node: ast.BinOp, code: Code) -> Changes:
     is_change = isinstance(node.op, ast.Div) and is_operation(change, ast.Sub)
     if is_change and code.text(vars(change)["left"]) == code.text(node.right):
         yield code.put(node.right, code.text(vars(change)["right"])), NEW_BASE, None
+
+
+@finder(33, ast.Call)
+def change_not_relative(call: ast.Call, code: Code) -> Changes:
+    if not is_call(call, "diff") or not call.args:
+        return
+    if is_call(code.meaning(call.args[0]), "log"):
+        yield code.put(call, f"{code.np}.expm1({code.text(call)})"), LOG_CHANGE, None
+    else:
+        for scale in ("", "100 * "):
+            text = f"{scale}{code.text(call)} / {code.atom(call.args[0])}[:-1]"
+            yield code.put(call, text), _ABSOLUTE_CHANGE, None
+
+
+@finder(33, ast.BinOp)
+def likelihood_of_failures(node: ast.BinOp, code: Code) -> Changes:
+    """`y * log(p)`, without the term for the cases where `y` is 0."""
+    for outcome, log in ((node.left, node.right), (node.right, node.left)):
+        if isinstance(node.op, ast.Mult | ast.MatMult) and is_call(log, "log"):
+            symbol = "*" if isinstance(node.op, ast.Mult) else "@"
+            other = f"{code.text(log.func)}(1 - {code.atom(log.args[0])})"
+            text = f"{code.text(node)} + (1 - {code.atom(outcome)}) {symbol} {other}"
+            yield code.put(node, text), _ONLY_SUCCESSES, None
+
+
+@finder(33, ast.BinOp)
+def complement_of_the_wrong_event(node: ast.BinOp, code: Code) -> Changes:
+    """One minus an update from a prior and two likelihoods, for the update on the opposite news."""
+    call = code.meaning(node.right)
+    is_complement = isinstance(node.op, ast.Sub) and number(node.left) == 1
+    if is_complement and isinstance(call, ast.Call) and len(call.args) == 3:
+        prior, one, other = map(code.atom, call.args)
+        text = f"{code.text(call.func)}({prior}, 1 - {one}, 1 - {other})"
+        yield code.put(node, text), _OTHER_CONDITION, None
+
+
+@finder(50, ast.BinOp, ast.Name)
+def likelihood_not_weighted(node: ast.expr, code: Code) -> Changes:
+    """A term of the total in Bayes' rule, without the prior of its own hypothesis."""
+    total = code.parent[node]
+    if not is_operation(total, ast.Add):
+        return
+    other = code.meaning(total.left if node is total.right else total.right)
+    for prior in (other.left, other.right) if is_operation(other, ast.Mult) else ():
+        if isinstance(prior, ast.Name) and any(
+            is_operation(n, ast.Div) and code.meaning(n.right) is total for n in code.nodes
+        ):
+            yield code.put(node, f"{code.atom(node)} * (1 - {prior.id})"), _NOT_WEIGHTED, None
 
 
 @finder(25, ast.BinOp)

@@ -1,12 +1,22 @@
 """Slips in what goes into a step: a typed number, a stale variable, or the whole of a result."""
 
 import ast
+from itertools import combinations
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import is_final, is_result, parameters, unused_needs
+from statgrade.catalogue.roles import (
+    is_final,
+    is_result,
+    parameters,
+    surroundings,
+    unused_needs,
+    unused_parameters,
+)
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import CASTS, LIBRARIES, PLOTS, called, is_call, number
+from statgrade.catalogue.spread import SD_FOR_SE
+from statgrade.catalogue.syntax import CASTS, LIBRARIES, PLOTS, called, is_call, mentions, number
+from statgrade.catalogue.transforms import UNITS
 
 # Functions that return several things, and the parts of each that may be wanted.
 _SEVERAL = {
@@ -45,6 +55,12 @@ def typed_wrongly(node: ast.expr, code: Code) -> Slip:
     return Slip("typed_for_variable", idea, 0)
 
 
+def _retyped(node: ast.expr, text: str, code: Code) -> Slip:
+    old, new = (typed.strip("[]()") for typed in (ast.unparse(node), text))
+    same_digits = old.replace(".", "").strip("0") == new.replace(".", "").strip("0")
+    return UNITS if same_digits else typed_wrongly(node, code)
+
+
 def _is_ingredient(node: ast.expr, code: Code) -> bool:
     """Whether it goes into a step, and is neither a position nor a whole typed answer."""
     is_position = any(isinstance(a, ast.Subscript | ast.Slice) for a in code.ancestors(node)[:1])
@@ -62,7 +78,10 @@ def other_number(node: ast.expr, code: Code) -> Changes:
         return
     for text in code.scope.numbers:
         if text.startswith(("[", "(")) == is_list:
-            yield code.put(node, text), typed_wrongly(node, code), None
+            yield code.put(node, text), _retyped(node, text, code), None
+    missed = [name for name in unused_needs(code) if code.scope.variables[name] == "number"]
+    if is_list and len(missed) == len(vars(node)["elts"]):
+        yield code.put(node, f"[{', '.join(missed)}]"), typed_wrongly(node, code), None
     for name in unused_needs(code)[:4]:
         if code.scope.variables[name] == ("array" if is_list else "number"):
             yield code.put(node, name), typed_wrongly(node, code), None
@@ -85,6 +104,48 @@ def typed_size(node: ast.Constant, code: Code) -> Changes:
             yield code.put(node, text), Slip("typed_for_argument", idea, 0.5), None
 
 
+@finder(24, ast.Call, ast.FunctionDef)
+def argument_ignored(node: ast.Call | ast.FunctionDef, code: Code) -> Changes:
+    """The function works out or types for itself what it is given."""
+    if is_call(node, "mean", "std", "var", "cov", "median", "len"):
+        for name in unused_parameters(node, code)[:2]:
+            idea = f"{code.quoted(node)} stands for the argument `{name}`, which is never used."
+            yield code.put(node, name), Slip("argument_ignored", idea), None
+    elif isinstance(node, ast.FunctionDef):
+        unused = unused_parameters(node.body[-1], code)
+        typed = [n for n in surroundings(node.body[-1], code) if isinstance(n, ast.Constant)]
+        typed = [n for n in typed if number(n) is not None][:4]
+        for one, other in combinations(typed, 2) if len(unused) == 2 else ():
+            idea = f"Typed numbers stand for `{unused[0]}` and `{unused[1]}`, which are never used."
+            splices = code.put(one, unused[0]) + code.put(other, unused[1])
+            yield splices, Slip("typed_for_argument", idea, 0.5), None
+
+
+@finder(75, ast.expr)
+def given_number_left_out(node: ast.expr, code: Code) -> Changes:
+    if not is_final(node, code) or number(node) is not None:
+        return
+    text, lacks = code.atom(node), f"{code.quoted(node)} lacks"
+    for typed in (typed for typed in code.scope.numbers if not typed.startswith(("[", "("))):
+        factor = Slip("missing_factor", f"{lacks} a constant factor that the problem gives.", 0)
+        yield code.put(node, f"{text} * {typed}"), factor, None
+        yield code.put(node, f"{text} / {typed}"), factor, None
+        if mentions(code.meaning(node), "sqrt", "std"):
+            yield code.put(node, f"{text} / {typed} ** 0.5"), SD_FOR_SE, None
+
+
+@finder(59, ast.Return)
+def input_repeated(node: ast.Return, code: Code) -> Changes:
+    """A reference that only hands back one of the notebook's variables."""
+    given = [name for name in parameters(node, code) if code.scope.variables.get(name) == "other"]
+    for name in given[:4] if node.value else ():
+        idea = f"That is `{name}` itself, and the question asks for something that follows from it."
+        yield code.put(node, f"return {name}"), _NEEDLESS, Slip("input_repeated", idea, 0)
+
+
+_NEEDLESS = Slip("needless_step", "Something is worked out, where an argument is needed as it is.")
+
+
 @finder(60, ast.Call)
 def other_argument(call: ast.Call, code: Code) -> Changes:
     given = [*call.args, *(keyword.value for keyword in call.keywords)]
@@ -98,17 +159,25 @@ def other_argument(call: ast.Call, code: Code) -> Changes:
                 yield code.put(argument, text), Slip("wrong_argument", idea, 0), None
 
 
+def _steps_through(loop: ast.For | ast.While, name: str) -> bool:
+    header = loop.target if isinstance(loop, ast.For) else loop.test
+    stored = (n for n in ast.walk(loop) if isinstance(getattr(n, "ctx", None), ast.Store))
+    return mentions(header, name) and name in map(called, stored)
+
+
 @finder(6, ast.Name)
 def left_over_from_a_loop(node: ast.Name, code: Code) -> Changes:
+    repeating = ast.For | ast.While | ast.ListComp | ast.GeneratorExp
+    if not isinstance(node.ctx, ast.Load) or any(
+        isinstance(above, repeating) for above in code.ancestors(node)
+    ):
+        return
     loops = [
         loop
-        for loop in code.nodes
-        if isinstance(loop, ast.For) and called(loop.target) == node.id
-        if code.function[loop] is code.function[node]
+        for loop in surroundings(node, code)
+        if isinstance(loop, ast.For | ast.While) and _steps_through(loop, node.id)
     ]
-    around = code.ancestors(node)
-    is_bound = any(isinstance(a, ast.For | ast.ListComp | ast.GeneratorExp) for a in around)
-    if not loops or is_bound or not isinstance(node.ctx, ast.Load):
+    if not loops:
         return
     idea = f"`{node.id}` is left over from an earlier loop, and holds only that loop's last value."
     kept = [
@@ -150,9 +219,10 @@ def other_data_plotted(call: ast.Call, code: Code) -> Changes:
     """Drawing is slow, so the few likeliest arrays are tried early: the newest unused ones."""
     if not is_call(call, *PLOTS) or code.function[call]:
         return
-    used = {name.id for name in code.names}
+    used = {name.id for name in code.names if isinstance(name.ctx, ast.Load)}
     arrays = [n for n, kind in code.scope.variables.items() if kind == "array" and n not in used]
-    for name in arrays[:-3:-1]:
+    own = [name.id for name in code.names if name.id in arrays]  # worked out, and then forgotten
+    for name in [*own, *reversed(arrays)][:2]:
         for argument in reversed(call.args[:2]):
             if isinstance(argument, ast.Name):
                 idea = f"`{argument.id}` is plotted, and the question asks for another quantity."

@@ -19,7 +19,7 @@ _FINDERS: dict[int, list[tuple[tuple[type, ...], Callable[[Any, Code], Changes]]
     list
 )
 _PATTERNS = 30
-_COMBINE_AT = 60
+_COMBINE_AT = (_PATTERNS, 60)
 _TOO_SMALL_TO_SHOW = (ast.Constant, ast.Name, ast.Attribute, ast.keyword, ast.Tuple, ast.Slice)
 
 
@@ -63,8 +63,8 @@ def edits(
 def _changes(code: Code, repeated: bool) -> Changes:
     made: list[tuple[int, Change]] = []
     nodes: dict[tuple[type, ...], list[ast.AST]] = {}
-    for rank in sorted({*_FINDERS, _COMBINE_AT}):
-        if repeated and rank == _COMBINE_AT:
+    for rank in sorted({*_FINDERS, *_COMBINE_AT}):
+        if repeated and rank in _COMBINE_AT:
             yield from _everywhere(made, code)
         for kinds, find in _FINDERS.get(rank, ()):
             if kinds not in nodes:
@@ -87,7 +87,8 @@ def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:
         index = code.statement[first.node]
         before = code.sources[index][first.start : first.end]
         groups[index, mends.name, before, first.text].setdefault(first.node, change)
-        if rank < _PATTERNS:  # these are one slip even where they are spelt differently
+        # These are one slip even where they are spelt differently.
+        if rank < _PATTERNS or mends.name == "brackets":
             groups[index, mends.name].setdefault(first.node, change)
             last[index, mends.name][first.node] = change
     for group in (*groups.values(), *last.values()):

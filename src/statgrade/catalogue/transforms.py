@@ -259,7 +259,7 @@ def units(node: ast.expr, code: Code) -> Changes:
 @finder(40, ast.Call, ast.BinOp)
 def relative_change(node: ast.expr, code: Code) -> Changes:
     if is_call(node, "log") and node.args and is_operation(node.args[0], ast.Div):
-        yield code.put(node, f"{code.text(node.args[0])} - 1"), _LOG_CHANGE, None
+        yield code.put(node, f"{code.text(node.args[0])} - 1"), LOG_CHANGE, None
     if is_operation(node, ast.Div) and code.text(node.right).endswith(":-1]"):
         # As typed, since `100 * new / old` is the ratio scaled by its first factor.
         scale = code.text(node.left.left) if is_operation(node.left, ast.Mult) else "1"
@@ -282,7 +282,7 @@ def not_centred(function: ast.FunctionDef, code: Code) -> Changes:
             yield sum((code.put(use, centred) for use in uses), ()), NOT_CENTRED, None
 
 
-_LOG_CHANGE = Slip(
+LOG_CHANGE = Slip(
     "log_change", "A change in the logarithm is close to the relative change, but not equal.", 0.5
 )
 _RATIO = Slip("ratio_for_change", "The ratio of new to old is not yet the relative change.", 0.5)

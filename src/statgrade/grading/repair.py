@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from enum import Enum
 from itertools import islice
+
+import numpy as np
 
 from statgrade.author.questions import AnyQuestion, bare_definition, parameters
 from statgrade.catalogue import Edit, Scope, edits, typed_numbers
@@ -13,6 +16,8 @@ from statgrade.sandbox.reading import ChildAnswers
 
 MAX_EDITS = 500
 _MAX_BY_CHANCE = 80  # for a count or a distribution, which the less likely edits may hit by chance
+_NEAR = 0.003
+_Fit = Enum("_Fit", "WRONG NEAR EXACT")
 
 
 def find_repair(
@@ -34,33 +39,51 @@ def find_repair(
     by_chance = kind.is_random or isinstance(cases.right, int) or kind.form.within
     started = clock()
 
-    def passes(edited: Sequence[str], limit: float) -> bool:
-        tried = answers.edited(edited, limit)
+    def fit(edited: Sequence[str], limit: float) -> _Fit:
+        tried, found = answers.edited(edited, limit), _Fit.EXACT
         # Most edits fail on the first input, and are spared the rest.
-        return all(
-            kind.passes(name, tried, some) for some in ([first, cases] if first else [cases])
-        )
+        for some in [first, cases] if first else [cases]:
+            result = kind.observe(name, tried, some)
+            if not any(kind.accepts(result, fair.expected, some) for fair in some.fair()):
+                if not (near and near.accepts(result, some.right, some)):
+                    return _Fit.WRONG
+                found = _Fit.NEAR
+        return found
 
-    if passes(sources, 5 * seconds):
+    # The student's own rounding may keep the mended code from being exact. Many numbers do not
+    # all come near by chance, though one may.
+    is_many = question.is_code or (isinstance(cases.right, np.ndarray) and cases.right.size > 5)
+    near = None
+    if is_many and not by_chance and kind.reads != "figure":
+        near = replace(kind, form=replace(kind.form, tolerance=_NEAR))
+    if (unedited := fit(sources, 5 * seconds)) is _Fit.EXACT:
         return None, False  # it is running these again, and no edit, that makes the difference
     limit = 0.03 + 3 * max(1, len(cases.inputs)) * (clock() - started)
-    scope = _with_ingredients(scope, question)
+    scope, started = _with_ingredients(scope, key, question), clock()  # slow code gets a try too
     own = (edit for edit in edits(sources, scope) if not code.steps[edit.statement].is_provided)
     found: Iterable[Edit] = islice(own, _MAX_BY_CHANCE if by_chance else MAX_EDITS)
+    nearest = None
     for edit in sorted(found, key=lambda edit: edit.statement not in shared) if shared else found:
         if clock() - started > seconds:
-            return None, True
+            return nearest, True
         edited = [edit.source if i == edit.statement else s for i, s in enumerate(sources)]
-        if passes(edited, limit) and holds_elsewhere(edited):
+        result = fit(edited, limit)
+        if result is _Fit.EXACT and holds_elsewhere(edited):
             return edit, False
-    return None, False
+        if result is _Fit.NEAR and unedited is _Fit.WRONG:
+            nearest = nearest or edit
+    return nearest, False
 
 
-def _with_ingredients(scope: Scope, question: AnyQuestion) -> Scope:
+def _with_ingredients(scope: Scope, key: AnswerKey, question: AnyQuestion) -> Scope:
     """The scope, with what the reference works from: a wrong ingredient is likely one of those."""
     try:
         numbers = typed_numbers(bare_definition(question.reference))
     except OSError:
         numbers = []  # its source is not on disk
     needed = [] if question.is_code else list(parameters(question.reference))
+    # A given that only the question's text shows has to be typed.
+    told = (key.given.get(name) for name in needed if name not in scope.variables)
+    typed = [str(value) for value in told if isinstance(value, int | float)]
+    numbers += [*typed, f"[{', '.join(typed)}]"] if len(typed) > 1 else typed
     return replace(scope, needed=needed, numbers=numbers)

@@ -1,0 +1,164 @@
+"""A term, factor, divisor or condition of a formula that is lost or extra."""
+
+import ast
+
+from statgrade.catalogue.code import Code
+from statgrade.catalogue.events import TIES
+from statgrade.catalogue.formulas import NO_CONSTANT
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import (
+    is_final,
+    is_quantity,
+    is_result,
+    parameters,
+    unused_needs,
+    unused_parameters,
+    visible_variables,
+)
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.syntax import called, is_call, number
+from statgrade.catalogue.transforms import NOT_CENTRED
+
+# What is left without a part may be a bare input, as in a stub, so these earn nothing.
+NO_TERM = Slip("missing_term", "A term of the formula is left out.", 0)
+EXTRA_TERM = Slip("extra_term", "A term is added or subtracted that does not belong there.")
+NO_FACTOR = Slip("missing_factor", "A factor of the formula is left out.", 0)
+EXTRA_FACTOR = Slip("extra_factor", "There is a factor that does not belong in the formula.")
+NO_DIVISOR = Slip("missing_denominator", "A division is left out: a denominator is missing.", 0)
+EXTRA_DIVISOR = Slip("extra_denominator", "There is a division that does not belong there.")
+NO_CONDITION = Slip(
+    "missing_condition", "Only one of the conditions is checked, so one side is ignored."
+)
+EXTRA_CONDITION = Slip("extra_condition", "There is a condition that the question does not set.")
+
+
+@finder(39, ast.BinOp, ast.BoolOp)
+def extra_part(node: ast.expr, code: Code) -> Changes:
+    if isinstance(node, ast.BoolOp):
+        for kept in node.values:
+            yield code.put(node, code.text(kept)), EXTRA_CONDITION, NO_CONDITION
+    if not isinstance(node, ast.BinOp):
+        return
+    left, right = code.put(node, code.text(node.left)), code.put(node, code.text(node.right))
+    if isinstance(node.op, ast.Sub):
+        is_centring = is_call(code.meaning(node.right), "mean")
+        mends, makes = _dropped(node.right, "term", code)
+        yield left, mends, NOT_CENTRED if is_centring else makes
+        yield code.put(node, f"-{code.atom(node.right)}"), *_dropped(node.left, "term", code)
+    if isinstance(node.op, ast.Div):
+        yield left, *_dropped(node.right, "divisor", code)
+    if isinstance(node.op, ast.Add | ast.Mult):
+        noun = "term" if isinstance(node.op, ast.Add) else "factor"
+        yield left, *_dropped(node.right, noun, code)
+        if noun == "factor" and (number(node.left) or 0) < 0:
+            right = code.put(node, f"-{code.atom(node.right)}")
+        yield right, *_dropped(node.left, noun, code)
+    if isinstance(node.op, ast.BitAnd | ast.BitOr):
+        yield left, EXTRA_CONDITION, NO_CONDITION
+        yield right, EXTRA_CONDITION, NO_CONDITION
+
+
+_PARTS = {
+    "term": (EXTRA_TERM, NO_TERM),
+    "factor": (EXTRA_FACTOR, NO_FACTOR),
+    "divisor": (EXTRA_DIVISOR, NO_DIVISOR),
+}
+
+
+def _dropped(part: ast.expr, noun: str, code: Code) -> tuple[Slip, Slip]:
+    """What dropping this part mends and makes. A reference's part is told only by its inputs."""
+    extra, lost = _PARTS[noun]
+    extra = extra.saying(f"The {noun} {code.quoted(part)} does not belong in the formula.")
+    inside = list(ast.walk(code.meaning(part)))
+    names = [n.id for n in inside if isinstance(n, ast.Name) and n.id in code.scope.variables]
+    if noun == "term" and any(isinstance(n, ast.Eq) for n in inside):
+        return extra, TIES
+    if any(called(n) == "pi" for n in inside):
+        return extra, NO_CONSTANT
+    if names:
+        listed = " and ".join(f"`{name}`" for name in list(dict.fromkeys(names))[:2])
+        return extra, lost.saying(f"The formula's {noun} that involves {listed} is left out.")
+    if number(part) is not None:
+        return extra, lost.saying(f"A constant {noun} of the formula is left out.")
+    return extra, lost
+
+
+def _with_a_part(node: ast.expr, part: str, code: Code) -> Changes:
+    # Any other name comes from the running notebook, where it could spell out a hidden input.
+    is_known = part in code.scope.needed or any(name.id == part for name in code.names)
+    for symbol, noun in (("*", "factor"), ("/", "divisor"), ("+", "term"), ("-", "term")):
+        idea = f"{code.quoted(node)} lacks a {noun}"
+        idea += f": it leaves `{part}` out of account." if is_known else "."
+        slip = _PARTS[noun][1].saying(idea)
+        yield code.put(node, f"{code.atom(node)} {symbol} {part}"), slip, None
+
+
+@finder(47, ast.expr)
+def unused_given(node: ast.expr, code: Code) -> Changes:
+    if not code.function[node] and is_result(node, code) and number(node) is None:
+        for name in unused_needs(code)[:3]:
+            if code.scope.variables.get(name) == "number":
+                yield from _with_a_part(node, name, code)
+                slip = NO_FACTOR.saying(f"{code.quoted(node)} lacks a factor with `{name}`.")
+                yield code.put(node, f"{code.atom(node)} * (1 - {name})"), slip, None
+
+
+@finder(40, ast.Tuple, ast.List)
+def term_of_each_entry(node: ast.Tuple | ast.List, code: Code) -> Changes:
+    """Each entry of a pair lacks its own argument, as a posterior that forgets its prior."""
+    unused = unused_parameters(node, code)
+    if len(node.elts) == len(unused) == 2:
+        pairs = zip(node.elts, unused, strict=True)
+        splices = sum((code.put(entry, f"{code.atom(entry)} + {n}") for entry, n in pairs), ())
+        idea = f"`{unused[0]}` and `{unused[1]}` are never used, and the result depends on them."
+        yield splices, NO_TERM.saying(idea), None
+
+
+@finder(64, ast.expr)
+def unused_argument(node: ast.expr, code: Code) -> Changes:
+    if code.function[node] and (is_quantity(node, code) or is_result(node, code)):
+        for name in unused_parameters(node, code)[:2]:
+            idea = f"The argument `{name}` is never used, and the result depends on it."
+            for splices, slip, _ in _with_a_part(node, name, code):
+                yield splices, Slip(slip.name, idea, 0), None
+
+
+@finder(65, ast.expr)
+def missing_argument_term(node: ast.expr, code: Code) -> Changes:
+    for name in parameters(node, code)[:4] if is_result(node, code) else ():
+        yield from (c for c in _with_a_part(node, name, code) if c[1].name == NO_TERM.name)
+
+
+@finder(76, ast.expr)
+def missing_part(node: ast.expr, code: Code) -> Changes:
+    if not is_result(node, code) or number(node) is not None:
+        return
+    for name in visible_variables(node, code, "number")[:16]:
+        yield from _with_a_part(node, name, code)
+        yield code.put(node, f"{code.atom(node)} * (1 - {name})"), NO_FACTOR, None
+
+
+@finder(41, ast.Subscript)
+def one_entry_of_two(node: ast.Subscript, code: Code) -> Changes:
+    if number(node.slice) is not None and is_final(node, code):
+        for place in range(4):
+            text = f"{code.text(node)} + {code.atom(node.value)}[{place}]"
+            if place != number(node.slice):
+                yield code.put(node, text), NO_TERM, None
+
+
+@finder(77, ast.expr)
+def missing_statistic(node: ast.expr, code: Code) -> Changes:
+    for name in parameters(node, code)[:1] if is_final(node, code) else ():
+        for statistic in ("mean", "std", "var"):
+            yield from _with_a_part(node, f"{code.np}.{statistic}({name})", code)
+        for power in (3, 4):
+            text = f"{code.atom(node)} / {code.np}.std({name}) ** {power}"
+            yield code.put(node, text), NO_DIVISOR, None
+
+
+@finder(90, ast.Name, ast.BinOp, ast.Call)
+def missing_inner_part(node: ast.expr, code: Code) -> Changes:
+    if is_quantity(node, code) and code.function[node]:
+        for name in visible_variables(node, code)[:6]:
+            yield from _with_a_part(node, name, code)
