@@ -95,7 +95,9 @@ def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:
         changes = list(group.values())
         splices = tuple(splice for change in changes for splice in change[0])
         if len(changes) > 1 and not _overlap(splices):
-            yield splices, changes[0][1], changes[0][2]
+            _, mends, makes = changes[0]
+            # Nobody loses every complement at once, and the result would fit others by chance.
+            yield splices, mends, None if mends.name == "complement" else makes
 
 
 def _overlap(splices: Splices) -> bool:
