@@ -22,7 +22,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 from support import Notebook, solved, statgrade
-from test_stale import ABSOLUTE, mend
+from test_stale import RANGE_RULE, mend
 
 from statgrade.collect.joining import collect
 from statgrade.collect.roster import Student
@@ -109,7 +109,7 @@ def test_an_exported_grade_is_what_a_fresh_run_gives(tiny, assignments, tmp_path
                 absolute, word = self.attempts[student][number]
                 notebook = solved(tiny).replace("Errors", word)
                 if absolute:
-                    notebook.answer(spread=ABSOLUTE)
+                    notebook.answer(spread=RANGE_RULE)
                 name = f"HW_{student}_attempt_2027-03-01-10-{number:02}-00_hw.ipynb"
                 notebook.write(download / name)
             found = collect(download, "tiny", self.roster, True).submissions

@@ -80,14 +80,14 @@ def mark_in_the_browser(address, marks):
 
 @pytest.mark.slow
 def test_from_a_canvas_download_to_its_import_file(course):
-    absolute = "def spread(x):\n    return np.abs(x - x.mean()).mean()"
+    by_range = "def spread(x):\n    return np.ptp(x) / 3.7"
     unlabelled = solved(course).replace("**Your answer** (`why`):", "").replace("Errors", HOSTILE)
     download = {
         "onestudent_101_9001_tiny.ipynb": solved(course),
         "twostudent_102_9002_tiny-1.ipynb": unlabelled.answer(share_high="share_high = 0.9"),
-        "threestudent_LATE_103_9003_hw.ipynb": solved(course, section="B1").answer(spread=absolute),
+        "threestudent_LATE_103_9003_hw.ipynb": solved(course, section="B1").answer(spread=by_range),
         "fourstudent_104_9004_tiny.ipynb": solved(course).answer(
-            spread=absolute, larger="larger = 'c'"
+            spread=by_range, larger="larger = 'c'"
         ),
         "fivestudent_105_9005_tiny.ipynb": solved(course),
     }

@@ -52,6 +52,12 @@ CARRIED = {
         {"mean": "data = sample**2\nmean = data.mean()", "sd": "sd = spread(data)"},
         ["mean"],
     ),
+    "a shared step that no edit mends": (
+        {"mean": "data = np.cumsum(np.sort(sample))[::7]\nmean = data.mean()"}
+        | {"sd": "sd = data.std()"},
+        ["mean"],
+    ),
+    "typed in a call": ({"sd": "sd = 4.0", "se": "se = np.divide(4, 20)"}, ["sd"]),
     "from a later answer": (
         {"mean": "mean = ...", "share_high": "share_high = ...\nmean = share_high"},
         ["mean", "share_high"],
@@ -64,6 +70,10 @@ ROUNDED = {
     "a typed constant": ({"spread": "def spread(x):\n    return x.std() * 3.14 / np.pi"}, []),
     "an optimiser": ({"spread": OPTIMISED}, []),
     "a function that rounds": ({"spread": "def spread(x):\n    return round(x.std(), 3)"}, []),
+    "a millionth, magnified": (
+        {"sd": "sd = spread(sample) * (1 + 9e-7)", "se": "se = sd**3 / sample.var() / 20"},
+        [],
+    ),
     "a coarse step": ({"se": "se = round(sd / 7, 1) * 7 / 20"}, ["se"]),
     "a coarse result": ({"se": "se = round(sd / 20, 2)"}, ["se"]),
     "n - 1 beside 1.96": ({"se": "se = 1.96 * sample.std(ddof=1) / 20 / 1.959964"}, ["se"]),
@@ -109,6 +119,9 @@ def results(tiny, once):
     notebooks["tells"] = solved(tiny, section="B1").answer(
         sd="sd = 1.5", se=telling, mean="centre = 0\nmean = 1"
     )
+    notebooks["unmended"] = solved(tiny, section="B1").answer(
+        mean="both = np.percentile(np.tan(sample), [9, 70])\nmean = both[1]", sd="sd = both[0]"
+    )
     folder = once("working", lambda f: grade(tiny, f, notebooks, "--timeout", 2))
     return read_results(folder / "out") | {"sd": sd}
 
@@ -124,6 +137,12 @@ def test_a_slip_that_no_author_listed_is_named_at_its_line(results, case):
     message = results[case]["by_name"][list(cells)[-1]]["message"]
     assert line in re.search(r"Look at the line `(.*?)`", message)[1]
     assert re.search(idea, message.split("Look at the line")[1].split("`.", 1)[1] or message)
+
+
+def test_an_answer_that_shares_a_step_which_cannot_be_mended_is_held(results):
+    answers = results["unmended"]["by_name"]
+    assert [answers[name]["verdict"] for name in ("mean", "sd")] == ["wrong", "held"]
+    assert "only through the mistake in `mean`" in answers["sd"]["message"]
 
 
 def test_a_run_with_right_answers_shows_nothing(results):

@@ -37,6 +37,17 @@ def matches(found: Any, expected: Any, form: Form, figures: int = MIN_FIGURES) -
         return False
 
 
+def is_exact(found: Any, expected: Any, form: Form) -> bool:
+    """Whether it is right to the last digits. A later step may magnify even a millionth."""
+    if not matches(found, expected, Form(form.meaning), 0):
+        return False
+    try:
+        mine, right = numbers(conform(found, expected)), numbers(expected)
+    except FormError:
+        return True
+    return bool(np.allclose(mine, right, rtol=1e-10, atol=1e-13))
+
+
 def _same(found: Any, expected: Any, form: Form, figures: int) -> bool:
     if is_text(expected):
         return str(found).strip().casefold() == str(expected).strip().casefold()

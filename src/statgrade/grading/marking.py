@@ -16,6 +16,7 @@ from statgrade.grading.explain import (
 )
 from statgrade.grading.notebook_run import NotebookRun
 from statgrade.grading.own_code import OwnCode
+from statgrade.grading.shared_steps import shared_mistake
 from statgrade.inspection.holds import Hold
 from statgrade.sandbox.reading import ChildAnswers
 
@@ -92,10 +93,11 @@ class Marking:
         run, marks = self.run, self.marks
         if all(mark.credit == 1 for mark in marks.values()):
             return marks
-        found = self._experiment()
+        found = {name: Evidence(self.counted[name][1]) for name in marks} | self._experiment()
+        shown = {n: e for n, e in found.items() if n not in (*self.guessable, *self.no_carry)}
         misplaced = misplaced_answers(run.job.answers, run.notebook, run.handout.notebook)
         for name in (name for name in self.key.questions if marks[name].credit < 1):
-            evidence = found.get(name) or Evidence(self.counted[name][1])
+            evidence = found[name]
             if evidence.passes:
                 marks[name] = carried(marks[name], evidence.built_on, marks)
                 continue
@@ -108,6 +110,12 @@ class Marking:
             add_evidence(name, marks, evidence)
             if hold := self._hold(name):
                 hold_answer(marks[name], hold)
+            elif name in shown and (shared := shared_mistake(name, marks, shown)):
+                other, is_the_same = shared
+                if is_the_same:
+                    marks[name] = carried(marks[name], [other], marks)
+                else:
+                    hold_answer(marks[name], Hold("shared", other))
         return marks
 
     def _experiment(self) -> dict[str, Evidence]:

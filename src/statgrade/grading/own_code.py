@@ -61,8 +61,7 @@ class OwnCode:
             written = {*statement.binds, *statement.changes}
             if self.name in written:
                 return True
-            is_fixed = step.in_setup or statement.source.startswith(("import ", "from "))
-            return not is_fixed and written.isdisjoint(self.answers)
+            return not (step.in_setup or _is_import(step)) and written.isdisjoint(self.answers)
 
         return self.trace.behind([], self.roots, is_own)
 
@@ -102,11 +101,8 @@ class OwnCode:
     @cached_property
     def is_typed(self) -> bool:
         """Whether it rests on typed numbers, which may have been copied from an output."""
-        if (
-            self.steps
-            and self.names.isdisjoint(self.answers)
-            and not any(s.sources for s in self.steps)
-        ):
+        has_data = any(step.in_setup and not _is_import(step) for step in self.behind)
+        if self.steps and self.names.isdisjoint(self.answers) and not has_data:
             return True
         for source in self.sources():
             with suppress(SyntaxError, ValueError, RecursionError):
@@ -114,6 +110,10 @@ class OwnCode:
                 if any(map(_has_two_figures, constants)):
                     return True
         return False
+
+
+def _is_import(step: Step) -> bool:
+    return step.statement.source.startswith(("import ", "from "))
 
 
 def _has_two_figures(value: object) -> bool:

@@ -37,6 +37,9 @@ def find_repair(
     kind, cases = question.kind, key.cases(question, {})
     first, holds_elsewhere = cases.first_input(), check_on_other_data(key, question, code, answers)
     by_chance = kind.is_random or isinstance(cases.right, int) or kind.form.within
+    if question.is_calculated and np.size(np.asarray(cases.right, object)) > 10:
+        # So many numbers do not come near by chance, and rounded or optimised ones get no nearer.
+        kind = replace(kind, form=replace(kind.form, tolerance=max(kind.form.tolerance, 0.002)))
     started = clock()
 
     def fit(edited: Sequence[str], limit: float) -> _Fit:

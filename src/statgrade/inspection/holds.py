@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Cause = Literal["package", "version", "file", "network", "program", "time", "differs", "plot"]
+Cause = Literal[
+    "package", "version", "file", "network", "program", "time", "differs", "plot", "shared"
+]
 
 # For each cause: what completes "12 answers ...", and what staff can do about it.
 _WORDING: dict[Cause, tuple[str, str]] = {
@@ -15,6 +17,7 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     "time": ("ran for the student, but not within the limits here", "try a longer --timeout"),
     "differs": ("ran for the student, but fail here", "look at the error, and give a score"),
     "plot": ("have marks that cannot be read", "look at the picture, and give a score"),
+    "shared": ("may be wrong only through the mistake in `{}`", "read the code, and give a score"),
 }
 _SINGULAR = {"need ": "needs ", "download ": "downloads ", "have ": "has ", "fail ": "fails "}
 

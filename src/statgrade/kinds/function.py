@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from statgrade.compare.equality import MIN_FIGURES, agreeing, impossible, matches
+from statgrade.compare.equality import MIN_FIGURES, agreeing, impossible, is_exact, matches
 from statgrade.compare.forms import (
     FormError,
     conform,
@@ -104,7 +104,9 @@ class Function(Kind):
         outcomes = self.observe(name, answers, cases)
         right = f"Right on all {count(len(outcomes), 'input')}."
         if _all_match(outcomes, cases.right, Form(self.form.meaning), 0):
-            return Mark("correct", right, 1.0, exact=True)
+            pairs = zip(outcomes, cases.right, strict=True)
+            exact = all(is_exact(outcome.value, one, self.form) for outcome, one in pairs)
+            return Mark("correct", right, 1.0, exact=exact)
         if mark := no_result(name, outcomes):
             return mark
         raised = any(outcome.error for outcome in outcomes)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from statgrade.compare.equality import impossible, matches
+from statgrade.compare.equality import impossible, is_exact, matches
 from statgrade.compare.forms import (
     FormError,
     conform,
@@ -55,7 +55,7 @@ class Value(Kind):
             except FormError as error:
                 return Mark("wrong", f"`{name}` holds {error}.")
         mark = self._match(name, found, answers, cases)
-        mark.seen, mark.exact = seen, matches(found, cases.right, Form(self.form.meaning), 0)
+        mark.seen, mark.exact = seen, is_exact(found, cases.right, self.form)
         if mark.verdict != "wrong" or not _form_fault(name, found, cases.right, self.form):
             mark.found = self.echo(found)
         with suppress(FormError):
