@@ -148,7 +148,7 @@ def class_mistakes(compiled, questions):
     for path in sorted((ROOT / "tests/classes").glob(f"{key.activity.name}*.toml")):
         for entry in tomli.loads(path.read_text("utf-8"))["wrong"]:
             name = next((n for n in entry["loses"] if n in entry["cells"] and n in questions), None)
-            if name and entry.get("section", "A1") == compiled.variant:
+            if name and "base" not in entry and entry.get("section", "A1") == compiled.variant:
                 question, sources = questions[name], statements_of(entry["cells"][name])
                 cases = key.cases(question, {})
                 judge = partial(agrees, namespace=before[name], question=question, cases=cases)

@@ -114,7 +114,7 @@ def test_from_a_canvas_download_to_its_import_file(course):
     assert "Say &lt;b&gt;why&lt;/b&gt;." in (course / "graded/feedback/102.html").read_text("utf-8")
 
     with (course / "graders/tiny.py").open("a") as grader:
-        grader.write(f"\n\n@spread.also_accept\n{absolute.replace('spread', 'mean_distance')}\n")
+        grader.write(f"\n\n@spread.also_accept\n{by_range.replace('spread', 'range_rule')}\n")
     settle(course, 'waive = ["larger"]\ndue = 2026-03-01T23:59:00-05:00\nlate_per_day = 0.1')
     said = statgrade(*grading, cwd=course).stdout
     assert "Scores that moved (2):" in said

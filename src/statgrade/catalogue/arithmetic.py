@@ -117,6 +117,13 @@ def logic(node: ast.expr, code: Code) -> Changes:
         yield code.put(node, code.text(node.operand)), NEGATION, NEGATION
 
 
+@finder(24, ast.Call)
+def logic_by_name(call: ast.Call, code: Code) -> Changes:
+    for one, other in (("logical_and", "logical_or"), ("logical_or", "logical_and")):
+        if called(call) == one:
+            yield code.rename(call.func, other), AND_OR, AND_OR
+
+
 @finder(56, ast.If, ast.IfExp)
 def branches_swapped(node: ast.If | ast.IfExp, code: Code) -> Changes:
     yield code.put(node.test, f"not {code.atom(node.test)}"), NEGATION, None

@@ -125,6 +125,34 @@ def not_carried(loop: Loop, code: Code) -> Changes:
                 yield (*renamed, first), NOT_CARRIED, None
 
 
+@finder(29, ast.For)
+def previous_not_updated(loop: ast.For, code: Code) -> Changes:
+    """A variable starts as the first entry, and should follow the loop one step behind."""
+    names = (node for node in ast.walk(loop) if isinstance(node, ast.Name) and node in code.parent)
+    first = {name.id for name in names if number(getattr(code.meaning(name), "slice", None)) == 0}
+    last = loop.body[-1]
+    end = code.span(last)[1]
+    for name in sorted(first) if isinstance(loop.target, ast.Name) else ():
+        update = f"\n{' ' * last.col_offset}{name} = {code.text(loop.target)}"
+        slip = NOT_CARRIED.saying(f"`{name}` keeps its first value, as the loop never updates it.")
+        yield (Splice(end, end, update, loop),), slip, None
+
+
+@finder(29, ast.For)
+def totals_not_reset(loop: ast.For, code: Code) -> Changes:
+    """A second loop goes on adding to the totals of an earlier one."""
+    totals = {called(node.target) for node in ast.walk(loop) if isinstance(node, ast.AugAssign)}
+    starts = [
+        node
+        for node in code.nodes
+        if isinstance(node, ast.Assign) and called(node.targets[0]) in totals
+        if isinstance(code.parent[node], ast.Module) and code.statement[node] < code.statement[loop]
+    ]
+    if starts and isinstance(code.parent[loop], ast.Module):
+        again = "".join(f"{code.text(node)}\n" for node in reversed(starts))
+        yield (Splice(0, 0, again, loop),), _NOT_RESET, None
+
+
 @finder(47, ast.For, ast.While)
 def indentation(loop: Loop, code: Code) -> Changes:
     first, last = loop.body[0], loop.body[-1]

@@ -16,7 +16,7 @@ from statgrade.catalogue.roles import (
     visible_variables,
 )
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call, number
+from statgrade.catalogue.syntax import called, is_call, is_operation, number
 from statgrade.catalogue.transforms import NOT_CENTRED
 
 # What is left without a part may be a bare input, as in a stub, so these earn nothing.
@@ -121,6 +121,14 @@ def unused_argument(node: ast.expr, code: Code) -> Changes:
             idea = f"The argument `{name}` is never used, and the result depends on it."
             for splices, slip, _ in _with_a_part(node, name, code):
                 yield splices, Slip(slip.name, idea, 0), None
+
+
+@finder(62, ast.BinOp)
+def term_not_doubled(node: ast.BinOp, code: Code) -> Changes:
+    """As the cross term of a square or of a variance."""
+    if isinstance(node.op, ast.Mult) and is_operation(code.parent[node], ast.Add, ast.Sub):
+        slip = NO_FACTOR.saying(f"The term {code.quoted(node)} lacks a constant factor.")
+        yield code.put(node, f"2 * {code.atom(node)}"), slip, None
 
 
 @finder(65, ast.expr)

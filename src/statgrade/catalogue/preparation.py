@@ -1,6 +1,7 @@
 """Steps that are forgotten around the calculation: cleaning, sorting, normalising and options."""
 
 import ast
+import re
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
@@ -149,6 +150,22 @@ def no_intercept(call: ast.Call, code: Code) -> Changes:
         text, np = code.text(call.args[place]), code.np
         ones = f"{np}.column_stack([{np}.ones(len({text})), {text}])"
         yield code.put(call.args[place], ones), NO_INTERCEPT, None
+
+
+@finder(12, ast.Call)
+def intercept_in_a_model(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "LogisticRegression", "PoissonRegressor"):
+        has_one = getattr(keyword(call, "fit_intercept"), "value", True)
+        slip = INTERCEPT if has_one else NO_INTERCEPT
+        yield code.recall(call, {"fit_intercept": not has_one}), slip, None
+    for given in (*call.args[:1], keyword(call, "formula")):
+        formula = getattr(given, "value", None)
+        if given and isinstance(formula, str) and "~" in formula:
+            plain = re.sub(r"-\s*1\b|\+\s*0\b|\b0\s*\+", "", formula)
+            if plain == formula:
+                yield code.put(given, repr(f"{formula} - 1")), INTERCEPT, None
+            else:
+                yield code.put(given, repr(plain)), NO_INTERCEPT, None
 
 
 @finder(51, ast.expr)

@@ -14,7 +14,7 @@ A child that is given right answers shows nothing, and is never asked for an ans
 given, or for one before that. Such a question waits for another run.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -69,10 +69,14 @@ class Experiment:
         marks: Mapping[str, Mark],
         asked: Mapping[str, list[OwnCode]],
         given: Mapping[str, OwnCode],
+        sound: Collection[Step],
     ) -> None:
-        """`asked` has each doubtful answer's readings, and `given` those that may be made right."""
+        """`asked` has each doubtful answer's readings, and `given` those that may be made right.
+
+        The steps in `sound` are behind right answers, so a slip is looked for there last.
+        """
         self.key, self.session, self.marks = key, session, marks
-        self.asked, self.given = asked, given
+        self.asked, self.given, self.sound = asked, given, sound
         self.steps = session.trace.steps
         self.order = {name: place for place, name in enumerate(key.questions)}
         self.evidence: dict[str, Evidence] = {}
@@ -233,8 +237,9 @@ class Experiment:
         error = " ".join(faults) if mark.verdict == "error" else ""
         scope = Scope(variables.sorts, variables.columns, error)
         seconds = self.seconds or (_FOR_LINE if mark.hint and not mark.provisional else _FOR_NAME)
-        shared = [code.steps.index(step) for step in self.shared.get(name, ())]
+        likely = self.shared.get(name) or [step for step in code.steps if step not in self.sound]
+        first = list(map(code.steps.index, likely)) if len(likely) < len(code.steps) else []
         edit, evidence.cut_short = find_repair(
-            self.key, code, answers, scope, seconds, clock, shared
+            self.key, code, answers, scope, seconds, clock, first
         )
         evidence.edit = edit or evidence.edit

@@ -138,7 +138,9 @@ class Marking:
             if not (mark.exact or name in self.run.job.plots or name in self.guessable):
                 at_check = self.counted[name][1].at_check
                 given[name] = max(self._codes(name), key=lambda code: code.at_check == at_check)
-        return Experiment(self.key, self.run.session, self.marks, asked, given).run()
+        right = (self.counted[name][1] for name, mark in self.marks.items() if mark.exact)
+        sound = {step for code in right if code.name not in self.guessable for step in code.steps}
+        return Experiment(self.key, self.run.session, self.marks, asked, given, sound).run()
 
     def _codes(self, name: str) -> list[OwnCode]:
         """The code behind each reading of the last run, which is the one that is repeated."""

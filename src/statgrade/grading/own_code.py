@@ -81,7 +81,8 @@ class OwnCode:
         for step in (step for step in self.roots if self.name in step.statement.binds):
             chain = re.match(r"(\w+\s*=\s*)+(\w+$)?", step.statement.source)
             names.update(re.findall(r"[^\W\d]\w*", chain[0]) if chain else ())
-        return names.difference(set(self.answers) - {self.name})
+        given = (n for step in self.behind if step.is_provided for n in step.statement.binds)
+        return names.difference(self.answers, given) | {self.name}
 
     def is_upset_by(self, given: str) -> bool:
         """Whether it reads a given that the notebook changes, and may have read it changed."""

@@ -27,19 +27,16 @@ def find_repair(
     scope: Scope,
     seconds: float,
     clock: Callable[[], float],
-    shared: Collection[int] = (),
+    likely: Collection[int] = (),
 ) -> tuple[Edit | None, bool]:
     """The likeliest edit that makes the answer right, and whether `seconds` ran out first.
 
-    The statements at `shared` are also behind later wrong answers, so the slip is likelier there.
+    Edits of the statements at `likely` are tried first.
     """
     name, question, sources = code.name, key.questions[code.name], code.sources()
     kind, cases = question.kind, key.cases(question, {})
     first, holds_elsewhere = cases.first_input(), check_on_other_data(key, question, code, answers)
     by_chance = kind.is_random or isinstance(cases.right, int) or kind.form.within
-    if question.is_calculated and np.size(np.asarray(cases.right, object)) > 10:
-        # So many numbers do not come near by chance, and rounded or optimised ones get no nearer.
-        kind = replace(kind, form=replace(kind.form, tolerance=max(kind.form.tolerance, 0.002)))
     started = clock()
 
     def fit(edited: Sequence[str], limit: float) -> _Fit:
@@ -57,8 +54,8 @@ def find_repair(
     # all come near by chance, though one may.
     is_many = question.is_code or (isinstance(cases.right, np.ndarray) and cases.right.size > 5)
     near = None
-    if is_many and not by_chance and kind.reads != "figure":
-        near = replace(kind, form=replace(kind.form, tolerance=_NEAR))
+    if is_many and not kind.is_random and kind.reads != "figure":
+        near = replace(kind, form=replace(kind.form, tolerance=max(_NEAR, kind.form.tolerance)))
     if (unedited := fit(sources, 5 * seconds)) is _Fit.EXACT:
         return None, False  # it is running these again, and no edit, that makes the difference
     limit = 0.03 + 3 * max(1, len(cases.inputs)) * (clock() - started)
@@ -66,7 +63,7 @@ def find_repair(
     own = (edit for edit in edits(sources, scope) if not code.steps[edit.statement].is_provided)
     found: Iterable[Edit] = islice(own, _MAX_BY_CHANCE if by_chance else MAX_EDITS)
     nearest = None
-    for edit in sorted(found, key=lambda edit: edit.statement not in shared) if shared else found:
+    for edit in sorted(found, key=lambda edit: edit.statement not in likely) if likely else found:
         if clock() - started > seconds:
             return nearest, True
         edited = [edit.source if i == edit.statement else s for i, s in enumerate(sources)]

@@ -136,7 +136,8 @@ def _diagnose(
         return replace(mark_for(mistake, seen, ""), provisional=True)
     # Among dozens of slips, one may round to the same three figures by chance, but hardly two.
     slips = [slip for slip in cases.slips() if matches(found, slip.expected, Form(form.meaning))]
-    if len({slip.mistake for slip in slips}) == 1:
+    agree = all(matches(slip.expected, slips[0].expected, Form(), 0) for slip in slips)
+    if slips and (agree or len({slip.mistake for slip in slips}) == 1):
         return replace(mark_for(slips[0], seen, ""), provisional=True)
     if mark := _form_fault(name, found, fair[0].expected, form):
         return mark
