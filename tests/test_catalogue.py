@@ -104,6 +104,8 @@ SLIPS = [
         "np.sum(np.diff(x) ** 2)",
     ),
     ("not_reset", "t = 2\nfor a in x:\n    t += a\nfor a in y:\n    t += a\nt", "2 + y.sum()"),
+    ("wrong_field", "table.height.describe()['50%']", "x.mean()"),
+    ("missing_denominator", "import math\n(1 + math.erf(p)) / 2", "stats.norm.cdf(p)"),
     ("misspelt", "np.meen(x)", "x.mean()"),
     ("misspelt", "np.std(x, dof=1)", "x.std(ddof=1)"),
     ("misspelt", "table['Height'].sum()", "x.sum()"),

@@ -57,6 +57,14 @@ CARRIED = {
         | {"sd": "sd = data.std()"},
         ["mean"],
     ),
+    "a reused name that an error left undefined": (
+        {
+            "spread": "def spread(x):\n    return np.sdt(x)",
+            "sd": "t = spread(sample)\nu = t\nsd = u",
+            "standardise": "def standardise(x):\n    return (x - x.mean()) / spread(x)\nt = 1",
+        },
+        ["spread"],
+    ),
     "typed in a call": ({"sd": "sd = 4.0", "se": "se = np.divide(4, 20)"}, ["sd"]),
     "from a later answer": (
         {"mean": "mean = ...", "share_high": "share_high = ...\nmean = share_high"},

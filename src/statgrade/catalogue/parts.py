@@ -131,6 +131,13 @@ def term_not_doubled(node: ast.BinOp, code: Code) -> Changes:
         yield code.put(node, f"2 * {code.atom(node)}"), slip, None
 
 
+@finder(28, ast.Call)
+def erf_not_scaled(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "erf", "erfc") and call.args:
+        slip = NO_DIVISOR.saying("The error function is not on the scale of a standard normal.")
+        yield code.put(call.args[0], f"{code.atom(call.args[0])} / 2**0.5"), slip, None
+
+
 @finder(65, ast.expr)
 def missing_argument_term(node: ast.expr, code: Code) -> Changes:
     for name in parameters(node, code)[:4] if is_result(node, code) else ():

@@ -302,4 +302,13 @@ def other_field(node: ast.Attribute | ast.Call, code: Code) -> Changes:
             yield code.recall(node, {one: None, other: given[one]}), KEYWORD, None
 
 
+@finder(29, ast.Subscript)
+def other_row_of_a_summary(node: ast.Subscript, code: Code) -> Changes:
+    rows = ("mean", "std", "50%", "25%", "75%", "min", "max", "count")  # of `describe`
+    if (row := getattr(node.slice, "value", None)) in rows:
+        slip = ATTRIBUTE.saying(f"`{row}` is not the summary that the question asks for.")
+        for other in (other for other in rows if other != row):
+            yield code.put(node.slice, repr(other)), slip, None
+
+
 _COLUMNS = Slip("swapped_columns", "Two columns are swapped: each is in the other's place.")

@@ -242,4 +242,7 @@ class Experiment:
         edit, evidence.cut_short = find_repair(
             self.key, code, answers, scope, seconds, clock, first
         )
-        evidence.edit = edit or evidence.edit
+        step = code.steps[edit.statement] if edit else None
+        # An edit that would spoil another cell's right answer has passed by chance.
+        if step and (step not in self.sound or step.cell == code.cell):
+            evidence.edit = edit

@@ -1,9 +1,11 @@
 """Marks the answers of a notebook that has been run: as they came out, then by their working."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from statgrade.compare.equality import is_extreme, matches
+from statgrade.compare.forms import FormError, numbers
 from statgrade.compare.marks import Form, Mark
 from statgrade.grading.best_reading import best_mark
 from statgrade.grading.experiment import Evidence, Experiment
@@ -84,9 +86,21 @@ class Marking:
         """Whether a value is merely a given, an earlier answer or a constant."""
         if name in self.guessable or value is None or not self.key.questions[name].is_calculated:
             return False
+        if self._works_from_a_copy(name):
+            return False
         others = [*self.key.given.values(), *(mark.carry for mark in self._before(name).values())]
-        numbers = (other for other in others if isinstance(other, int | float))
-        return is_extreme(value) or any(matches(value, float(n), Form()) for n in numbers)
+        single = (other for other in others if isinstance(other, int | float))
+        return is_extreme(value) or any(matches(value, float(n), Form()) for n in single)
+
+    def _works_from_a_copy(self, name: str) -> bool:
+        """Whether its code applies a retyped wrong answer to the data, and so is no stub."""
+        code = self.counted[name][1]
+        for mark in self._before(name).values() if code.has_data else ():
+            with suppress(FormError):
+                theirs = numbers(mark.carry).ravel()[:4].tolist() if not mark.exact else []
+                if any(matches(n, one, Form()) for n in code.typed_numbers for one in theirs):
+                    return True
+        return False
 
     def review(self) -> dict[str, Mark]:
         """Ask the student's own code about the answers that lost points, and explain them."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from statgrade.inspection.functions import MAX_SOURCE
 from statgrade.sandbox.trace import Step, Trace
@@ -102,15 +103,22 @@ class OwnCode:
     @cached_property
     def is_typed(self) -> bool:
         """Whether it rests on typed numbers, which may have been copied from an output."""
-        has_data = any(step.in_setup and not _is_import(step) for step in self.behind)
-        if self.steps and self.names.isdisjoint(self.answers) and not has_data:
+        if self.steps and self.names.isdisjoint(self.answers) and not self.has_data:
             return True
+        return bool(self.typed_numbers)
+
+    @cached_property
+    def has_data(self) -> bool:
+        return any(step.in_setup and not _is_import(step) for step in self.behind)
+
+    @cached_property
+    def typed_numbers(self) -> list[float]:
+        """Those of two figures or more."""
+        constants: list[Any] = []
         for source in self.sources():
             with suppress(SyntaxError, ValueError, RecursionError):
-                constants = (getattr(node, "value", None) for node in ast.walk(ast.parse(source)))
-                if any(map(_has_two_figures, constants)):
-                    return True
-        return False
+                constants += (getattr(node, "value", None) for node in ast.walk(ast.parse(source)))
+        return [float(value) for value in constants if _has_two_figures(value)]
 
 
 def _is_import(step: Step) -> bool:

@@ -142,6 +142,9 @@ class Session:
                 step.is_provided = step.statement.source in provided
 
         def define(name: str) -> bool:
+            fault = runner.trace.cause_of([name])
+            if fault and not fault.blank and name not in job.answers:
+                return False  # its own statement failed, and a later cell only reuses the name
             waiting = (cell for cell in (*self._cells, *self._spare) if cell not in done)
             if (source := next((cell for cell in waiting if cell.binds(name)), None)) is None:
                 return False
