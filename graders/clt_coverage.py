@@ -183,7 +183,7 @@ def standard_error(x: Array) -> Positive:
 
 
 standard_error.alternative(lambda x: stats.sem(x))
-standard_error.alternative(lambda x: math.sqrt(sum((value - sum(x) / len(x)) ** 2 for value in x) / (len(x) - 1) / len(x)))
+standard_error.alternative(lambda x: math.sqrt(sum((x - sum(x) / len(x)) ** 2) / (len(x) - 1) / len(x)))
 standard_error.mistake("That is the sd of single values, not the standard error of their mean.", lambda x: np.std(x))
 standard_error.mistake("You used n - 1 twice. It belongs only inside s.", lambda x: np.std(x, ddof=1) / np.sqrt(len(x) - 1), 0.5)
 

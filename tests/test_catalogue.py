@@ -106,6 +106,12 @@ SLIPS = [
     ("not_reset", "t = 2\nfor a in x:\n    t += a\nfor a in y:\n    t += a\nt", "2 + y.sum()"),
     ("wrong_field", "table.height.describe()['50%']", "x.mean()"),
     ("missing_denominator", "import math\n(1 + math.erf(p)) / 2", "stats.norm.cdf(p)"),
+    ("missing_values", "table.height.pct_change().to_numpy()", "x[1:] / x[:-1] - 1"),
+    (
+        "not_reset",
+        "def f(v):\n t = 0\n for a in v: t = t + a\n for a in v: t = t + a**2\n return t\nf(x)",
+        "x @ x",
+    ),
     ("misspelt", "np.meen(x)", "x.mean()"),
     ("misspelt", "np.std(x, dof=1)", "x.std(ddof=1)"),
     ("misspelt", "table['Height'].sum()", "x.sum()"),

@@ -65,6 +65,18 @@ CARRIED = {
         },
         ["spread"],
     ),
+    "through a pandas expression": (
+        {
+            "sd": "sd = 2.5",
+            "se": "import pandas as pd\nse = pd.Series([20]).to_frame('n').eval('@sd / n')[0]",
+        },
+        ["sd"],
+    ),
+    "through a function that takes many samples": (
+        {"spread": "def spread(x):\n    return np.ptp(x, axis=-1) / 3.7"}
+        | {"sd": "sd = spread(np.array([sample, 2 * sample]))[0]"},
+        ["spread"],
+    ),
     "typed in a call": ({"sd": "sd = 4.0", "se": "se = np.divide(4, 20)"}, ["sd"]),
     "from a later answer": (
         {"mean": "mean = ...", "share_high": "share_high = ...\nmean = share_high"},

@@ -99,7 +99,8 @@ def accumulator(node: ast.Assign | ast.AugAssign, code: Code) -> Changes:
     if isinstance(node, ast.AugAssign):
         yield code.operator(node, node.target, node.value, "="), _KEPT, OVERWRITTEN
     elif _in_loop(node, code) and isinstance(node.targets[-1], ast.Name | ast.Subscript):
-        for symbol in ("+=", "*="):
+        builds_up = code.text(node.targets[-1]) in map(ast.unparse, ast.walk(node.value))
+        for symbol in () if builds_up else ("+=", "*="):
             yield code.operator(node, node.targets[-1], node.value, symbol), OVERWRITTEN, None
     if (
         isinstance(node, ast.Assign)
@@ -141,16 +142,19 @@ def previous_not_updated(loop: ast.For, code: Code) -> Changes:
 @finder(29, ast.For)
 def totals_not_reset(loop: ast.For, code: Code) -> Changes:
     """A second loop goes on adding to the totals of an earlier one."""
-    totals = {called(node.target) for node in ast.walk(loop) if isinstance(node, ast.AugAssign)}
-    starts = [
-        node
+    names = (node for node in ast.walk(loop) if isinstance(node, ast.Name))
+    totals = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    place = (code.statement[loop], code.span(loop)[0])
+    starts = {
+        called(node.targets[0]): code.text(node)
         for node in code.nodes
         if isinstance(node, ast.Assign) and called(node.targets[0]) in totals
-        if isinstance(code.parent[node], ast.Module) and code.statement[node] < code.statement[loop]
-    ]
-    if starts and isinstance(code.parent[loop], ast.Module):
-        again = "".join(f"{code.text(node)}\n" for node in reversed(starts))
-        yield (Splice(0, 0, again, loop),), _NOT_RESET, None
+        if code.function[node] is code.function[loop] and not _in_loop(node, code)
+        if (code.statement[node], code.span(node)[0]) < place
+    }
+    if starts and not _in_loop(loop, code):
+        again = "".join(f"{text}\n{' ' * loop.col_offset}" for text in starts.values())
+        yield (Splice(place[1], place[1], again, loop),), _NOT_RESET, None
 
 
 @finder(47, ast.For, ast.While)
@@ -210,6 +214,9 @@ def what_is_drawn(call: ast.Call, code: Code) -> Changes:
         return
     if called(call) in _GENERATORS:
         yield code.rename(call.func, _GENERATORS[called(call)]), GENERATOR, None
+    if called(call) == "normal" and len(call.args) == 3:
+        uniform = f"{code.text(call.func).removesuffix('normal')}random({code.text(call.args[2])})"
+        yield code.put(call, uniform), GENERATOR, None
     if not keyword(call, "size"):
         for count in counts(call, code)[:3]:
             yield code.recall(call, {"size": count}), ONE_DRAW, None

@@ -118,6 +118,13 @@ def counts_by_frequency(call: ast.Call, code: Code) -> Changes:
 
 
 @finder(29, ast.Call)
+def empty_first_row(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "pct_change", "diff", "shift") and not code.text(call).startswith("np."):
+        slip = MISSING.saying("The first row has nothing before it, and stays in as a gap.")
+        yield code.put(call, f"{code.text(call)}.dropna()"), slip, None
+
+
+@finder(29, ast.Call)
 def clipped_at_zero(call: ast.Call, code: Code) -> Changes:
     data = subject(call)
     if not data:

@@ -37,15 +37,16 @@ def matches(found: Any, expected: Any, form: Form, figures: int = MIN_FIGURES) -
         return False
 
 
-def is_exact(found: Any, expected: Any, form: Form) -> bool:
-    """Whether it is right to the last digits. A later step may magnify even a millionth."""
-    if not matches(found, expected, Form(form.meaning), 0):
-        return False
+def is_exact(found: Any, expected: Any) -> bool:
+    """Whether a match holds to the last digits. A later step may magnify even a millionth."""
     try:
-        mine, right = numbers(conform(found, expected)), numbers(expected)
+        mine, right = found, expected
+        if not (type(found) is float and type(expected) is float):
+            mine, right = numbers(conform(found, expected)), numbers(expected)
     except FormError:
         return True
-    return bool(np.allclose(mine, right, rtol=1e-10, atol=1e-13))
+    with np.errstate(all="ignore"):
+        return not np.any(abs(mine - right) > 1e-10 * abs(right) + 1e-13)
 
 
 def _same(found: Any, expected: Any, form: Form, figures: int) -> bool:

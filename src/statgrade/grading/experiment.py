@@ -6,7 +6,7 @@ Say that `spread` is wrong, `sd = spread(sample)`, and `se = sd / len(sample)`. 
     sd = ...            ask: it is right now, so it is carried.
     se = ...            ask: it is still wrong, and the edit that takes a root makes it right.
 
-An answer that is still wrong, and has no slip of its own, gets one more run. There the earlier
+An answer that is still wrong, and may have no slip of its own, gets one more run. There the earlier
 answers are made right by their edits. That mends a helper which both use, and keeps whatever else
 the student's version could do.
 
@@ -107,6 +107,9 @@ class Experiment:
                 doubtful.append(name)
             elif own:
                 self.by_edit[name] = self.evidence[name]
+                # Its own edit may only have made up for what the reference cannot do.
+                if any(self.key.questions[n].is_code for n in causes):
+                    doubtful.append(name)
         self._ask_all(doubtful)
         return self.evidence
 

@@ -103,7 +103,9 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
         return
     line = f"Look at the line `{edit.line.strip()[:160].replace('`', chr(39))}`."
     if mark.hint and not mark.provisional:
-        mark.message += f" {line}"
+        # A line that only hands the result on may be editable, but is not where it went wrong.
+        if not re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
+            mark.message += f" {line}"
     elif mark.verdict == "error":
         mark.message += (
             f" {edit.mends.idea}"

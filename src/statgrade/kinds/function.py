@@ -105,7 +105,7 @@ class Function(Kind):
         right = f"Right on all {count(len(outcomes), 'input')}."
         if _all_match(outcomes, cases.right, Form(self.form.meaning), 0):
             pairs = zip(outcomes, cases.right, strict=True)
-            exact = all(is_exact(outcome.value, one, self.form) for outcome, one in pairs)
+            exact = all(is_exact(outcome.value, one) for outcome, one in pairs)
             return Mark("correct", right, 1.0, exact=exact)
         if mark := no_result(name, outcomes):
             return mark

@@ -55,7 +55,8 @@ class Value(Kind):
             except FormError as error:
                 return Mark("wrong", f"`{name}` holds {error}.")
         mark = self._match(name, found, answers, cases)
-        mark.seen, mark.exact = seen, is_exact(found, cases.right, self.form)
+        unrounded = matches(found, cases.right, Form(self.form.meaning), 0)
+        mark.seen, mark.exact = seen, unrounded and is_exact(found, cases.right)
         if mark.verdict != "wrong" or not _form_fault(name, found, cases.right, self.form):
             mark.found = self.echo(found)
         with suppress(FormError):
@@ -149,7 +150,7 @@ def _diagnose(
         return Mark("wrong", f"{seen} {advice}")
     nearly = Form("number" if form.meaning == "interval" else form.meaning, tolerance=0.01)
     if matches(found, fair[0].expected, nearly):
-        advice = "That is close, but not the answer rounded. Did you round or cut off a step early?"
+        advice = "That is close, but not the answer rounded. Check your method, and any rounding."
         return Mark("wrong", f"{seen} {advice}")
     return Mark("wrong", f"{seen} That is not the quantity that the question asks for.")
 

@@ -82,6 +82,9 @@ def _callable_like(theirs: Any, reference: Callable[..., Any], request: wire.Giv
             given = args[len(example) : count]
             own = given and isinstance(given[0], np.random.Generator)
             arguments.append(given[0] if own else np.random.default_rng())
+        if [getattr(first, "ndim", 0) for first in (*example[:1], *arguments[:1])] == [1, 2]:
+            with suppress(Exception):
+                return _for_each_sample(reference, arguments, np.shape(theirs(*args)))
         try:
             value = reference(*arguments)
         except (TypeError, ValueError):  # theirs may take an array where a number was promised
@@ -93,6 +96,16 @@ def _callable_like(theirs: Any, reference: Callable[..., Any], request: wire.Giv
         return value
 
     return call
+
+
+def _for_each_sample(
+    reference: Callable[..., Any], arguments: list[Any], shape: tuple[int, ...]
+) -> Any:
+    """The student's function takes many samples at once, and gives results of this shape."""
+    table, *rest = arguments
+    samples = table if len(table) in shape else table.T
+    results = np.array([reference(sample, *rest) for sample in samples])
+    return (results if results.shape == shape else results.T).reshape(shape)
 
 
 def _positional(

@@ -200,5 +200,7 @@ class _Names(ast.NodeVisitor):
         elif method in ("run_line_magic", "run_cell_magic"):
             self.loads.update(re.findall(r"\b[^\W\d]\w{0,99}", " ".join(texts)))
             self.binds.update(assigned_names("\n".join(texts)))
-        elif method in _IN_PLACE or any(keyword.arg == "inplace" for keyword in node.keywords):
+        elif method in ("eval", "query"):  # pandas reads `@name` from the notebook
+            self.loads.update(re.findall(r"@([^\W\d]\w{0,99})", " ".join(texts)))
+        if method in _IN_PLACE or any(keyword.arg == "inplace" for keyword in node.keywords):
             self.changes.add(_root(node.func))

@@ -171,6 +171,6 @@ def _movement(
     if not 0.2 < stretch < 5 and not 0.2 < np.ptp(x) / span < 5:
         return causes.X_UNITS  # the grid was stretched along with the curve
     if abs(stretch - 1) < 0.01:
-        return causes.SHIFTED
+        return causes.SHIFTED if abs(shift) > 0.001 * span else causes.SHORT
     stays = min(abs(shift + (stretch - 1) * centre), abs(shift)) < 0.02 * spread
     return causes.STRETCHED if stays else causes.MOVED
