@@ -129,7 +129,7 @@ log_likelihood.mistake("You used logarithms to base 10. Use natural ones.", lamb
 
 @activity.value(points=2, within=SEARCH)
 def slope_hat(spreads: Array, won: Array) -> Positive:
-    return optimize.minimize_scalar(lambda b: -log_likelihood(b, spreads, won), bounds=SLOPES).x
+    return optimize.minimize_scalar(lambda b: -log_likelihood(b, spreads, won), bounds=SLOPES, options={"xatol": 1e-10}).x
 
 
 slope_hat.alternative(lambda spreads, won: max(np.linspace(0, 0.5, 251), key=lambda b: log_likelihood(b, spreads, won)))

@@ -34,6 +34,7 @@ _EXACT = {*_LEVELS, 0.125, 0.375, 0.625, 0.875, 1.0, 2.0, 10.0, 100.0, 1000.0, 3
 _ITERATIVE = re.compile(
     r"\b(minimize\w*|fmin\w*|brent\w*|bisect|newton|fsolve|root(_scalar)?|curve_fit|least_squares"
     r"|\w*quad|trap(z|ezoid)|simpson|LogisticRegression|PoissonRegressor|stats\.(\w+\.)?fit)\("
+    r"|\b(Logit|Probit|GLM|Poisson)\b|\b(logit|probit|glm|poisson)\((formula=)?['\"]"
     r"|\bwhile\b.*(abs\(|\de-\d|tol)"
 )
 # Replaces a call that rounds. It keeps only rounding that is too coarse to be fair.
