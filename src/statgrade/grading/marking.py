@@ -75,7 +75,13 @@ class Marking:
         earlier = self._before(name)
         if name in self.guessable or any(code.is_typed for _, code in self.run.readings[name]):
             return earlier
-        return {other: mark for other, mark in earlier.items() if other in self.guessable}
+        # Following a right but rounded value in this way spares the experiment.
+        rounded = {
+            other
+            for other, mark in earlier.items()
+            if mark.verdict == "correct" and not (mark.exact or self.key.questions[other].is_code)
+        }
+        return {n: mark for n, mark in earlier.items() if n in rounded or n in self.guessable}
 
     def _builds_on_faulty(self, name: str) -> bool:
         faulty = {n for n, mark in self._before(name).items() if not mark.exact}
