@@ -297,7 +297,7 @@ pooled_variance.mistake("That is only the Poisson noise. The rates differ as wel
 
 def rate_pairs(rng: Generator) -> Inputs:
     for _ in range(4):
-        strong, weak = round(rng.uniform(1.7, 2.7), 1), round(rng.uniform(0.5, 1.5), 1)
+        strong, weak = round(rng.uniform(1.7, 2.7), 1), round(rng.uniform(0.5, 1.5), 2)
         yield strong, weak
         yield round(rng.uniform(0.5, 1.5), 1), strong
 
