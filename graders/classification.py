@@ -132,6 +132,7 @@ def slope_hat(spreads: Array, won: Array) -> Positive:
     return optimize.minimize_scalar(lambda b: -log_likelihood(b, spreads, won), bounds=SLOPES, options={"xatol": 1e-10}).x
 
 
+slope_hat.equivalent("{'xatol': 1e-10} -> {'xatol': 9e-11}", "either stops far inside the tolerance")
 slope_hat.alternative(lambda spreads, won: max(np.linspace(0, 0.5, 251), key=lambda b: log_likelihood(b, spreads, won)))
 
 
