@@ -238,7 +238,7 @@ def start_notebook(
 ) -> tuple[Runner, T]:
     """Do `work` in a new child, and again in another after each stop, until it gets through.
 
-    The caller closes the script that did.
+    The caller closes the runner that did.
     """
     while True:
         runner = Runner(engine.spawn(files), budget, start.whole_cells)
@@ -261,7 +261,7 @@ def run_notebook(
     start: wire.Start,
     work: Callable[[Runner], T],
 ) -> T:
-    """Like `start_script`, for work that needs nothing more from the child afterwards."""
+    """Like `start_notebook`, for work that needs nothing more from the child afterwards."""
     runner, done = start_notebook(engine, files, budget, start, work)
     with closing(runner):
         return done
