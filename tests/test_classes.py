@@ -88,6 +88,19 @@ def test_four_in_five_wrong_solutions_are_told_the_cause(results_of, path):
     assert len(untold) <= len(entries) / 5, untold
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("beta_ab_testing-fifth-pasted_early_a", "`early_a` is used where another"),
+        ("covariance-fifth-same_column_twice", r"the line `[xy] = dax`"),
+    ],
+)
+def test_where_two_causes_give_one_number_the_code_decides(results_of, name, cause):
+    path = next(path for path in FILES if name.startswith(f"{path.stem}-") and "-" in path.stem)
+    assert re.search(cause, messages(results_of(path)[name]))
+
+
 @pytest.mark.parametrize("path", cases(p for p in FILES if p.stem in ACTIVITIES))
 def test_any_mixture_of_correct_solutions_gets_full_marks(results_of, path):
     results = results_of(path)

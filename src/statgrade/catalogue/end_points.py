@@ -190,7 +190,8 @@ def typed_number(node: ast.Constant, code: Code) -> Changes:
         shown = code.parent[above] if isinstance(above, ast.UnaryOp) else above
         place = f" in {code.quoted(shown)}" if isinstance(shown, ast.expr | ast.keyword) else ""
         noun = "power" if slip is POWER else "number"
-        mends = slip.saying(f"The {noun} {code.quoted(node)}{place} is off by one.")
+        # That the next number passes does not show that the student miscounted.
+        mends = slip.saying(f"The {noun} {code.quoted(node)}{place} is not the one that is needed.")
         if is_call(above, "polyfit"):
             mends = slip.saying("The polynomial's degree is off by one.")
         yield code.put(node, repr(value + 1)), mends, slip

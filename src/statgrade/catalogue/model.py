@@ -1,5 +1,7 @@
 """What the catalogue is given, and what it hands back."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 
@@ -22,6 +24,14 @@ class Edit:
     label: str  # "before -> after"
     mends: Slip  # what the unedited code does wrong, if the edited code is right
     makes: Slip | None  # what the edited code does wrong, if students really make that slip
+
+    def applied_to(self, sources: Sequence[str]) -> list[str]:
+        return [self.source if i == self.statement else s for i, s in enumerate(sources)]
+
+    def dropped_from(self, sources: Sequence[str]) -> set[str]:
+        """The names that the statement no longer mentions."""
+        before, after = (re.findall(r"\w+", s) for s in (sources[self.statement], self.source))
+        return set(before).difference(after)
 
 
 @dataclass

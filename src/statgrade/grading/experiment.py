@@ -56,6 +56,11 @@ class Evidence:
     def edited_step(self) -> Step | None:
         return self.code.steps[self.edit.statement] if self.edit else None
 
+    @property
+    def dropped(self) -> set[str]:
+        """The names that its edit stops using."""
+        return self.edit.dropped_from(self.code.sources()) if self.edit else set()
+
 
 class _FinishedError(Exception):
     """Nothing is left to ask, so the rest of the notebook need not run."""

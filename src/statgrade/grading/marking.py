@@ -1,12 +1,12 @@
 """Marks the answers of a notebook that has been run: as they came out, then by their working."""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 
-from statgrade.compare.equality import is_extreme, matches
-from statgrade.compare.forms import FormError, numbers
-from statgrade.compare.marks import Form, Mark
+from statgrade.author.questions import parameters
+from statgrade.compare.equality import is_extreme, is_whole
+from statgrade.compare.marks import Mark
 from statgrade.grading.best_reading import best_mark
 from statgrade.grading.experiment import Evidence, Experiment
 from statgrade.grading.explain import (
@@ -18,6 +18,7 @@ from statgrade.grading.explain import (
 )
 from statgrade.grading.notebook_run import NotebookRun
 from statgrade.grading.own_code import OwnCode
+from statgrade.grading.repeated_numbers import is_repeated
 from statgrade.grading.shared_steps import shared_mistake
 from statgrade.inspection.holds import Hold
 from statgrade.sandbox.reading import ChildAnswers
@@ -61,8 +62,7 @@ class Marking:
         return mark
 
     def _before(self, name: str) -> dict[str, Mark]:
-        names = list(self.key.questions)
-        return {other: self.marks[other] for other in names[: names.index(name)]}
+        return dict(takewhile(lambda item: item[0] != name, self.marks.items()))
 
     def _may_follow_from(self, name: str) -> dict[str, Mark]:
         """The earlier answers from which this one is carried through the reference.
@@ -89,24 +89,9 @@ class Marking:
         return bool(faulty) and any(code.names & faulty for _, code in self.run.readings[name])
 
     def _is_repeated(self, name: str, value: object) -> bool:
-        """Whether a value is merely a given, an earlier answer or a constant."""
         if name in self.guessable or value is None or not self.key.questions[name].is_calculated:
             return False
-        if self._works_from_a_copy(name):
-            return False
-        others = [*self.key.given.values(), *(mark.carry for mark in self._before(name).values())]
-        single = (other for other in others if isinstance(other, int | float))
-        return is_extreme(value) or any(matches(value, float(n), Form()) for n in single)
-
-    def _works_from_a_copy(self, name: str) -> bool:
-        """Whether its code applies a retyped wrong answer to the data, and so is no stub."""
-        code = self.counted[name][1]
-        for mark in self._before(name).values() if code.has_data else ():
-            with suppress(FormError):
-                theirs = numbers(mark.carry).ravel()[:4].tolist() if not mark.exact else []
-                if any(matches(n, one, Form()) for n in code.typed_numbers for one in theirs):
-                    return True
-        return False
+        return is_repeated(value, self.counted[name][1], self.key.given, self._before(name))
 
     def review(self) -> dict[str, Mark]:
         """Ask the student's own code about the answers that lost points, and explain them."""
@@ -127,6 +112,7 @@ class Marking:
             needs = [other for other in self._before(name) if other in code.names]
             changed = list(filter(code.is_upset_by, run.changed))
             name_the_cause(name, needs, marks, run.session.trace, misplaced, changed)
+            marks[name].provisional |= self._fits_by_chance(name, evidence)
             add_evidence(name, marks, evidence)
             if hold := self._hold(name):
                 hold_answer(marks[name], hold)
@@ -137,6 +123,15 @@ class Marking:
                 else:
                     hold_answer(marks[name], Hold("shared", other))
         return marks
+
+    def _fits_by_chance(self, name: str, evidence: Evidence) -> bool:
+        """Whether a known mistake gives the same whole numbers, but not from the same data."""
+        question, mark = self.key.questions[name], self.marks[name]
+        if not (question.is_calculated and is_whole(mark.carry)):
+            return False
+        known = (m.code for m in question.mistakes if m.name == mark.mistake)
+        explained = parameters(next(known, question.reference))
+        return bool(evidence.dropped.intersection(self.key.given).difference(explained))
 
     def _experiment(self) -> dict[str, Evidence]:
         asked: dict[str, list[OwnCode]] = {}

@@ -62,17 +62,25 @@ def find_repair(
     scope, started = _with_ingredients(scope, key, question), clock()  # slow code gets a try too
     own = (edit for edit in edits(sources, scope) if not code.steps[edit.statement].is_provided)
     found: Iterable[Edit] = islice(own, _MAX_BY_CHANCE if by_chance else MAX_EDITS)
-    nearest = None
-    for edit in sorted(found, key=lambda edit: edit.statement not in likely) if likely else found:
+    waiting = iter(sorted(found, key=lambda e: e.statement not in likely) if likely else found)
+    best, places = None, set(range(len(sources)))
+    while places and (edit := next((e for e in waiting if e.statement in places), None)):
         if clock() - started > seconds:
-            return nearest, True
-        edited = [edit.source if i == edit.statement else s for i, s in enumerate(sources)]
-        result = fit(edited, limit)
+            return best, True
+        result = fit(edited := edit.applied_to(sources), limit)
         if result is _Fit.EXACT and holds_elsewhere(edited):
-            return edit, False
-        if result is _Fit.NEAR and unedited is _Fit.WRONG:
-            nearest = nearest or edit
-    return nearest, False
+            # If it only works round one of the student's variables, the slip is where that is set.
+            best, unedited = edit, result
+            places = _setting(edit.dropped_from(sources), edit, code).intersection(likely or places)
+        elif result is _Fit.NEAR and unedited is _Fit.WRONG:
+            best = best or edit
+    return best, False
+
+
+def _setting(names: set[str], edit: Edit, code: OwnCode) -> set[int]:
+    """The places of the statements before the edit that set any of these names."""
+    earlier = enumerate(code.steps[: edit.statement])
+    return {place for place, step in earlier if not names.isdisjoint(step.statement.binds)}
 
 
 def _with_ingredients(scope: Scope, key: AnswerKey, question: AnyQuestion) -> Scope:

@@ -3,7 +3,6 @@
 The experiment settles this where an edit mends that step. Here are the cases where none does.
 """
 
-import re
 from collections.abc import Mapping
 
 from statgrade.compare.marks import Mark
@@ -16,7 +15,7 @@ _WRONG = ("wrong", "mistake")
 def shared_mistake(
     name: str, marks: Mapping[str, Mark], evidence: Mapping[str, Evidence]
 ) -> tuple[str, bool] | None:
-    """The earlier answer, and whether the two show one and the same mistake.
+    """The earlier answer, and whether the two are shown to have one and the same mistake.
 
     `evidence` has the answers to consider, in their order.
     """
@@ -38,14 +37,10 @@ def shared_mistake(
             return other, True
         is_unmended = not earlier.edit or _avoided(earlier, shared)
         if shared and is_unmended and later.edited_step in (None, *shared):
-            return other, bool(marks[name].hint) and marks[name].hint == marks[other].hint
+            return other, False
     return None
 
 
 def _avoided(evidence: Evidence, steps: set[Step]) -> set[str]:
     """The variables of these steps that its edit stops using, instead of mending them."""
-    if not (evidence.edit and evidence.edited_step):
-        return set()
-    before = re.findall(r"\w+", evidence.edited_step.statement.source)
-    dropped = set(before).difference(re.findall(r"\w+", evidence.edit.source))
-    return dropped.intersection(name for step in steps for name in step.statement.binds)
+    return evidence.dropped.intersection(name for step in steps for name in step.statement.binds)

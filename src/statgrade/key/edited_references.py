@@ -43,8 +43,7 @@ def _slips_in(reference: Code) -> list[Mistake]:
     mistakes = []
     for edit in islice((edit for edit in edits(sources, scope) if edit.makes), _MAX_SLIPS):
         assert edit.makes
-        edited = [edit.source if i == edit.statement else s for i, s in enumerate(sources)]
-        code = _compile(edited, definitions[0].name, reference)
+        code = _compile(edit.applied_to(sources), definitions[0].name, reference)
         mistakes.append(Mistake(edit.makes.name, code, edit.makes.idea, edit.makes.credit))
     return mistakes
 
