@@ -94,9 +94,11 @@ def test_four_in_five_wrong_solutions_are_told_the_cause(results_of, path):
     [
         ("beta_ab_testing-fifth-pasted_early_a", "`early_a` is used where another"),
         ("covariance-fifth-same_column_twice", r"the line `[xy] = dax`"),
+        ("covariance-sixth-rows_not_centred", r"\]\. The values are measured from zero"),
+        ("football_poisson-sixth-visitor_home_defence", "`home_conceded` is used"),
     ],
 )
-def test_where_two_causes_give_one_number_the_code_decides(results_of, name, cause):
+def test_the_cause_is_found_at_its_own_place(results_of, name, cause):
     path = next(path for path in FILES if name.startswith(f"{path.stem}-") and "-" in path.stem)
     assert re.search(cause, messages(results_of(path)[name]))
 

@@ -20,7 +20,7 @@ class Slip:
 class Edit:
     statement: int  # an index into the sources
     source: str  # that whole statement, edited
-    line: str  # the original line where the edit is, as typed
+    line: str  # the original line where the edit is, as typed; empty if that is not clear
     label: str  # "before -> after"
     mends: Slip  # what the unedited code does wrong, if the edited code is right
     makes: Slip | None  # what the edited code does wrong, if students really make that slip

@@ -18,8 +18,8 @@ Finder = TypeVar("Finder", bound=Callable[[Any, Code], Changes])
 _FINDERS: dict[int, list[tuple[tuple[type, ...], Callable[[Any, Code], Changes]]]] = defaultdict(
     list
 )
-_PATTERNS = 30
-_COMBINE_AT = (_PATTERNS, 60)
+_PATTERNS, _GUESSES = 30, 60
+_COMBINE_AT = (_PATTERNS, _GUESSES)
 _TOO_SMALL_TO_SHOW = (ast.Constant, ast.Name, ast.Attribute, ast.keyword, ast.Tuple, ast.Slice)
 
 
@@ -47,25 +47,26 @@ def edits(
     """
     code = Code(sources, scope or Scope())
     seen = set(enumerate(code.sources))
-    for splices, mends, makes in _changes(code, repeated):
+    for rank, (splices, mends, makes) in _changes(code, repeated):
         node, index = splices[0].node, code.statement[splices[0].node]
         original = code.sources[index]
         edited = _spliced(original, splices, 0, len(original))
         if (index, edited) not in seen:
             seen.add((index, edited))
-            line = original.splitlines()[
-                len((original[: splices[0].start] + b".").splitlines()) - 1
-            ]
+            places = [len((original[: one.start] + b".").splitlines()) - 1 for one in splices]
+            # A guess that changes several lines does not show which of them was at fault.
+            is_vague = rank >= _GUESSES and len(set(places)) > 1
+            line = b"" if is_vague else original.splitlines()[places[0]]
             label = _label(node, splices, code)
             yield Edit(index, edited.decode(), line.decode().strip(), label, mends, makes)
 
 
-def _changes(code: Code, repeated: bool) -> Changes:
+def _changes(code: Code, repeated: bool) -> Iterator[tuple[int, Change]]:
     made: list[tuple[int, Change]] = []
     nodes: dict[tuple[type, ...], list[ast.AST]] = {}
     for rank in sorted({*_FINDERS, *_COMBINE_AT}):
         if repeated and rank in _COMBINE_AT:
-            yield from _everywhere(made, code)
+            yield from ((rank - 1, change) for change in _everywhere(made, code))
         for kinds, find in _FINDERS.get(rank, ()):
             if kinds not in nodes:
                 nodes[kinds] = [node for node in code.nodes if isinstance(node, kinds)]
@@ -75,7 +76,7 @@ def _changes(code: Code, repeated: bool) -> Changes:
                     for change in find(node, code):
                         if not _overlap(change[0]):
                             made.append((rank, change))
-                            yield change
+                            yield rank, change
 
 
 def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:

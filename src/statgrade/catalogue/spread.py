@@ -109,6 +109,14 @@ def divisor(call: ast.Call, code: Code) -> Changes:
             yield code.put(call, f"{STATS}.{plain}({code.text(data)})"), BIAS, None
 
 
+@finder(9, ast.Assign)
+def named_an_sd(node: ast.Assign, code: Code) -> Changes:
+    """The student's own name for a variable says that it should hold a standard deviation."""
+    is_sd = re.fullmatch(r"(?i)(sigma|sd|std|stdev|\u03c3)(_\w+)?", called(node.targets[0]))
+    if is_sd and isinstance(node.value, ast.Name | ast.Attribute | ast.Subscript):
+        yield code.put(node.value, f"{code.atom(node.value)} ** 0.5"), VARIANCE_FOR_SD, None
+
+
 @finder(18, ast.Name, ast.Call, ast.Attribute, ast.Subscript)
 def count_in_a_formula(node: ast.expr, code: Code) -> Changes:
     if not is_count(node) and not is_count(code.meaning(node)):

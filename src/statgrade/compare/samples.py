@@ -10,6 +10,7 @@ from statgrade.compare.two_sample import Binned, bin_reference, p_value
 from statgrade.inspection.answers import Outcome
 
 _BARS = 24
+_FEW = 600  # a finer grid than this is a fair way to draw
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Sample:
     sd: float
     edges: list[float]
     shares: list[float]
+    continuous: bool = False  # no two of its draws were equal
 
 
 def columns_of(outputs: Floats, pooled: bool) -> list[Floats]:
@@ -50,6 +52,7 @@ def summarise(outputs: Floats, pooled: bool) -> Sample:
         sd=float(f"{draws.std():.3g}"),
         edges=edges,
         shares=shares_of(draws, edges),
+        continuous=len(np.unique(draws)) == len(draws),
     )
 
 
@@ -80,3 +83,12 @@ def stack(outcomes: Sequence[Outcome], expected: Sample) -> Floats:
 def p_values(outputs: Floats, expected: Sample) -> list[float]:
     """One for each column of the outputs on one input."""
     return list(map(p_value, expected.columns, columns_of(outputs, expected.pooled)))
+
+
+def repeats_few_values(outputs: Floats, expected: Sample) -> bool:
+    """Whether draws that should all differ come from a short list, and not through rounding."""
+    draws = columns_of(outputs, expected.pooled)[0]
+    values = np.unique(draws)
+    if not expected.continuous or len(values) > min(_FEW, len(draws) / 4):
+        return False
+    return bool(np.mean([abs(float(f"{v:.6g}") - v) > 1e-12 * abs(v) for v in values]) > 0.5)

@@ -101,19 +101,15 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
         mark.credit = max(mark.credit, again.credit)
     if edit is None:
         return
-    line = f"Look at the line `{edit.line.strip()[:160].replace('`', chr(39))}`."
+    line = f" Look at the line `{edit.line[:160].replace('`', chr(39))}`." if edit.line else ""
     if mark.hint and not mark.provisional:
         # A line that only hands the result on may be editable, but is not where it went wrong.
         if not re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
-            mark.message += f" {line}"
+            mark.message += line
     elif mark.verdict == "error":
-        mark.message += (
-            f" {edit.mends.idea}"
-            if edit.line.strip()[:100] in mark.message
-            else f" {line} {edit.mends.idea}"
-        )
+        mark.message += f"{'' if edit.line[:100] in mark.message else line} {edit.mends.idea}"
     else:
-        mark.message = f"{mark.seen or mark.message} {line} {edit.mends.idea}"
+        mark.message = f"{mark.seen or mark.message}{line} {edit.mends.idea}"
         mark.verdict, mark.mistake, mark.hint = "mistake", edit.mends.name, edit.mends.idea
 
 

@@ -9,9 +9,11 @@ import numpy as np
 
 from statgrade.author.questions import AnyQuestion, bare_definition, parameters
 from statgrade.catalogue import Edit, Scope, edits, typed_numbers
+from statgrade.compare.equality import matches
 from statgrade.grading.other_data import check_on_other_data
 from statgrade.grading.own_code import OwnCode
 from statgrade.key.answer_key import AnswerKey
+from statgrade.kinds.rounded_steps import RoundedSteps
 from statgrade.sandbox.reading import ChildAnswers
 
 MAX_EDITS = 500
@@ -45,6 +47,8 @@ def find_repair(
         for some in [first, cases] if first else [cases]:
             result = kind.observe(name, tried, some)
             if not any(kind.accepts(result, fair.expected, some) for fair in some.fair()):
+                if question.is_calculated and not by_chance and _is_rounded(key, name, tried):
+                    return _Fit.EXACT
                 if not (near and near.accepts(result, some.right, some)):
                     return _Fit.WRONG
                 found = _Fit.NEAR
@@ -75,6 +79,16 @@ def find_repair(
         elif result is _Fit.NEAR and unedited is _Fit.WRONG:
             best = best or edit
     return best, False
+
+
+def _is_rounded(key: AnswerKey, name: str, edited: ChildAnswers) -> bool:
+    """Whether the student's own rounding is all that keeps the edited value from being right."""
+    question, found = key.questions[name], edited.read(name)
+    cases = key.cases(question, {})
+    if not matches(found, cases.right, replace(question.kind.form, tolerance=_NEAR)):
+        return False
+    steps = RoundedSteps(name, edited, lambda other: [other.read(name)], cases.given)
+    return steps.explain([found], [cases.right], question.kind.form)
 
 
 def _setting(names: set[str], edit: Edit, code: OwnCode) -> set[int]:

@@ -2,14 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from statgrade.compare.forms import Floats, FormError
 from statgrade.compare.marks import CALL_IT, Cases, Chart, Expectation, Mark, mark_for
-from statgrade.compare.samples import Sample, columns_of, p_values, shares_of, stack, summarise
+from statgrade.compare.samples import (
+    Sample,
+    columns_of,
+    p_values,
+    repeats_few_values,
+    shares_of,
+    stack,
+    summarise,
+)
 from statgrade.compare.show import count, show, show_call
 from statgrade.compare.two_sample import Binned
 from statgrade.inspection.answers import Answers, Outcome, Reads
@@ -21,6 +29,13 @@ Batches = list[list[Outcome]]  # the calls on each input
 _HINT_FIT = 1e-4  # a hint is a claim about the student's code, so it needs a better fit than a pass
 _SLIP_FIT = 0.01  # and one that no author foresaw needs a better fit still
 _NOT_RANDOM = "A simulation draws at random, so a constant or a formula is not one."
+_FROM_A_LIST = Expectation(
+    None,
+    0.5,
+    "The results repeat a few hundred values at most. Draw from the whole continuous range, and "
+    "not from a list or a grid.",
+    "drawn_from_a_list",
+)
 _SLIPS: list[tuple[str, Callable[[Floats], Floats], float, str]] = [
     ("percent", lambda x: x / 100, 0.5, "Those are percentages. Give a proportion, from 0 to 1."),
     ("complement", lambda x: 1 - x, 0.0, "That is the share of the opposite event."),
@@ -70,6 +85,8 @@ class Simulation(Kind):
         error = batches[-1][-1].error
         matched = None if error else self.match(batches, cases)
         if matched and not matched.mistake:
+            if _is_from_a_list(name, answers, batches, matched.expected):
+                return replace(mark_for(_FROM_A_LIST, "", ""), carry=CALL_IT)
             right = f"Distributed as it should be at {count(len(batches), 'setting')}."
             mark = mark_for(matched, "", right)
             if not cases.secret:
@@ -151,6 +168,13 @@ def _fit(
         if cases and smallest * tests <= cases.false_failure:
             break
     return smallest * tests
+
+
+def _is_from_a_list(name: str, answers: Answers, batches: Batches, right: list[Sample]) -> bool:
+    """The test of fit sees only bins, and a grid fills them as well as a continuous draw does."""
+    pairs = zip(batches, right, strict=True)
+    repeats = all(repeats_few_values(stack(batch, one), one) for batch, one in pairs)
+    return repeats and "round" not in " ".join(answers.code(name))
 
 
 def _shows_slip(batches: Batches, right: list[Sample], undo: Callable[[Floats], Floats]) -> bool:

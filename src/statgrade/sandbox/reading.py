@@ -69,6 +69,8 @@ class ChildAnswers:
         return list(map(_rebuild, self._inspected().drawings))
 
     def code(self, name: str) -> list[str]:
+        if self.edit:
+            return self.edit.sources
         if self.reads != "function":
             return self.statements()
         return self.ask(wire.FunctionSources(name, self.at_check), wire.Sources, name, True)
