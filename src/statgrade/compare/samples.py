@@ -89,6 +89,6 @@ def repeats_few_values(outputs: Floats, expected: Sample) -> bool:
     """Whether draws that should all differ come from a short list, and not through rounding."""
     draws = columns_of(outputs, expected.pooled)[0]
     values = np.unique(draws)
-    if not expected.continuous or len(values) > min(_FEW, len(draws) / 4):
+    if not expected.continuous or len(values) > min(_FEW, len(draws) / 3):
         return False
     return bool(np.mean([abs(float(f"{v:.6g}") - v) > 1e-12 * abs(v) for v in values]) > 0.5)
