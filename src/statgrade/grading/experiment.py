@@ -26,7 +26,7 @@ from statgrade.grading.repair import find_repair
 from statgrade.grading.schedule import Event, when_finished, when_given
 from statgrade.inspection.plain import to_plain
 from statgrade.key.answer_key import AnswerKey
-from statgrade.key.packing import packed_reference
+from statgrade.key.packing import packed_answer
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.reading import ChildAnswers
 from statgrade.sandbox.runner import Runner
@@ -190,11 +190,8 @@ class Experiment:
         if evidence and evidence.mark and evidence.mark.exact:
             return  # the student's own is right by now, and in the form that they count on
         question, aliases = self.key.questions[name], sorted(self.given[name].aliases)
-        if question.is_code:
-            example = self.key.inputs(question, "public")[0]
-            request = wire.Give(name, aliases, to_plain(example), packed_reference(question))
-        else:
-            request = wire.Give(name, aliases, to_plain(self.key.expected(name)))
+        inputs = to_plain(self.key.inputs(question, "public")[0]) if question.is_code else None
+        request = wire.Give(name, aliases, packed_answer(self.key, name), inputs)
         runner.allow(runner.budget.allowance(proven=True))
         runner.ask(request, type(None), None)
 

@@ -1,7 +1,7 @@
 """The answer key of one variant: the right result of each question, and the other known ones."""
 
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy, deepcopy
 from math import isfinite
 from types import FunctionType
@@ -22,6 +22,7 @@ from statgrade.key.inputs import Purpose, derive_seed, hidden_inputs, public_inp
 from statgrade.key.noise import rounding_noise
 from statgrade.kinds.base import Context
 
+How = Callable[[Code, Context], Any]
 _REMEMBERED = 4000
 
 
@@ -60,6 +61,7 @@ class AnswerKey:
         self._expected: dict[tuple[str, Purpose], Any] = {}
         self._noise: dict[str, float] = {}
         self.slips: dict[tuple[str, Purpose], Iterable[Expectation]] = {}  # as far as computed
+        self.packed: dict[str, bytes] = {}  # see key/packing.py
 
     def reseeded(self, seed: str) -> "AnswerKey":
         """The same variant in a course with another seed."""
@@ -144,23 +146,32 @@ class AnswerKey:
     def run(
         self, question: AnyQuestion, code: Code, stand_ins: StandIns, purpose: Purpose = "hidden"
     ) -> Any:
-        """The result of `code`, with `stand_ins` in the place of earlier answers."""
+        """What is expected of `code`, with `stand_ins` in the place of earlier answers."""
+        return self._remembered(question.kind.expect, question, code, stand_ins, purpose)
+
+    def example(self, question: AnyQuestion, code: Code, stand_ins: StandIns) -> Any:
+        """The object that `code` makes, such as a fitted model. Copy it before any use."""
+        return self._remembered(question.kind.example, question, code, stand_ins, "hidden")
+
+    def _remembered(
+        self, how: How, question: AnyQuestion, code: Code, stand_ins: StandIns, purpose: Purpose
+    ) -> Any:
         if not all(isinstance(item, float | FunctionType) for item in stand_ins.values()):
-            return self._compute(question, code, stand_ins, purpose)
+            return self._compute(how, question, code, stand_ins, purpose)
         memo = self.shared.memo
         # Variants share their inputs, so one run of a function serves them all.
         scope = tuple(map(id, self.inputs(question, purpose))) if question.is_code else self._scope
-        label = (question.name, code, scope, purpose, frozenset(stand_ins.items()))
+        label = (how.__name__, question.name, code, scope, purpose, frozenset(stand_ins.items()))
         if (result := memo.get(label)) is None:
-            result = memo[label] = self._compute(question, code, stand_ins, purpose)
+            result = memo[label] = self._compute(how, question, code, stand_ins, purpose)
             if len(memo) > _REMEMBERED:
                 memo.popitem(last=False)
         return result
 
     def _compute(
-        self, question: AnyQuestion, code: Code, stand_ins: StandIns, purpose: Purpose
+        self, how: How, question: AnyQuestion, code: Code, stand_ins: StandIns, purpose: Purpose
     ) -> Any:
-        functions = {n: item for n, item in stand_ins.items() if self.questions[n].is_code}
+        functions = {n: item for n, item in stand_ins.items() if self.graph.questions[n].is_code}
         seed = self.shared.seed if purpose == "hidden" else "public"
         with standing_in(functions), np.errstate(all="ignore"), catch_warnings():
             simplefilter("ignore")
@@ -170,7 +181,7 @@ class AnswerKey:
                 lambda: np.random.default_rng(derive_seed(seed, question.name, "reference")),
                 lambda: standing_in(functions),
             )
-            return question.kind.expect(code, context)
+            return how(code, context)
 
     def arguments(self, code: Code, stand_ins: StandIns) -> list[Any]:
         return [self._argument(name, stand_ins) for name in parameters(code)]
@@ -182,6 +193,7 @@ class AnswerKey:
         if earlier.is_code:
             return earlier
         if name in stand_ins:
-            return deepcopy(stand_ins[name])
+            value = stand_ins[name]
+            return np.float64(value) if isinstance(value, float) else deepcopy(value)
         relevant = {n: stand_ins[n] for n in self.graph.needs(name) if n in stand_ins}
-        return deepcopy(self.run(earlier, earlier.reference, relevant))
+        return deepcopy(self.example(earlier, earlier.reference, relevant))

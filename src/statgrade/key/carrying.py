@@ -93,7 +93,7 @@ def _results(
 
 def _stand_in(key: "AnswerKey", name: str, code: Code) -> Any:
     earlier = key.questions[name]
-    return code if earlier.is_code else key.run(earlier, code, {})
+    return code if earlier.is_code else key.example(earlier, code, {})
 
 
 def _recipes(

@@ -2,15 +2,20 @@
 
 import io
 import sys
-from functools import cache
 from typing import Any
 
-from statgrade.author.questions import AnyQuestion, Question
+from statgrade.author.questions import Question
+from statgrade.key.answer_key import AnswerKey
 
 
-@cache
-def packed_reference(question: AnyQuestion) -> bytes:
-    """The function with the helpers and earlier references that it calls, and no other code."""
+def packed_answer(key: AnswerKey, name: str) -> bytes:
+    """A function comes with the helpers and earlier references that it calls, and no other code."""
+    if name not in key.packed:
+        key.packed[name] = _pack(key, name)
+    return key.packed[name]
+
+
+def _pack(key: AnswerKey, name: str) -> bytes:
     import cloudpickle
 
     class Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -19,7 +24,8 @@ def packed_reference(question: AnyQuestion) -> bytes:
                 return next, (iter([value.reference]),)
             return super().reducer_override(value)
 
-    module, packed = sys.modules[question.reference.__module__], io.BytesIO()
-    cloudpickle.register_pickle_by_value(module)  # a child cannot import the grader
-    Packer(packed).dump(question.reference)
+    question, packed = key.questions[name], io.BytesIO()
+    code = question.reference
+    cloudpickle.register_pickle_by_value(sys.modules[code.__module__])  # a child cannot import it
+    Packer(packed).dump(code if question.is_code else key.example(question, code, {}))
     return packed.getvalue()

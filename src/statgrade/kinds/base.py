@@ -56,6 +56,10 @@ class Kind(ABC):
         """What a reference, an alternative or a known mistake gives."""
         return normalise(code(*context.arguments))
 
+    def example(self, code: Code, context: Context) -> Any:
+        """The answer as the very object that a notebook would hold, for later code to work on."""
+        return code(*context.arguments)
+
     def validate(self, expected: Any) -> None:  # noqa: B027
         """Raises FormError if a reference's result is no fair thing to ask for."""
 

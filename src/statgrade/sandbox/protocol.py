@@ -108,8 +108,8 @@ class Give(Request):
 
     name: str
     aliases: list[str]  # other names for it, as after `slope = b = ...`
-    value: Any  # for a function: an example of its arguments
-    function: bytes = b""
+    packed: bytes
+    inputs: Any = None  # for a function: an example of its arguments
 
 
 class Render(Request):

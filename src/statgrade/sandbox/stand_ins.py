@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statgrade.inspection.distributions import FrozenDistribution
 from statgrade.inspection.editing import TimeLimit, time_limit
 from statgrade.inspection.plain import from_plain
 from statgrade.sandbox import protocol as wire
@@ -26,13 +25,9 @@ def give(names: dict[str, Any], request: wire.Give) -> None:
 
 
 def _stand_in(request: wire.Give, theirs: Any) -> Any:
-    if request.function:  # from the grader to the child, so it can be trusted
-        return _callable_like(theirs, pickle.loads(request.function), request)
-    right = from_plain(request.value)
-    if isinstance(right, FrozenDistribution) and right.family:
-        from scipy import stats
-
-        return getattr(stats, right.family)(*right.parameters)
+    right = pickle.loads(request.packed)  # from the grader to the child, so it can be trusted
+    if request.inputs is not None:
+        return _callable_like(theirs, right, request)
     with suppress(Exception):
         return _in_form_of(theirs, right)
     return right
@@ -69,7 +64,7 @@ def _callable_like(theirs: Any, reference: Callable[..., Any], request: wire.Giv
     signatures = [inspect.signature(reference)]
     with suppress(TypeError, ValueError):
         signatures.insert(0, inspect.signature(theirs))
-    example, count = from_plain(request.value), len(signatures[-1].parameters)
+    example, count = from_plain(request.inputs), len(signatures[-1].parameters)
     result = None  # of the student's own function, to show the form that later code expects
     with suppress(Exception, TimeLimit), time_limit(1.0):
         result = theirs(*deepcopy(example), *[np.random.default_rng(0)][: count - len(example)])
