@@ -44,6 +44,15 @@ CARRIED = {
         {"spread": WRONG_SPREAD, "se": "se = sd / len(sample)"},
         ["spread", "se"],
     ),
+    "past a figure that draws from a shared generator": (
+        {
+            "mean": "mean = np.mean(sample)\nimport matplotlib.pyplot as plt\n"
+            "g = np.random.default_rng(1)\nfig, ax = plt.subplots()\nax.hist(g.random(9))",
+            "spread": WRONG_SPREAD,
+            "se": "se = sd / 20 * (g.random() == np.random.default_rng(1).random(10)[9])",
+        },
+        ["spread"],
+    ),
     "made afresh": ({"spread": WRONG_SPREAD, "sd": "sd = np.ptp(sample) / 4"}, ["spread", "sd"]),
     "typed": ({"sd": "sd = 4.25", "se": "se = 0.2125"}, ["sd"]),
     "typed in code": ({"sd": "sd = 4.25", "se": "se = 4.25 / np.sqrt(400)"}, ["sd"]),

@@ -168,8 +168,9 @@ class Experiment:
 
             runner.before_statement = before
 
+        asked = [event.name for event in self.pending]
         with suppress(_FinishedError):
-            self.session.replay(replace(self.session.budget, fatal=fatal), prepare)
+            self.session.replay(replace(self.session.budget, fatal=fatal), asked, prepare)
 
     def _corrections(self) -> Iterator[Event]:
         for name, code in self.given.items():

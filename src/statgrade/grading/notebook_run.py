@@ -1,8 +1,10 @@
 """Runs one notebook of an activity, and reads its answers."""
 
+import pickle
 from collections import defaultdict
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from statgrade.collect.notebook import Notebook
 from statgrade.errors import StoppedError
@@ -15,12 +17,22 @@ from statgrade.sandbox.engine import Engine
 from statgrade.sandbox.pictures import MAX_PICTURE
 from statgrade.sandbox.reading import ChildAnswers
 from statgrade.sandbox.session import Job, Session
+from statgrade.student.given import read_given
+
+_MAX_PICKLED = 8 * 2**20
 
 
 @dataclass
 class Variant:
     handout: Handout
     key: AnswerKey
+
+    @cached_property
+    def pickled_given(self) -> bytes:
+        """A child reads this far sooner than JSON. Large data is in binary files already."""
+        if self.handout.size > _MAX_PICKLED:
+            return b""
+        return pickle.dumps(read_given(self.handout.folder))
 
 
 class NotebookRun(ExitStack):
@@ -35,6 +47,7 @@ class NotebookRun(ExitStack):
             setup=self.handout.setup,
             provided=self.handout.notebook.code,
             files=supplied | self.handout.files,
+            given=variant.pickled_given,
             supplied=list(supplied),
             answers=list(questions),
             plots=[name for name, q in questions.items() if q.kind.reads == "figure"],

@@ -55,6 +55,7 @@ class Begin(Request):
     few: list[str]  # answers that count only in their last value
     guard: bool  # keep functions from changing their arguments and the given data
     provided: list[str] = []  # the handout's cells
+    given: bytes = b""  # the handout's data, pickled. If empty, the child reads its files
 
 
 class Run(Request):

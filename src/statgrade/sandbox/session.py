@@ -1,13 +1,15 @@
 """Runs a notebook of a statgrade activity, and keeps its children at hand for questions."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from statgrade.errors import StoppedError
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine
+from statgrade.sandbox.idle_drawing import idle_drawing
 from statgrade.sandbox.runner import Runner, run_notebook, start_notebook
 from statgrade.sandbox.trace import Trace
 
@@ -23,6 +25,7 @@ class Job:
     setup: str
     provided: list[str]
     files: Mapping[str, bytes]
+    given: bytes  # the data in those files, as `Begin` has it
     supplied: list[str]  # those of the files that any path may lead to
     answers: list[str]
     plots: list[str]
@@ -42,12 +45,16 @@ class CodeCell:
         return any(name in s.binds and not (s.blank or s.broken) for s in self.statements)
 
 
+def _reads_history(cells: Sequence[CodeCell]) -> bool:
+    loaded = {name for cell in cells for s in cell.statements for name in s.loads}
+    return any(n in _HISTORY or (n[0] == "_" and n.lstrip("_i").isdigit()) for n in loaded)
+
+
 def skip_idle_cells(cells: Sequence[CodeCell], answers: Collection[str]) -> None:
     """Mark the provided cells, mostly plots, that define nothing which is used later."""
-    statements = [s for cell in cells for s in cell.statements]
-    loaded = {name for s in statements for name in s.loads}
-    if loaded & _HISTORY or any(name[0] == "_" and name.lstrip("_i").isdigit() for name in loaded):
+    if _reads_history(cells):
         return
+    statements = [s for cell in cells for s in cell.statements]
     always = {*answers, "*", *(name for s in statements if s.defines for name in s.loads)}
     live: set[str] = set()
     for cell in reversed(cells):
@@ -69,47 +76,89 @@ class Session:
         self._spare: list[CodeCell] = []  # the handout's, for a student who deleted one
         # A child that has seen hidden inputs is sealed: nothing from it is shown to the student.
         self._runners: dict[bool, Runner] = {}
+        # One more only calls functions on public examples. Each `next` takes it a cell further.
+        self._for_examples: tuple[Runner, Iterator[None]] | None = None
 
     def ask(self, request: wire.Request, kind: type[T], name: str = "", secret: bool = False) -> T:
         """Put a request about the answer `name` to a child that has run the notebook."""
         doing = (name, self.budget.stops)
         while True:
-            if secret not in self._runners:
-                fresh = self._runners.pop(False) if False in self._runners else None
-                self._runners[secret] = fresh or self._run_notebook()
-            runner = self._runners[secret]
-            runner.allow(self.budget.allowance(self.trace.reach([name])))
+            runner = None
             try:
+                if isinstance(request, wire.Call) and not secret and False not in self._runners:
+                    runner, cells = self._example_child()
+                    self._run_on(runner, cells, request)
+                else:
+                    runner = self._finished_child(secret)
+                runner.allow(self.budget.allowance(self.trace.reach([name])))
                 return runner.ask(request, kind, doing, self.trace.functions([name]))
             except StoppedError:
-                self._runners.pop(secret).close()
+                self._close(runner)
                 if doing in self.budget.fatal:
                     raise
 
     def start(self) -> None:
-        self._runners[False] = self._run_notebook()
-        self.trace = self._runners[False].trace
+        self.trace = self._finished_child(secret=False).trace
 
-    def replay(self, budget: Budget, prepare: Callable[[Runner], None]) -> None:
-        """Run the notebook in one more child, with a `before_statement` that `prepare` sets."""
+    def _finished_child(self, secret: bool) -> Runner:
+        if secret not in self._runners:
+            fresh = self._runners.pop(False) if False in self._runners else None
+            self._runners[secret] = fresh or self._start(self._run_all)[0]
+        return self._runners[secret]
+
+    def _example_child(self) -> tuple[Runner, Iterator[None]]:
+        if self._for_examples is None:
+            self._for_examples = self._start(self._run_cells)
+            self._for_examples[0].substitutes.update(self._idle_drawing)
+        return self._for_examples
+
+    def _run_on(self, runner: Runner, cells: Iterator[None], call: wire.Call) -> None:
+        """Run as far as the call needs: to the function's last check, or else to the end."""
+        check = self.trace.at_check.get(call.name) if call.at_check else None
+        last = check[0].at if check else None
+        if not runner.trace.has_run(last):
+            for _ in cells:
+                if runner.trace.has_run(last):
+                    break
+        runner.check_disk()
+
+    def replay(self, budget: Budget, asked: list[str], prepare: Callable[[Runner], None]) -> None:
+        """Run the notebook in one more child, with a `before_statement` that `prepare` sets.
+
+        That may put questions about the answers in `asked`.
+        """
 
         def work(runner: Runner) -> None:
+            if set(asked).isdisjoint(self.job.plots):
+                runner.substitutes.update(self._idle_drawing)
             prepare(runner)
-            self._run_cells(runner)
+            self._run_all(runner)
             runner.before_statement(None)
 
         run_notebook(self.engine, self.job.files, budget, self._start_request(), work)
 
     def close(self) -> None:
-        while self._runners:
-            self._runners.popitem()[1].close()
+        for runner in [*self._runners.values(), self._for_examples and self._for_examples[0]]:
+            self._close(runner)
+
+    def _close(self, runner: Runner | None) -> None:
+        self._runners = {sealed: one for sealed, one in self._runners.items() if one is not runner}
+        if self._for_examples and self._for_examples[0] is runner:
+            self._for_examples = None
+        if runner:
+            runner.close()
 
     def _start_request(self) -> wire.Start:
         return wire.Start(False, whole_cells=False, supplied=self.job.supplied)
 
-    def _run_notebook(self) -> Runner:
+    @cached_property
+    def _idle_drawing(self) -> Mapping[Hashable, str]:
+        answers = [name for name in self.job.answers if name not in self.job.plots]
+        return {} if _reads_history(self._cells) else idle_drawing(self.trace, answers)
+
+    def _start(self, work: Callable[[Runner], T]) -> tuple[Runner, T]:
         start = self._start_request()
-        return start_notebook(self.engine, self.job.files, self.budget, start, self._run_cells)[0]
+        return start_notebook(self.engine, self.job.files, self.budget, start, work)
 
     def _plan(self, runner: Runner) -> None:
         job = self.job
@@ -123,12 +172,17 @@ class Session:
         self._spare = [CodeCell(source, runner.parse(source)) for source in job.provided]
         self._cells = cells
 
-    def _run_cells(self, runner: Runner) -> None:
+    def _run_all(self, runner: Runner) -> None:
+        for _ in self._run_cells(runner):
+            pass
+
+    def _run_cells(self, runner: Runner) -> Iterator[None]:
+        """Run the notebook, and pause after each cell."""
         job = self.job
         if not self._cells:
             self._plan(runner)
         runner.allow(runner.budget.allowance(proven=True))
-        begin = wire.Begin(job.answers, job.plots, job.few, self.forgiving, job.provided)
+        begin = wire.Begin(job.answers, job.plots, job.few, self.forgiving, job.provided, job.given)
         runner.ask(begin, type(None), None)
         done: set[CodeCell] = set()
         provided = {statement.source for cell in self._spare for statement in cell.statements}
@@ -157,3 +211,4 @@ class Session:
         for cell in self._cells:
             if cell not in done and not cell.skipped:
                 run(cell)
+                yield

@@ -69,10 +69,14 @@ class Trace:
         reached = dict.fromkeys(names)
         pending = list(reached)
         while pending:
-            new = [name for name in self._bodies.get(pending.pop(), ()) if name not in reached]
-            reached.update(dict.fromkeys(new))
-            pending += new
+            for name in self._bodies.get(pending.pop(), ()):
+                if name not in reached:
+                    reached[name] = None
+                    pending.append(name)
         return list(reached)
+
+    def has_run(self, at: Hashable) -> bool:
+        return any(step.at == at for step in self.steps)
 
     def functions(self, names: Iterable[str]) -> set[str]:
         return self._bodies.keys() & self.reach(names)

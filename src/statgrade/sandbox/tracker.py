@@ -1,5 +1,6 @@
 """The child's side for our own notebooks: keeps track of the answers, and tells of them."""
 
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -98,7 +99,8 @@ class AnswerTracker:
 
     def begin(self, request: wire.Begin) -> None:
         self.begun, self.provided = request, ProvidedFigures(request.provided)
-        self.pristine = read_given(Path.cwd())
+        # From the grader to the child, so it can be trusted.
+        self.pristine = pickle.loads(request.given) if request.given else read_given(Path.cwd())
 
         def start(*args: Any, **options: Any) -> tuple[Any, SimpleNamespace]:
             self.given = deepcopy(self.pristine)
