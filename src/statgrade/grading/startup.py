@@ -1,7 +1,8 @@
 """Starts an activity's grader, and keeps a fault in it from becoming a student's zero."""
 
+import gc
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -17,6 +18,9 @@ from statgrade.sandbox.settings import Guard
 
 if TYPE_CHECKING:
     from statgrade.grading.grader import Grader
+    from statgrade.key.answer_key import AnswerKey
+
+_LARGE_CLASS = 10
 
 
 class SubmissionGrader(Protocol):
@@ -36,6 +40,27 @@ def _declared_modules(course: Course) -> set[str]:
 
     require_packages(course.settings)
     return declared_modules(course.settings)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """For imports, which make many lasting objects and little garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # or later collections would go through them all
+        gc.enable()
+
+
+def _prepare_mistakes(key: "AnswerKey", engine: Engine) -> None:
+    """Use the wait for the warm parent to run known mistakes, which each worker would repeat."""
+    slowest_first = sorted(key.questions.values(), key=lambda one: not one.kind.is_random)
+    with suppress(Exception):  # a fault in the grader is reported when a submission meets it
+        for question in slowest_first:
+            for _ in key.cases(question, {}).expectations():
+                if not engine.is_warming_up():
+                    return
 
 
 @contextmanager
@@ -60,16 +85,19 @@ def open_grader(
         modules.add("scipy.stats")
     # The warm parent starts first, so that it imports while we do.
     with Engine(guard, modules, [*course.private_folders(), *private], rehearse=many) as engine:
-        from statgrade.grading.grader import Grader
-        from statgrade.key.answer_key import SharedKey
-        from statgrade.key.loading import load_activity
+        with _without_collecting():
+            from statgrade.grading.grader import Grader
+            from statgrade.key.answer_key import SharedKey
+            from statgrade.key.loading import load_activity
 
-        activity = load_activity(course.grader(name))
+            activity = load_activity(course.grader(name))
         shared = SharedKey(activity, course.settings.seed)
         grader = Grader(shared, handouts, engine, timeout, course.personal(name))
         grader.supplied = {path.name: path.read_bytes() for path in course.supplied(name)}
-        for section in [s for s in activity.sections if s in handouts][: None if many else 1]:
-            grader.variant(section)
+        sections = [s for s in activity.sections if s in handouts][: None if many else 1]
+        variants = list(filter(None, map(grader.variant, sections)))
+        if variants and len(submissions) >= _LARGE_CLASS:
+            _prepare_mistakes(variants[0].key, engine)
         engine.probe(course.grader(name))
         yield grader
 

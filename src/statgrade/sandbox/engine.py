@@ -58,6 +58,10 @@ class Engine:
         self._ended = threading.Event()
         self._launcher = ForkLauncher(self.setup) if can_fork() else ProgramLauncher(self.setup)
 
+    def is_warming_up(self) -> bool:
+        """Whether `spawn` would have to wait for the warm parent."""
+        return self._launcher.is_warming_up()
+
     def spawn(self, files: Mapping[str, bytes]) -> ChildProcess:
         """Start a child whose scratch folder holds `files`."""
         if self._ended.is_set():

@@ -1,6 +1,7 @@
 """Starts and ends the processes that run notebooks: by fork if that is safe, or else afresh."""
 
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -15,9 +16,19 @@ import msgspec
 import psutil
 
 from statgrade.errors import StatgradeError
-from statgrade.sandbox.settings import Setup
+from statgrade.sandbox.settings import MB, Setup
 
-_START = "import sys; sys.path[:] = sys.argv[2:]; from statgrade.sandbox.parent import main; main()"
+# Imports make little garbage, so collecting waits until `parent.warm_up` is through.
+_START = (
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
+    "from statgrade.sandbox.parent import main; main()"
+)
+# Huge pages make a fork cheaper. The thresholds are the highest that glibc would reach by itself,
+# and spare each child the page faults of mapping every large array anew.
+_MALLOC = (
+    "glibc.malloc.hugetlb=1:"
+    f"glibc.malloc.mmap_threshold={32 * MB}:glibc.malloc.trim_threshold={64 * MB}"
+)
 ENDED = "the process that runs notebooks has ended"
 
 
@@ -37,6 +48,9 @@ class ForkLauncher:
         with theirs:
             setup.control = theirs.fileno()
             self._parent = _start(setup, Path(setup.scratch), subprocess.DEVNULL, [setup.control])
+
+    def is_warming_up(self) -> bool:
+        return not select.select([self._control], [], [], 0)[0]
 
     def launch(self, folder: Path) -> Connection:
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
@@ -65,6 +79,9 @@ class ProgramLauncher:
         self._programs: set[subprocess.Popen[bytes]] = set()
         self._lock = threading.Lock()
         self._closed = False
+
+    def is_warming_up(self) -> bool:
+        return False
 
     def launch(self, folder: Path) -> Connection:
         with self._lock:
@@ -115,6 +132,7 @@ def _environment(home: str) -> dict[str, str]:
         **dict.fromkeys(single, "1"),
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
         "PATH": os.defpath,
+        "GLIBC_TUNABLES": _MALLOC,
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
         "TZ": "UTC",

@@ -39,6 +39,8 @@ def warm_up(setup: Setup) -> Any:
     skip_rendering()
     if setup.rehearse:
         _rehearse(setup.render)
+    gc.freeze()  # a collection in a forked child would otherwise copy every page
+    gc.enable()
     return shell
 
 
@@ -67,8 +69,9 @@ def fork_children(setup: Setup, control: socket.socket) -> None:
     confinement = CONFINEMENTS[setup.guard](setup)
     parent = os.getpid()
     children: set[int] = set()
-    gc.collect()
-    gc.freeze()  # a collection in a child would otherwise copy every page
+    gc.freeze()
+    with suppress(OSError):  # the grader may have ended already
+        control.send(b"warm")
     # Standard input closes when the grader ends, however it ends.
     while sys.stdin not in select.select([control, sys.stdin], [], [])[0]:
         scratch, pipes, _, _ = socket.recv_fds(control, 4096, 2)
