@@ -77,6 +77,10 @@ def agreeing(
         gap = np.where(undefined & np.isnan(mine), 0.0, gap)
     if not gap.any():
         return gap == 0
+    if form.meaning != "interval" and layout.whole is False:
+        noise = gap - NOISE * np.abs(right) <= 0
+        if noise.all():  # as it is for most right answers, which are spared the rest
+            return noise
     sizes = layout.sizes(right)
     allowed = _allowed(mine, right, sizes, form)
     if np.any(layout.whole):

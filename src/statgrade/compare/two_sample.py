@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln, logsumexp, xlogy
+from scipy.special import gammaln, xlogy
 
 from statgrade.compare.forms import Floats
 
@@ -82,5 +82,6 @@ def _shift(mine: Counts, pool: Counts) -> float:
     ranks = np.cumsum(weights) - weights / 2 - 0.5
     observed = float(mine @ ranks)
     ranks = ranks * np.sign(observed)
-    exponents = mine.sum() * logsumexp(np.outer(_TILTS, ranks), b=weights, axis=1)
+    # No tilted rank exceeds 15, so the exponentials cannot overflow.
+    exponents = mine.sum() * np.log(np.exp(np.outer(_TILTS, ranks)) @ weights)
     return float(2 * np.exp(min(0.0, (exponents - _TILTS * abs(observed)).min())))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from statgrade.inspection.functions import MAX_SOURCE
@@ -114,11 +114,15 @@ class OwnCode:
     @cached_property
     def typed_numbers(self) -> list[float]:
         """Those of two figures or more."""
-        constants: list[Any] = []
-        for source in self.sources():
-            with suppress(SyntaxError, ValueError, RecursionError):
-                constants += (getattr(node, "value", None) for node in ast.walk(ast.parse(source)))
-        return [float(value) for value in constants if _has_two_figures(value)]
+        return [number for source in self.sources() for number in _numbers_in(source)]
+
+
+@lru_cache(maxsize=1000)  # many answers, and many students, share a statement
+def _numbers_in(source: str) -> list[float]:
+    constants: list[Any] = []
+    with suppress(SyntaxError, ValueError, RecursionError):
+        constants += (getattr(node, "value", None) for node in ast.walk(ast.parse(source)))
+    return [float(value) for value in constants if _has_two_figures(value)]
 
 
 def _is_import(step: Step) -> bool:

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from statgrade.author.questions import WrittenQuestion
 from statgrade.collect.notebook import Cell, Notebook
@@ -41,6 +42,7 @@ def _lines(cell: Cell) -> list[str]:
     return [line.strip() for line in cell.source.split("\n")]
 
 
+@lru_cache(maxsize=256)  # each of a notebook's cells is set beside each of the handout's
 def _distinctive(cell: Cell) -> set[str]:
     return {line for line in _lines(cell) if len(line) >= _DISTINCTIVE} - {PLACEHOLDER}
 

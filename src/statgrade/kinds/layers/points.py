@@ -28,7 +28,9 @@ class Points(Layer):
         return drawable
 
     def distinct(self) -> Floats:
-        return np.unique(self.rows(), axis=0)
+        # As complex numbers, the rows sort in the same order and several times as fast.
+        pairs = np.unique(np.ascontiguousarray(self.rows()).view(complex))
+        return np.column_stack([pairs.real, pairs.imag])
 
     def is_in(self, drawing: Drawing) -> bool:
         series = [run.points for run in drawing.drawn if not run.turned]
