@@ -211,6 +211,10 @@ def squared_distances(points: Array, mu: Array, cov: Array) -> Array:
     return np.sum(deviations @ np.linalg.inv(cov) * deviations, axis=1)
 
 
+def from_origin(points: Array, cov: Array) -> Array:
+    return np.sum(points @ np.linalg.inv(cov) * points, axis=1)
+
+
 def products(deviations: Array, cov: Array) -> Array:
     """Every row with every other. The squared distances are on the diagonal."""
     return deviations @ np.linalg.inv(cov) @ deviations.T
@@ -220,10 +224,8 @@ squared_distances.alternative(lambda points, mu, cov: np.array([(x - mu) @ np.li
 squared_distances.alternative(
     lambda points, mu, cov: np.sum(np.linalg.solve(np.linalg.cholesky(cov), (points - mu).T) ** 2, axis=0)
 )
-squared_distances.mistake("You measured from the origin, not from `mu`.", lambda x, mu, cov: np.diag(products(x, cov)), 0.25)
-squared_distances.mistake(
-    "You used the points' mean, not `mu`.", lambda x, mu, cov: np.diag(products(x - x.mean(axis=0), cov)), 0.5
-)
+squared_distances.mistake("You measured from the origin, not from `mu`.", lambda x, mu, cov: from_origin(x, cov), 0.25)
+squared_distances.mistake("You used the points' mean, not `mu`.", lambda x, mu, cov: from_origin(x - x.mean(axis=0), cov), 0.5)
 squared_distances.mistake("You left out the covariance.", lambda x, mu, cov: np.sum((x - mu) ** 2 / np.diag(cov), axis=1), 0.25)
 squared_distances.mistake("You paired every point with every other.", lambda x, mu, cov: products(x - mu, cov), 0.5)
 
@@ -266,17 +268,22 @@ def by_the_recipe(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
     return mu + np.sqrt(np.diag(cov)) * mixed
 
 
+def draw(mu: Array, cov: Array, n: int, rng: Generator) -> Array:
+    # A mistake is run a thousand times, and checking `cov` would take most of that time.
+    return rng.multivariate_normal(mu, cov, n, check_valid="ignore")
+
+
 simulate_pairs.alternative(lambda mu, cov, n, rng: rng.multivariate_normal(mu, cov, n))
 simulate_pairs.mistake(INDEPENDENT, lambda mu, cov, n, rng: rng.normal(mu, np.sqrt(np.diag(cov)), (n, 2)), 0.25)
-simulate_pairs.mistake("Your pairs centre on 0, not `mu`.", lambda mu, cov, n, rng: rng.multivariate_normal([0, 0], cov, n), 0.5)
+simulate_pairs.mistake("Your pairs centre on 0, not `mu`.", lambda mu, cov, n, rng: draw(0 * mu, cov, n, rng), 0.5)
 simulate_pairs.mistake(
     "You scaled by the variances, not the standard deviations.",
-    lambda mu, cov, n, rng: mu + rng.multivariate_normal([0, 0], cov, n) * np.sqrt(np.diag(cov)),
+    lambda mu, cov, n, rng: mu + draw(0 * mu, cov, n, rng) * np.sqrt(np.diag(cov)),
     0.5,
 )
 simulate_pairs.mistake(
     "Both columns have sd 1. Give each its own spread.",
-    lambda mu, cov, n, rng: mu + rng.multivariate_normal([0, 0], cov, n) / np.sqrt(np.diag(cov)),
+    lambda mu, cov, n, rng: mu + draw(0 * mu, cov, n, rng) / np.sqrt(np.diag(cov)),
     0.5,
 )
 
@@ -302,9 +309,7 @@ simulate_pairs.mistake(
 simulate_pairs.mistake(
     "Multiplying by `cov` squares the spread.", lambda mu, cov, n, rng: mu + rng.normal(size=(n, 2)) @ cov, 0.25
 )
-simulate_pairs.mistake(
-    "Give one row for each pair, not two rows.", lambda mu, cov, n, rng: rng.multivariate_normal(mu, cov, n).T, 0.5
-)
+simulate_pairs.mistake("Give one row for each pair, not two rows.", lambda mu, cov, n, rng: draw(mu, cov, n, rng).T, 0.5)
 
 
 def common_falls(rng: Generator) -> Inputs:
@@ -325,30 +330,28 @@ both_fall.alternative(
 both_fall.alternative(lambda mu, cov, limit, n, rng: np.mean(np.max(simulate_pairs(mu, cov, n, rng), axis=1) <= limit))
 both_fall.mistake(
     "You count days when either index falls, not both.",
-    lambda mu, cov, limit, n, rng: np.mean((rng.multivariate_normal(mu, cov, n) < limit).any(axis=1)),
+    lambda mu, cov, limit, n, rng: np.mean((draw(mu, cov, n, rng) < limit).any(axis=1)),
     0.5,
 )
-both_fall.mistake(
-    INDEPENDENT, lambda mu, cov, limit, n, rng: np.prod(np.mean(rng.multivariate_normal(mu, cov, n) < limit, axis=0)), 0.25
-)
+both_fall.mistake(INDEPENDENT, lambda mu, cov, limit, n, rng: np.prod(np.mean(draw(mu, cov, n, rng) < limit, axis=0)), 0.25)
 both_fall.mistake(
     "You count single returns. Test the two of a day together.",
-    lambda mu, cov, limit, n, rng: np.mean(rng.multivariate_normal(mu, cov, n) < limit),
+    lambda mu, cov, limit, n, rng: np.mean(draw(mu, cov, n, rng) < limit),
     0.25,
 )
 both_fall.mistake(
     "You count days when both are above `limit`, not below.",
-    lambda mu, cov, limit, n, rng: np.mean((rng.multivariate_normal(mu, cov, n) > limit).all(axis=1)),
+    lambda mu, cov, limit, n, rng: np.mean((draw(mu, cov, n, rng) > limit).all(axis=1)),
     0.5,
 )
 both_fall.mistake(
     "`limit` already has its minus sign. Do not add another.",
-    lambda mu, cov, limit, n, rng: np.mean((rng.multivariate_normal(mu, cov, n) < -limit).all(axis=1)),
+    lambda mu, cov, limit, n, rng: np.mean((draw(mu, cov, n, rng) < -limit).all(axis=1)),
     0.5,
 )
 both_fall.mistake(
     "That is the number of days, not their share.",
-    lambda mu, cov, limit, n, rng: np.sum((rng.multivariate_normal(mu, cov, n) < limit).all(axis=1)),
+    lambda mu, cov, limit, n, rng: np.sum((draw(mu, cov, n, rng) < limit).all(axis=1)),
     0.5,
 )
 
