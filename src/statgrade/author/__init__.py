@@ -3,6 +3,7 @@
 from numpy.random import Generator
 
 from statgrade.author.activity import Activity
+from statgrade.author.drawn import Drawn
 from statgrade.author.types import (
     Array,
     Count,
@@ -24,6 +25,7 @@ __all__ = [
     "Count",
     "Curve",
     "Distribution",
+    "Drawn",
     "Generator",
     "Histogram",
     "Inputs",

@@ -71,14 +71,14 @@ def _note_shown(*values: Any) -> None:
 
 
 def _keep_copy_around(axes: Any) -> None:
-    if axes in axes.figure.axes and _has_marks(axes):  # a new Axes clears itself too
+    if axes in axes.figure.axes and has_marks(axes):  # a new Axes clears itself too
         _keep_copy(figure_of(axes))
 
 
 def _keep_copy(figure: Any) -> None:
     from matplotlib._pylab_helpers import Gcf
 
-    if not any(map(_has_marks, figure.axes)):  # raises while the figure is being made
+    if not any(map(has_marks, figure.axes)):  # raises while the figure is being made
         return
     manager, copies = figure.canvas.manager, _copies.setdefault(figure, [])
     was_shown = figure in _shown or manager not in Gcf.get_all_fig_managers()  # showing closes it
@@ -91,7 +91,7 @@ def _keep_copy(figure: Any) -> None:
             figure.canvas.manager = manager
 
 
-def _has_marks(axes: Any) -> bool:
+def has_marks(axes: Any) -> bool:
     return bool(axes.has_data() or axes.artists or axes.child_axes)
 
 
@@ -125,7 +125,7 @@ def figures(namespace: dict[str, Any], name: str, plots: Sequence[str]) -> list[
     if named is not None:
         found.insert(0, named)
     states = (state for figure in found for state in (figure, *_copies.get(figure, [])[::-1]))
-    drawn = [state for state in states if state.images or any(map(_has_marks, state.axes))]
+    drawn = [state for state in states if state.images or any(map(has_marks, state.axes))]
     return drawn[:MAX_CANDIDATES]
 
 
@@ -137,7 +137,7 @@ def describe(figure: Any) -> dict[str, Any]:
 
     if not isinstance(figure, Figure):
         return {"unread": ["a chart that is not a matplotlib figure"]}
-    every = list(_panels(figure.axes))
+    every = list(panels_of(figure.axes))
     visible = [axes for axes in every if axes.get_visible() and figure.get_visible()]
     marks, hidden = [], len(visible) < len(every)
     unread = {"an image"} if figure.images else set()
@@ -158,8 +158,8 @@ def describe(figure: Any) -> dict[str, Any]:
     }
 
 
-def _panels(every: list[Any]) -> Iterator[Any]:
+def panels_of(every: list[Any]) -> Iterator[Any]:
     for axes in every:
         if not hasattr(axes, "_colorbar"):
             yield axes
-            yield from _panels(axes.child_axes)
+            yield from panels_of(axes.child_axes)

@@ -37,6 +37,7 @@ class Panel:
         self.axes = axes
         self.marks: list[Marks] = []
         self.unread: set[str] = set()
+        self.artists: dict[int, Any] = {}  # by source
         self.hidden = False  # whether something was drawn that cannot be seen
         if axes.name != "rectilinear":
             if axes.has_data():
@@ -60,14 +61,14 @@ class Panel:
         for container in axes.containers:
             if hasattr(container, "patches"):
                 in_bars.update(container.patches)
-                self._source += 1
+                self._begin(next(iter(container.patches), None))
                 self._bars(container)
         drawn = {*axes.lines, *axes.collections, *axes.patches, *axes.images, *axes.artists}
         for artist in axes.get_children():
             kind = type(artist).__name__
             if artist not in drawn or artist in in_bars or kind in _DECORATIONS + _FRAMES:
                 continue
-            self._source += 1
+            self._begin(artist)
             if not artist.get_visible():
                 self.hidden = True
             elif isinstance(artist, Line2D):
@@ -80,6 +81,10 @@ class Panel:
                 self._patch(artist)
             else:
                 self.unread.add("an image" if artist in axes.images else "marks of an unusual kind")
+
+    def _begin(self, artist: Any) -> None:
+        self._source += 1
+        self.artists[self._source] = artist
 
     def _shows(self, colours: Iterable[Any]) -> bool:
         """Whether any of these inks differs from the background. The first that does is noted."""
@@ -215,7 +220,7 @@ class Panel:
             palette, which = np.unique(colours, axis=0, return_inverse=True)
             if len(palette) <= _MAX_COLOURS:
                 for number, colour in enumerate(palette):
-                    self._source += 1
+                    self._begin(self.artists[self._source])
                     self._colour = str(colour)
                     if colour[3] > _FAINT:
                         self._add(places[which.ravel() == number], "markers")

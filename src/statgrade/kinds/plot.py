@@ -34,6 +34,11 @@ class Plot:
         # A curve is computed only once the student's grid is known, and then within this.
         self.reenter: Callable[[], AbstractContextManager[Any]] = nullcontext
 
+    def describe(self) -> str:
+        """What it requires, in words for the author."""
+        labels = ["labels on both axes"] if self.labels else []
+        return "; ".join([*(layer.describe() for layer in self.layers), *labels])
+
     def is_in(self, drawing: Drawing, right: "Plot") -> bool:
         """`right` is the reference's plot, which this one may be a mistaken form of."""
         if self is right:
@@ -160,8 +165,8 @@ def _diagnose(name: str, drawing: Drawing, right: Plot) -> Mark:
     shown = [layer for layer in right.layers if layer.is_in(drawing)]
     faulty = [layer for layer in right.layers if not any(layer is other for other in shown)]
     # Marks that are right for one layer must not be taken for a wrong try at another.
-    runs = longest(drawing.runs) if shown else []
-    rest = drawing.without([r for r in runs if any(one.is_in(Drawing([r])) for one in shown)])
+    traces = longest(drawing.traces) if shown else []
+    rest = drawing.without([r for r in traces if any(one.is_in(Drawing([r])) for one in shown)])
     tried = [layer.explain(name, rest) for layer in faulty if layer.could_be_in(rest)]
     mark = next((mark for mark in tried if mark.mistake), None)
     if mark is None and drawing.unread:

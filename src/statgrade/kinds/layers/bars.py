@@ -13,7 +13,7 @@ from statgrade.compare.forms import Floats, FormError
 from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import SLACK, Layer
 from statgrade.kinds.layers.causes import Cause, height_cause
-from statgrade.kinds.layers.drawing import Drawing, Run, longest, sketched
+from statgrade.kinds.layers.drawing import Drawing, Trace, longest, sketched
 
 Words = tuple[str | float, ...]
 _WORD = re.compile(r"(?<![\w.])-?\d*\.?\d+(?:e[-+]?\d+)?|\d+|[^\W\d_]+|[<>≤≥+]")
@@ -51,23 +51,31 @@ class Bars(Layer):
         wanted = np.nan_to_num(self.values())
         slack = SLACK * np.abs(wanted).max()
         fewest = (np.abs(wanted) > slack).sum()
-        runs = [run for run in drawing.runs if len(run.rows) >= fewest and run.style != "guide"]
+        traces = [
+            trace
+            for trace in drawing.traces
+            if len(trace.rows) >= fewest and trace.style != "guide"
+        ]
         if self.labels is None:
-            return any(in_order(run, wanted, slack) for run in runs)
-        return any(by_label(run, wanted, list(self.labels), slack) for run in runs)
+            return any(in_order(trace, wanted, slack) for trace in traces)
+        return any(by_label(trace, wanted, list(self.labels), slack) for trace in traces)
 
     def has_data(self) -> bool:
         return bool(np.isfinite(self.values()).any())
 
+    def describe(self) -> str:
+        order = "from left to right" if self.labels is None else "each at its label"
+        return f"{len(self.values()):,} bars, stems or markers, {order}"
+
     @classmethod
     def could_be_in(cls, drawing: Drawing) -> bool:
-        return any(run.style != "guide" for run in drawing.drawn)  # stems and markers will do
+        return any(trace.style != "guide" for trace in drawing.drawn)  # stems and markers will do
 
     def cause(self, drawing: Drawing) -> Cause | None:
         wanted = np.nan_to_num(self.values())
         slack = SLACK * np.abs(wanted).max()
-        runs = longest([run for run in drawing.runs if run.style != "guide"])
-        for drawn in (run.rows[:, -1] for run in runs):
+        traces = longest([trace for trace in drawing.traces if trace.style != "guide"])
+        for drawn in (trace.rows[:, -1] for trace in traces):
             if _same_heights(
                 np.sort(_visible(drawn, slack)), np.sort(_visible(wanted, slack)), slack
             ):
@@ -100,25 +108,25 @@ def _is_whole(heights: Floats) -> bool:
     return bool((heights == heights.round()).all())
 
 
-def in_order(run: Run, wanted: Floats, slack: float) -> bool:
+def in_order(trace: Trace, wanted: Floats, slack: float) -> bool:
     """Whether it has these heights from left to right, or in the order of its numbered ticks."""
-    heights = run.rows[:, -1]
+    heights = trace.rows[:, -1]
     if _same_heights(heights, wanted, slack):
         return True
-    ticks = [_words(tick) for tick, _ in run.names]
+    ticks = [_words(tick) for tick, _ in trace.names]
     if not ticks or not all(map(_is_number, ticks)):
         return False
     return _same_heights(heights[np.argsort([tick[0] for tick in ticks])], wanted, slack)
 
 
-def by_label(run: Run, wanted: Floats, labels: list[Any], slack: float) -> bool:
+def by_label(trace: Trace, wanted: Floats, labels: list[Any], slack: float) -> bool:
     """A mark that bears one of the labels must have its height. Others take the heights left."""
-    heights, known = run.rows[:, -1], [_words(label) for label in labels]
-    ticks, keys = ([_words(name[side]) for name in run.names] for side in (0, 1))
+    heights, known = trace.rows[:, -1], [_words(label) for label in labels]
+    ticks, keys = ([_words(name[side]) for name in trace.names] for side in (0, 1))
     both = [tick + key for tick, key in zip(ticks, keys, strict=True)]
     readings = [_recognise(names, known) for names in (ticks, keys, both)]
     if not any(ticks) and all(map(_is_number, known)):
-        readings.append(_on_scale(run, np.array([label[0] for label in known], float)))
+        readings.append(_on_scale(trace, np.array([label[0] for label in known], float)))
     owners = max(readings, key=lambda reading: len(set(reading.values())))
     # A bin that holds nothing may lie beside the one that holds a label's values.
     filled = {label for mark, label in owners.items() if abs(heights[mark]) > slack}
@@ -185,13 +193,13 @@ def _resembles(name: Words, label: Words) -> bool:
     )
 
 
-def _on_scale(run: Run, labels: Floats) -> dict[int, int]:
+def _on_scale(trace: Trace, labels: Floats) -> dict[int, int]:
     """On an axis of numbers, a mark bears the label that it stands nearest to."""
     order = np.argsort(labels)
     ordered = labels[order]
     step = np.diff(ordered).min() if len(labels) > 1 else 1.0
     # A bin from k to k + 1 holds k.
-    centres = run.rows[:, :-1].mean(axis=1) - 1e-6 * step
+    centres = trace.rows[:, :-1].mean(axis=1) - 1e-6 * step
     nearest = np.searchsorted((ordered[:-1] + ordered[1:]) / 2, centres)
     close = np.flatnonzero(np.abs(centres - ordered[nearest]) <= step / 2)
     return dict(zip(close.tolist(), order[nearest[close]].tolist(), strict=True))

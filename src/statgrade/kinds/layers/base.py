@@ -18,6 +18,10 @@ class Layer(ABC):
         """Without any, every figure would match."""
 
     @abstractmethod
+    def describe(self) -> str:
+        """What it requires, in a few words for the author."""
+
+    @abstractmethod
     def is_in(self, drawing: Drawing) -> bool:
         """The pass rule."""
 

@@ -11,7 +11,7 @@ from statgrade.compare.forms import Floats
 from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import SLACK, Layer
 from statgrade.kinds.layers.causes import Cause, height_cause, is_like
-from statgrade.kinds.layers.drawing import Drawing, Run, longest, sketched
+from statgrade.kinds.layers.drawing import Drawing, Trace, longest, sketched
 from statgrade.kinds.layers.histogram import counts_behind
 
 _COVERED = 0.7  # of the range
@@ -28,8 +28,8 @@ class Curve(Layer):
 
     def is_in(self, drawing: Drawing) -> bool:
         grid, wanted, height = self._graph()
-        for run in _graphs(drawing):
-            x, y = run.points.T
+        for trace in _graphs(drawing):
+            x, y = trace.points.T
             if x[-1] - x[0] < 0.9 * _COVERED * abs(grid[-1] - grid[0]):
                 continue  # quick, for the many pieces of a curve
             shown = (grid >= x[0]) & (grid <= x[-1])
@@ -37,15 +37,18 @@ class Curve(Layer):
                 continue
             # Between its points, a line may cut the curve's corners.
             cut = 0.25 if len(x) >= _FEWEST else 2 * SLACK
-            joined_up = np.abs(np.interp(grid, x, y) - wanted)[shown] <= cut * height
-            if joined_up.all() and self._passes_through(run.points, height):
+            strays = np.abs(np.interp(grid, x, y) - wanted)[shown] > cut * height
+            if not strays.any() and self._passes_through(trace.points, height):
                 return True
         return False
 
     def _graph(self) -> tuple[Floats, Floats, float]:
         grid: Floats = np.linspace(*self.over, 41, dtype=np.float64)
         wanted = np.asarray(self.function(grid), float)
-        return grid, wanted, float(np.ptp(wanted)) or float(np.abs(wanted).max())
+        known = wanted[np.isfinite(wanted)]  # the function need not be known everywhere
+        if len(known) < len(grid) / 2:
+            return grid, wanted, np.nan
+        return grid, wanted, float(np.ptp(known)) or float(np.abs(known).max())
 
     def _at(self, x: Floats) -> Floats:
         try:
@@ -62,6 +65,9 @@ class Curve(Layer):
     def has_data(self) -> bool:
         return bool(self.over[0] != self.over[1])
 
+    def describe(self) -> str:
+        return f"a curve from x = {self.over[0]:.4g} to {self.over[1]:.4g}"
+
     def is_carried_in(self, drawing: Drawing, right: Layer) -> bool:
         """It may cover its own range, or that of the right curve."""
         ranges = [self.over, right.over] if isinstance(right, Curve) else [self.over]
@@ -71,21 +77,23 @@ class Curve(Layer):
     def could_be_in(cls, drawing: Drawing) -> bool:
         # Bars whose heights come from counts are a histogram.
         graphs = _graphs(drawing)
-        return any(not run.is_bars or counts_behind(run.rows[:, 2]) is None for run in graphs)
+        return any(not trace.is_bars or counts_behind(trace.rows[:, 2]) is None for trace in graphs)
 
     def cause(self, drawing: Drawing) -> Cause | None:
         grid, _, height = self._graph()
         # A guide line or a flat tail lies on many curves, and so shows nothing about this one.
-        runs = [run for run in drawing.series(3) if np.ptp(run.rows[:, 1]) and not run.turned]
-        runs = longest(runs, 6)
-        for x, y in (run.rows.T for run in runs):
+        traces = [
+            trace for trace in drawing.series(3) if np.ptp(trace.rows[:, 1]) and not trace.turned
+        ]
+        traces = longest(traces, 6)
+        for x, y in (trace.rows.T for trace in traces):
             if np.ptp(y) > 5 * SLACK * height and self._passes_through(np.c_[x, y], height):
                 covered = ((grid >= x[0]) & (grid <= x[-1])).mean() >= _COVERED
                 return causes.COARSE if covered else causes.SHORT
-        runs = [run for run in runs if len(run.rows) > _FEWEST]
-        if any(self.is_in(Drawing([run.swapped()])) for run in runs):
+        traces = [trace for trace in traces if len(trace.rows) > _FEWEST]
+        if any(self.is_in(Drawing([trace.swapped()])) for trace in traces):
             return causes.SWAPPED
-        graphs = [_thinned(run.rows) for run in runs]
+        graphs = [_thinned(trace.rows) for trace in traces]
         found = (find(*rows.T) for find in (self._vertical, self._horizontal) for rows in graphs)
         return next(filter(None, found), None)
 
@@ -141,9 +149,9 @@ class Curve(Layer):
         return sketched(np.column_stack([grid, np.asarray(self.function(grid))]), "line")
 
 
-def _graphs(drawing: Drawing) -> Iterator[Run]:
+def _graphs(drawing: Drawing) -> Iterator[Trace]:
     fewest = {"markers": 3, "bars": _FEWEST}
-    return (run for run in drawing.runs if len(run.rows) >= fewest.get(run.style, 2))
+    return (trace for trace in drawing.traces if len(trace.rows) >= fewest.get(trace.style, 2))
 
 
 def _thinned(rows: Floats) -> Floats:

@@ -13,13 +13,13 @@ from statgrade.compare.forms import Floats
 from statgrade.inspection.plain import Other
 
 MAX_STRIDE = 3  # how many series one loop may draw by turns
-_PIECE = 3  # a run of at most this many marks may be one of many calls
+_PIECE = 3  # a trace of at most this many marks may be one of many calls
 _MAX_COLOURS = 12
 _STYLES = ("line", "markers", "steps", "tips", "edge", "guide", "bars")
 
 
 @dataclass(eq=False)
-class Run:
+class Trace:
     """Marks from left to right."""
 
     rows: Floats  # x and y, or left, right and height
@@ -31,7 +31,7 @@ class Run:
     sources: frozenset[tuple[int, int]] = frozenset()  # the artists that drew it
 
     @classmethod
-    def read(cls, marks: Any, panel: int) -> "Run | None":
+    def read(cls, marks: Any, panel: int) -> "Trace | None":
         """Keep what is well formed: the description comes from the student's process."""
         match marks:
             case [np.ndarray() as rows, str(style), bool(turned), int(source), str(colour), names]:
@@ -60,48 +60,48 @@ class Run:
             return self.rows
         return np.column_stack([self.rows[:, :2].mean(axis=1), self.rows[:, 2]])
 
-    def swapped(self) -> "Run":
+    def swapped(self) -> "Trace":
         """The series with x and y exchanged."""
         return replace(self, rows=self.rows[np.argsort(self.rows[:, 1]), ::-1], names=[])
 
 
-def joined(runs: list[Run]) -> Run:
+def joined(traces: list[Trace]) -> Trace:
     """As if one call had drawn them all. Of bars in one place, the first counts."""
-    rows = np.concatenate([run.rows for run in runs])
+    rows = np.concatenate([trace.rows for trace in traces])
     kept = np.argsort(rows[:, 0], kind="stable")
-    if runs[0].is_bars:
+    if traces[0].is_bars:
         kept = np.unique(rows[:, 0].round(9), return_index=True)[1]
-    elif runs[0].style != "markers":  # segments share their ends
+    elif traces[0].style != "markers":  # segments share their ends
         kept = np.unique(rows, axis=0, return_index=True)[1]
     names = []
-    if any(run.names for run in runs):
-        every = [name for run in runs for name in run.names or [("", "")] * len(run.rows)]
+    if any(trace.names for trace in traces):
+        every = [name for trace in traces for name in trace.names or [("", "")] * len(trace.rows)]
         names = [every[i] for i in kept]
-    sources = frozenset(source for run in runs for source in run.sources)
-    return replace(runs[0], rows=rows[kept], names=names, sources=sources)
+    sources = frozenset(source for trace in traces for source in trace.sources)
+    return replace(traces[0], rows=rows[kept], names=names, sources=sources)
 
 
-def _one_by_one(run: Run) -> list[Run]:
+def _one_by_one(trace: Trace) -> list[Trace]:
     """A few markers at one x belong to different series."""
-    if run.style != "markers" or not 1 < len(run.rows) <= _PIECE or np.ptp(run.rows[:, 0]):
-        return [run]
-    rows = range(len(run.rows))
-    return [replace(run, rows=run.rows[i : i + 1], names=run.names[i : i + 1]) for i in rows]
+    if trace.style != "markers" or not 1 < len(trace.rows) <= _PIECE or np.ptp(trace.rows[:, 0]):
+        return [trace]
+    rows = range(len(trace.rows))
+    return [replace(trace, rows=trace.rows[i : i + 1], names=trace.names[i : i + 1]) for i in rows]
 
 
-def _groupings(family: list[Run]) -> Iterator[list[Run]]:
+def _groupings(family: list[Trace]) -> Iterator[list[Trace]]:
     """The ways in which several calls may make up one series."""
     yield family
-    pieces = [run for run in family if len(run.rows) <= _PIECE]
+    pieces = [trace for trace in family if len(trace.rows) <= _PIECE]
     yield pieces
     colours = defaultdict(list)
-    for run in family:
-        colours[run.colour].append(run)
+    for trace in family:
+        colours[trace.colour].append(trace)
     if len(colours) <= _MAX_COLOURS:
         yield from colours.values()
     if len(pieces) > _PIECE:
         # Each series was drawn by a loop of its own, or all were drawn by turns.
-        places = np.array([run.rows[0, 0] for run in pieces])
+        places = np.array([trace.rows[0, 0] for trace in pieces])
         starts = [0, *(np.flatnonzero(np.diff(places) < 0) + 1), len(pieces)]
         if len(starts) <= MAX_STRIDE + 1:
             yield from (pieces[a:b] for a, b in pairwise(starts))
@@ -122,7 +122,7 @@ def _share_places(places: Floats, stride: int) -> bool:
 
 @dataclass(eq=False)
 class Drawing:
-    drawn: list[Run]  # in the order of their calls
+    drawn: list[Trace]  # in the order of their calls
     unlabelled: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # the sorts of mark that could not be read
     hidden: bool = False  # something was drawn that cannot be seen
@@ -141,21 +141,21 @@ class Drawing:
             return [text[:60] for text in listed(parts.get(key))[:5] if isinstance(text, str)]
 
         panels = enumerate(listed(parts.get("panels")))
-        runs = (Run.read(marks, place) for place, panel in panels for marks in listed(panel))
+        traces = (Trace.read(marks, place) for place, panel in panels for marks in listed(panel))
         return cls(
-            [run for run in runs if run is not None],
+            [trace for trace in traces if trace is not None],
             [axis for axis in "xy" if axis in texts("unlabelled")],
             texts("unread"),
             parts.get("hidden") is True,
         )
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def traces(self) -> list[Trace]:
         """What a reader may take for one series: each call's marks, and like marks together."""
-        families: dict[tuple[int, str, bool], list[Run]] = defaultdict(list)
-        for run in self.drawn:
-            if run.style != "guide":
-                families[run.panel, run.style, run.turned] += _one_by_one(run)
+        families: dict[tuple[int, str, bool], list[Trace]] = defaultdict(list)
+        for trace in self.drawn:
+            if trace.style != "guide":
+                families[trace.panel, trace.style, trace.turned] += _one_by_one(trace)
         groups = {
             tuple(group): None
             for family in families.values()
@@ -164,19 +164,21 @@ class Drawing:
         }
         return [*self.drawn, *(joined(list(group)) for group in groups)]
 
-    def series(self, fewest: int = 1) -> list[Run]:
-        """The runs of x and y that have at least so many marks."""
-        return [run for run in self.runs if not run.is_bars and len(run.rows) >= fewest]
+    def series(self, fewest: int = 1) -> list[Trace]:
+        """The traces of x and y that have at least so many marks."""
+        return [trace for trace in self.traces if not trace.is_bars and len(trace.rows) >= fewest]
 
-    def without(self, runs: list[Run]) -> "Drawing":
+    def without(self, traces: list[Trace]) -> "Drawing":
         """The rest of the figure, once the artists that drew these are taken away."""
-        gone = {source for run in runs for source in run.sources}
-        return replace(self, drawn=[run for run in self.drawn if gone.isdisjoint(run.sources)])
+        gone = {source for trace in traces for source in trace.sources}
+        return replace(
+            self, drawn=[trace for trace in self.drawn if gone.isdisjoint(trace.sources)]
+        )
 
 
-def longest(runs: list[Run], most: int = 12) -> list[Run]:
-    """A bound on dear work: the longest runs are the likeliest to be the answer."""
-    return sorted(runs, key=lambda run: -len(run.rows))[:most]
+def longest(traces: list[Trace], most: int = 12) -> list[Trace]:
+    """A bound on dear work: the longest traces are the likeliest to be the answer."""
+    return sorted(traces, key=lambda trace: -len(trace.rows))[:most]
 
 
 def sketched(rows: Any, style: str, names: list[list[str]] | None = None) -> tuple[Any, ...]:

@@ -11,7 +11,7 @@ from statgrade.compare.forms import Floats
 from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import Layer
 from statgrade.kinds.layers.causes import Cause
-from statgrade.kinds.layers.drawing import Drawing, Run, longest, sketched
+from statgrade.kinds.layers.drawing import Drawing, Trace, longest, sketched
 
 Bins = tuple[Floats, Floats]  # edges and heights
 _FEWEST = 3
@@ -32,22 +32,28 @@ class Histogram(Layer):
 
     def is_in(self, drawing: Drawing) -> bool:
         data = self.values()
-        runs = (run for run in _runs(drawing) if len(run.rows) >= _FEWEST)
-        return any(_fits(data, *bins, self.density) for run in runs for bins in _readings(run))
+        traces = (trace for trace in _traces(drawing) if len(trace.rows) >= _FEWEST)
+        return any(
+            _fits(data, *bins, self.density) for trace in traces for bins in _readings(trace)
+        )
 
     def has_data(self) -> bool:
         return len(self.values()) > 0
 
+    def describe(self) -> str:
+        scale = {True: ", as a density", False: ", as counts", None: ""}[self.density]
+        return f"a histogram of {len(self.values()):,} values{scale}"
+
     @classmethod
     def could_be_in(cls, drawing: Drawing) -> bool:
-        return any(map(_looks_binned, _runs(drawing)))
+        return any(map(_looks_binned, _traces(drawing)))
 
     def cause(self, drawing: Drawing) -> Cause | None:
         if Histogram(self.data).is_in(drawing):
             return causes.NOT_DENSITY if self.density else causes.NOT_COUNTS
         data = self.values()
-        for run in longest(list(filter(_looks_binned, _runs(drawing)))):
-            found = (_slip(data, *bins) for bins in _readings(run))
+        for trace in longest(list(filter(_looks_binned, _traces(drawing)))):
+            found = (_slip(data, *bins) for bins in _readings(trace))
             if cause := next(filter(None, found), None):
                 return cause
         return None
@@ -57,11 +63,13 @@ class Histogram(Layer):
         return sketched(np.column_stack([edges[:-1], edges[1:], heights]), "bars")
 
 
-def _runs(drawing: Drawing) -> list[Run]:
+def _traces(drawing: Drawing) -> list[Trace]:
     """A histogram may lie sideways, though nothing in a bare line says that it does."""
-    others = longest([run for run in drawing.series(_FEWEST) if run.style != "steps"], 40)
-    swapped = [run.swapped() for run in others if run.style == "line"]
-    return [run for run in drawing.runs if run.style in ("bars", "steps")] + others + swapped
+    others = longest([trace for trace in drawing.series(_FEWEST) if trace.style != "steps"], 40)
+    swapped = [trace.swapped() for trace in others if trace.style == "line"]
+    return (
+        [trace for trace in drawing.traces if trace.style in ("bars", "steps")] + others + swapped
+    )
 
 
 def _counted(data: Floats, edges: Floats) -> tuple[Any, Any]:
@@ -89,11 +97,11 @@ def _fits(
     return False
 
 
-def _readings(run: Run) -> Iterator[Bins]:
+def _readings(trace: Trace) -> Iterator[Bins]:
     """The bins that these marks may stand for."""
-    places, heights = run.points.T
-    if run.is_bars:
-        edges = np.append(run.rows[:, 0], run.rows[-1, 1])
+    places, heights = trace.points.T
+    if trace.is_bars:
+        edges = np.append(trace.rows[:, 0], trace.rows[-1, 1])
         yield edges, heights
         if len(edges) > 3:  # steps through the middles of bins stop half a bin short
             ends = 2 * edges[[0, -1]] - edges[[1, -2]]
@@ -101,7 +109,7 @@ def _readings(run: Run) -> Iterator[Bins]:
     gaps = np.diff(places)
     if not len(gaps) or gaps.min() <= 0:
         return
-    if not run.is_bars:  # a height at each edge, of which the first or the last is padding
+    if not trace.is_bars:  # a height at each edge, of which the first or the last is padding
         yield places, heights[:-1]
         yield places, heights[1:]
     slots = (places - places[0]) / gaps.min()
@@ -112,8 +120,8 @@ def _readings(run: Run) -> Iterator[Bins]:
     # A mark may be narrower than its bin, and stand in its middle or at either edge.
     step = float(np.median(np.diff(places)))
     shifts = [step / 2, 0.0, step]
-    if run.is_bars:
-        width = run.rows[0, 1] - run.rows[0, 0]
+    if trace.is_bars:
+        width = trace.rows[0, 1] - trace.rows[0, 0]
         shifts.append(width / 2)
         for groups in (n for n in (2, 3, 4) if n * width <= 1.001 * step):  # side by side
             shifts += [(step - groups * width) / 2 + (i + 0.5) * width for i in range(groups)]
@@ -121,11 +129,11 @@ def _readings(run: Run) -> Iterator[Bins]:
         yield np.append(places, places[-1] + step) - shift, heights
 
 
-def _looks_binned(run: Run) -> bool:
+def _looks_binned(trace: Trace) -> bool:
     """Bars and steps do, and so do other marks whose heights are in the ratio of counts."""
-    if run.style in ("bars", "steps"):
+    if trace.style in ("bars", "steps"):
         return True
-    x, heights = run.rows.T
+    x, heights = trace.rows.T
     if len(x) < _FEWEST or not np.allclose(np.diff(x), x[1] - x[0]):
         return False
     return (

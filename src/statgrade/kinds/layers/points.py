@@ -33,7 +33,7 @@ class Points(Layer):
         return np.column_stack([pairs.real, pairs.imag])
 
     def is_in(self, drawing: Drawing) -> bool:
-        series = [run.points for run in drawing.drawn if not run.turned]
+        series = [trace.points for trace in drawing.drawn if not trace.turned]
         if not series:
             return False
         wanted = self.distinct()
@@ -49,6 +49,9 @@ class Points(Layer):
     def has_data(self) -> bool:
         return len(self.rows()) > 0
 
+    def describe(self) -> str:
+        return f"{len(self.rows()):,} points"
+
     def is_carried_in(self, drawing: Drawing, right: Layer) -> bool:
         """Not if many points have become so few that a guide line would pass for them."""
         collapsed = isinstance(right, Points) and len(self.distinct()) <= 2 < len(right.distinct())
@@ -56,17 +59,17 @@ class Points(Layer):
 
     @classmethod
     def could_be_in(cls, drawing: Drawing) -> bool:
-        return any(run.style != "guide" for run in drawing.drawn)
+        return any(trace.style != "guide" for trace in drawing.drawn)
 
     def cause(self, drawing: Drawing) -> Cause | None:
         if Points(self.y, self.x).is_in(drawing):
             return causes.SWAPPED
         right = self.rows()
-        for run in longest([run for run in drawing.series(3) if not run.turned]):
-            if len(run.rows) == len(right) and (cause := _slip(run.rows, right)):
+        for trace in longest([trace for trace in drawing.series(3) if not trace.turned]):
+            if len(trace.rows) == len(right) and (cause := _slip(trace.rows, right)):
                 return cause
-            is_part = len(run.rows) < len(right) and np.ptp(run.rows, axis=0).all()
-            if is_part and _is_near(right, run.rows, _slack(right) / 5).all():
+            is_part = len(trace.rows) < len(right) and np.ptp(trace.rows, axis=0).all()
+            if is_part and _is_near(right, trace.rows, _slack(right) / 5).all():
                 return causes.PART
         return None
 
