@@ -138,7 +138,7 @@ class Marking:
         given: dict[str, OwnCode] = {}
         for name, mark in self.marks.items():
             # Two readings with the same code behind them are asked about once.
-            codes = {tuple(code.behind): code for code in reversed(self._codes(name)) if code.roots}
+            codes = {code.identity: code for code in reversed(self._codes(name)) if code.roots}
             used = [
                 n for n, earlier in given.items() if any(c.uses(earlier) for c in codes.values())
             ]

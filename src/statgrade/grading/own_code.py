@@ -49,6 +49,14 @@ class OwnCode:
         return self.trace.behind([], self.roots)
 
     @cached_property
+    def identity(self) -> frozenset[Step | str]:
+        """The same for readings with the same code behind them, though an import is repeated."""
+        return frozenset(
+            step.statement.source if _is_import(step) and not step.fault else step
+            for step in self.behind
+        )
+
+    @cached_property
     def names(self) -> set[str]:
         """Every variable that it builds on, directly or not, defined or not."""
         return {name for step in self.behind for name in step.reads}
