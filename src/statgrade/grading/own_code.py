@@ -80,6 +80,12 @@ class OwnCode:
         own = [step for step in self.roots if self.name in step.statement.binds]
         return own[-1].cell if own else self.name
 
+    @cached_property
+    def read_beside(self) -> set[str]:
+        """The variables that the other statements of its cell read, as `print` may."""
+        beside = (s for s in self.trace.steps if s.cell == self.cell and s not in self.behind)
+        return {name for step in beside if not step.is_provided for name in step.reads}
+
     def uses(self, other: "OwnCode") -> bool:
         """Whether it builds on that answer, under its own name or as `b` in `slope = b = ...`."""
         return not self.names.isdisjoint(other.aliases)

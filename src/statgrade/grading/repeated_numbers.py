@@ -16,6 +16,8 @@ def is_repeated(
     """Whether a value is merely a given, an earlier answer or a constant."""
     if code.has_data and _retypes_one(code, earlier.values()):
         return False  # it applies a copy of a wrong answer to the data, and so is no stub
+    if any(not earlier[name].exact for name in code.read_beside & earlier.keys()):
+        return False  # its cell works on a wrong answer, and it may be a copy of that output
     others = [*given.values(), *(mark.carry for mark in earlier.values())]
     single = (other for other in others if isinstance(other, int | float))
     return is_extreme(value) or any(matches(value, float(n), Form()) for n in single)

@@ -197,7 +197,7 @@ class Session:
 
         def define(name: str) -> bool:
             fault = runner.trace.cause_of([name])
-            if fault and not fault.blank and name not in job.answers:
+            if fault and name not in fault.blank and name not in job.answers:
                 return False  # its own statement failed, and a later cell only reuses the name
             waiting = (cell for cell in (*self._cells, *self._spare) if cell not in done)
             if (source := next((cell for cell in waiting if cell.binds(name)), None)) is None:
