@@ -54,7 +54,7 @@ def audit_answer(key: AnswerKey, question: AnyQuestion, variant: str, found: Aud
             _unfair(found, code, f"in {variant}", advice)
     for mistake in question.mistakes:
         mark = mark_of(key, question, mistake.code)
-        if not question.kind.is_computed and mark.credit == 1:
+        if question.kind.offered() and mark.credit == 1:
             continue  # every option may have a hint, and in each variant one of them is right
         hinted = mistake.hint in mark.message
         found.rates.append(

@@ -15,8 +15,11 @@ from statgrade.author.types import (
     Probability,
 )
 from statgrade.author.variations import nearby, some_rows
+from statgrade.kinds.formula import Formula
 from statgrade.kinds.layers import Bars, Curve, Histogram, Points
 from statgrade.kinds.plot import Plot
+from statgrade.kinds.tested import Meets, Tested
+from statgrade.kinds.text import Text
 
 __all__ = [
     "Activity",
@@ -26,15 +29,19 @@ __all__ = [
     "Curve",
     "Distribution",
     "Drawn",
+    "Formula",
     "Generator",
     "Histogram",
     "Inputs",
     "Interval",
+    "Meets",
     "Plot",
     "Points",
     "Positive",
     "Probabilities",
     "Probability",
+    "Tested",
+    "Text",
     "nearby",
     "some_rows",
 ]

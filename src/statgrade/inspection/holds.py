@@ -4,7 +4,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 Cause = Literal[
-    "package", "version", "file", "network", "program", "time", "differs", "plot", "shared"
+    "package",
+    "version",
+    "file",
+    "network",
+    "program",
+    "time",
+    "differs",
+    "plot",
+    "shared",
+    "test",
+    "formula",
+    "wording",
 ]
 
 # For each cause: what completes "12 answers ...", and what staff can do about it.
@@ -18,6 +29,9 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     "differs": ("ran for the student, but fail here", "look at the error, and give a score"),
     "plot": ("have marks that cannot be read", "look at the picture, and give a score"),
     "shared": ("may be wrong only through the mistake in `{}`", "read the code, and give a score"),
+    "test": ("stopped the question's test with {}", "mend the test, or give a score"),
+    "formula": ("have notation that cannot be read", "read the formula, and give a score"),
+    "wording": ("have a wording that was not foreseen", "give a score, or accept the wording"),
 }
 _SINGULAR = {"need ": "needs ", "download ": "downloads ", "have ": "has ", "fail ": "fails "}
 
