@@ -166,11 +166,3 @@ def is_extreme(value: Any) -> bool:
         return False
     alike = entries.size > 1 and len(np.unique(entries)) == 1
     return alike or bool(2 * np.isin(entries, (0, 1)).sum() > entries.size)
-
-
-def is_whole(value: Any) -> bool:
-    """Whether it is all whole numbers, which unlike methods can agree on by chance."""
-    try:
-        return bool(np.all(numbers(value) % 1 == 0))
-    except FormError:
-        return False

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from statgrade.author.questions import parameters
-from statgrade.compare.equality import is_extreme, is_whole
+from statgrade.compare.equality import is_extreme
 from statgrade.compare.marks import Mark
 from statgrade.grading.best_reading import best_mark
 from statgrade.grading.experiment import Evidence, Experiment
@@ -125,13 +125,13 @@ class Marking:
         return marks
 
     def _fits_by_chance(self, name: str, evidence: Evidence) -> bool:
-        """Whether a known mistake gives the same whole numbers, but not from the same data."""
+        """Whether a known mistake gives the same value, but not from the same variables."""
         question, mark = self.key.questions[name], self.marks[name]
-        if not (question.is_calculated and is_whole(mark.carry)):
+        if not question.is_calculated:
             return False
         known = (m.code for m in question.mistakes if m.name == mark.mistake)
         explained = parameters(next(known, question.reference))
-        return bool(evidence.dropped.intersection(self.key.given).difference(explained))
+        return bool(evidence.dropped & {*self.key.given, *self.marks} - {*explained})
 
     def _experiment(self) -> dict[str, Evidence]:
         asked: dict[str, list[OwnCode]] = {}
