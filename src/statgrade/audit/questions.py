@@ -16,6 +16,7 @@ from statgrade.compare.equality import round_to
 from statgrade.compare.forms import FormError
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.key.answer_key import AnswerKey
+from statgrade.key.edited_references import slips_of
 
 _SLOW_SECONDS = 2.0
 _SECONDS_PER_STEP = 5e-6  # a beginner's loop, per random number or per entry of an input
@@ -33,7 +34,9 @@ def audit_question(keys: dict[str, AnswerKey], name: str, trials: int) -> AuditF
         else:
             for variant, each in keys.items():
                 audit_answer(each, question, variant, found)
-        if question.is_code or question.is_calculated:
+        if question.kind.is_drawn:
+            _audit_slips(keys, question, found)
+        elif question.is_code or question.is_calculated:
             _audit_mutants(keys, question, found)
     return found
 
@@ -52,6 +55,8 @@ def audit_answer(key: AnswerKey, question: AnyQuestion, variant: str, found: Aud
         if (mark := mark_of(key, question, code)).credit < 1:
             advice = f"{mark.message} Mend it, declare a tolerance, or make it an `also_accept`."
             _unfair(found, code, f"in {variant}", advice)
+    if not (question.kind.is_computed or question.accepted) and _has_rivals(key, question):
+        found.warnings.append(f"in {variant}, chance decides it, so more than one option passes")
     for mistake in question.mistakes:
         mark = mark_of(key, question, mistake.code)
         if question.kind.offered() and mark.credit == 1:
@@ -72,7 +77,25 @@ def audit_answer(key: AnswerKey, question: AnyQuestion, variant: str, found: Aud
             found.warnings.append(f"in {variant}, {mistake.name} rounds to the right value")
 
 
+def _has_rivals(key: AnswerKey, question: AnyQuestion) -> bool:
+    cases = key.cases(question, {})
+    return not all(question.kind.accepts(one.expected, cases.right, cases) for one in cases.fair())
+
+
+def _audit_slips(keys: dict[str, AnswerKey], question: AnyQuestion, found: AuditFindings) -> None:
+    """For a random value. Most mutants would hide in its noise, so the usual slips are tried."""
+    for variant, key in keys.items():
+        passed = (s for s in slips_of(question) if mark_of(key, question, s.code).credit == 1)
+        for name in dict.fromkeys(slip.name for slip in passed):
+            found.warnings.append(
+                f"in {variant}, the slip {name} changes it too little to be told from chance. "
+                "Ask for more repetitions, or choose other data"
+            )
+
+
 def _rounds_to_right(key: AnswerKey, question: AnyQuestion, mistake: Mistake) -> bool:
+    if question.kind.is_drawn:
+        return False
     try:
         rounded = round_to(key.run(question, mistake.code, {}), 3)
     except (FormError, ValueError):

@@ -18,6 +18,7 @@ from statgrade.author.variations import nearby, some_rows
 from statgrade.kinds.formula import Formula
 from statgrade.kinds.layers import Bars, Curve, Histogram, Points
 from statgrade.kinds.plot import Plot
+from statgrade.kinds.random_value import RandomValue
 from statgrade.kinds.tested import Meets, Tested
 from statgrade.kinds.text import Text
 
@@ -40,6 +41,7 @@ __all__ = [
     "Positive",
     "Probabilities",
     "Probability",
+    "RandomValue",
     "Tested",
     "Text",
     "nearby",

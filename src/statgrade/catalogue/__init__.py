@@ -14,6 +14,7 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
     loops,
     parts,
     preparation,
+    resampling,
     spelling,
     spread,
     summaries,

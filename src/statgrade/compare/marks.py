@@ -50,6 +50,7 @@ class Cases:
     noise: float = 0.0  # if the right number is zero but for rounding error, that error's size
     given: Collection[float] = ()  # numbers that are exact where a student types them
     brief: bool = False  # nobody will read the message, so it needs no example
+    judged: dict[str, "Mark"] = field(default_factory=dict, init=False)  # for a slow kind's use
 
     @property
     def secret(self) -> bool:

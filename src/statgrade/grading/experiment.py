@@ -17,6 +17,7 @@ given, or for one before that. Such a question waits for another run.
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 from statgrade.catalogue import Edit, Scope
@@ -209,10 +210,13 @@ class Experiment:
             by_edit = other in self.by_edit and self._affects(other, name)
             return by_edit or code.uses(self.given[other])
 
-        answers = ChildAnswers(ask, name, question.kind.reads, False, code.sources)
+        drawn = [n for n in self.key.drawn_again_with(name) if self.marks[n].credit == 1]
+        sources = partial(code.sources_through, drawn)
+        answers = ChildAnswers(ask, name, question.kind.reads, False, sources)
         found = Evidence(code, [n for n in self.order if n in made_right and is_behind(n)])
         is_fatal = doing in runner.budget.fatal
-        if found.built_on and not is_fatal:
+        # Another draw of a right random answer would only repeat the first judgement.
+        if set(found.built_on).difference(drawn) and not is_fatal:
             cases = replace(self.key.cases(question, {}), brief=True)
             found.mark = question.kind.judge(name, answers, cases)
         self.pending.discard(event)  # if an edit ends the child, no other is tried

@@ -4,7 +4,7 @@ import pickle
 from collections import defaultdict
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from statgrade.collect.notebook import Notebook
 from statgrade.errors import StoppedError
@@ -79,7 +79,8 @@ class NotebookRun(ExitStack):
         for at_check in moments:
             code = OwnCode(session.trace, name, at_check, name in self.job.plots, self.job.answers)
             reads = self.key.questions[name].kind.reads
-            reading = ChildAnswers(session.ask, name, reads, at_check, code.sources)
+            sources = partial(code.sources_through, self.key.drawn_again_with(name))
+            reading = ChildAnswers(session.ask, name, reads, at_check, sources)
             readings.append((reading.look(), code))
 
     def picture(self, name: str, reading: ChildAnswers | None = None) -> bytes | None:

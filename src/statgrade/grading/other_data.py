@@ -28,7 +28,7 @@ def check_on_other_data(
     read = {name for step in code.steps for name in step.reads} - {question.name}
     starts = read & {*key.given, *(n for n, q in key.questions.items() if not q.is_code)}
     data = [name for name in names if _has_rows(key.given.get(name))]
-    if not question.is_calculated or not data or starts != set(names):
+    if not question.is_calculated or question.kind.is_drawn or not data or starts != set(names):
         return lambda sources: True
 
     def holds(sources: Sequence[str]) -> bool:

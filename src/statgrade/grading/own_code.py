@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Hashable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -113,6 +113,11 @@ class OwnCode:
         sources = [step.statement.source for step in self.steps]
         too_long = len(sources) > _MAX_STATEMENTS or any(len(s) > MAX_SOURCE for s in sources)
         return [] if too_long or any(s.statement.broken for s in self.steps) else sources
+
+    def sources_through(self, others: Collection[str]) -> list[str]:
+        """Its own statements, with those of these earlier answers as far as it builds on them."""
+        answers = [name for name in self.answers if name not in others]
+        return (replace(self, answers=answers) if others else self).sources()
 
     @cached_property
     def is_typed(self) -> bool:

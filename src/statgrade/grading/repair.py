@@ -19,6 +19,7 @@ from statgrade.sandbox.reading import ChildAnswers
 MAX_EDITS = 500
 _MAX_BY_CHANCE = 80  # for a count or a distribution, which the less likely edits may hit by chance
 _NEAR = 0.003
+_FOR_DRAWN = 3.0  # seconds
 _Fit = Enum("_Fit", "WRONG NEAR EXACT")
 
 
@@ -38,11 +39,13 @@ def find_repair(
     name, question, sources = code.name, key.questions[code.name], code.sources()
     kind, cases = question.kind, key.cases(question, {})
     first, holds_elsewhere = cases.first_input(), check_on_other_data(key, question, code, answers)
-    by_chance = kind.is_random or isinstance(cases.right, int) or kind.form.within
+    by_chance = kind.is_random or kind.is_drawn or isinstance(cases.right, int) or kind.form.within
     started = clock()
 
     def fit(edited: Sequence[str], limit: float) -> _Fit:
         tried, found = answers.edited(edited, limit), _Fit.EXACT
+        if kind.is_drawn:
+            return found if kind.passes(name, tried, cases) else _Fit.WRONG
         # Most edits fail on the first input, and are spared the rest.
         for some in [first, cases] if first else [cases]:
             result = kind.observe(name, tried, some)
@@ -63,6 +66,8 @@ def find_repair(
     if (unedited := fit(sources, 5 * seconds)) is _Fit.EXACT:
         return None, False  # it is running these again, and no edit, that makes the difference
     limit = 0.03 + 3 * max(1, len(cases.inputs)) * (clock() - started)
+    if kind.is_drawn:  # each try is a whole simulation, and the usual time would allow hardly one
+        seconds = max(seconds, min(_FOR_DRAWN, 30 * (clock() - started)))
     scope, started = _with_ingredients(scope, key, question), clock()  # slow code gets a try too
     own = (edit for edit in edits(sources, scope) if not code.steps[edit.statement].is_provided)
     found: Iterable[Edit] = islice(own, _MAX_BY_CHANCE if by_chance else MAX_EDITS)

@@ -16,6 +16,7 @@ Cause = Literal[
     "test",
     "formula",
     "wording",
+    "chance",
 ]
 
 # For each cause: what completes "12 answers ...", and what staff can do about it.
@@ -28,6 +29,7 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     "time": ("ran for the student, but not within the limits here", "try a longer --timeout"),
     "differs": ("ran for the student, but fail here", "look at the error, and give a score"),
     "plot": ("have marks that cannot be read", "look at the picture, and give a score"),
+    "chance": ("may be right, if drawn with few repetitions", "read the code, and give a score"),
     "shared": ("may be wrong only through the mistake in `{}`", "read the code, and give a score"),
     "test": ("stopped the question's test with {}", "mend the test, or give a score"),
     "formula": ("have notation that cannot be read", "read the formula, and give a score"),

@@ -1,7 +1,7 @@
 """The answer key of one variant: the right result of each question, and the other known ones."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
 from math import isfinite
 from types import FunctionType
@@ -12,12 +12,14 @@ import numpy as np
 
 from statgrade.author.activity import Activity
 from statgrade.author.questions import AnyQuestion, Code, parameters, standing_in, where
+from statgrade.compare.draws import PILOT, Draws
 from statgrade.compare.forms import FormError
 from statgrade.compare.marks import FALSE_FAILURE, Cases, Expectation, Mark
 from statgrade.errors import GraderError
 from statgrade.inspection.answers import Arguments
+from statgrade.inspection.plain import normalise
 from statgrade.key.carrying import StandIns, carried_and_mistaken, catalogue_slips
-from statgrade.key.dependencies import Graph
+from statgrade.key.dependencies import Graph, reads_rng
 from statgrade.key.inputs import Purpose, derive_seed, hidden_inputs, public_inputs, tag
 from statgrade.key.noise import rounding_noise
 from statgrade.kinds.base import Context
@@ -60,6 +62,7 @@ class AnswerKey:
         self._inputs: dict[tuple[str, Purpose], list[Arguments]] = {}
         self._expected: dict[tuple[str, Purpose], Any] = {}
         self._noise: dict[str, float] = {}
+        self._drawn: OrderedDict[Any, Any] = OrderedDict()  # the memo of what rests on chance
         self.slips: dict[tuple[str, Purpose], Iterable[Expectation]] = {}  # as far as computed
         self.packed: dict[str, bytes] = {}  # see key/packing.py
 
@@ -69,7 +72,7 @@ class AnswerKey:
             return self
         other = copy(self)
         other.shared, other._inputs, other._expected = SharedKey(self.activity, seed), {}, {}
-        other.slips = {}
+        other.slips, other._drawn = {}, OrderedDict()
         return other
 
     def prepare(self) -> None:
@@ -96,6 +99,11 @@ class AnswerKey:
     def is_guessable(self, name: str) -> bool:
         return self.questions[name].kind.is_guessable(self.expected(name))
 
+    def drawn_again_with(self, name: str) -> list[str]:
+        """The earlier answers whose code is run too, when a random value's is under a new seed."""
+        drawn = self.graph.drawn_behind(name) if self.questions[name].kind.is_drawn else []
+        return [other for other in drawn if other in self.questions]
+
     def numbers(self) -> dict[str, float]:
         """The answers that are single numbers, other than counts."""
         values = {name: self.expected(name) for name in self.questions}
@@ -119,9 +127,13 @@ class AnswerKey:
         def accepted() -> Iterator[Expectation]:
             for code in question.accepted:
                 yield Expectation(self.run(question, code, {}, purpose))
+            # A choice may go either way by chance, and the student saw other draws than we do.
+            if not question.kind.is_computed and self.graph.drawn_behind(question.name):
+                for draw in range(1, PILOT):
+                    yield Expectation(self.run(question, question.reference, {}, purpose, draw))
 
         secret = purpose == "hidden" and question.is_code
-        random = sum(other.kind.is_random for other in self.questions.values())
+        random = sum(q.kind.is_random or q.kind.is_drawn for q in self.questions.values())
         return Cases(
             self.expected(question.name, purpose),
             self.inputs(question, purpose),
@@ -144,49 +156,93 @@ class AnswerKey:
         return self._noise[question.name]
 
     def run(
-        self, question: AnyQuestion, code: Code, stand_ins: StandIns, purpose: Purpose = "hidden"
+        self,
+        question: AnyQuestion,
+        code: Code,
+        stand_ins: StandIns,
+        purpose: Purpose = "hidden",
+        draw: int = 0,
     ) -> Any:
-        """What is expected of `code`, with `stand_ins` in the place of earlier answers."""
-        return self._remembered(question.kind.expect, question, code, stand_ins, purpose)
+        """What is expected of `code`, with `stand_ins` in the place of earlier answers.
 
-    def example(self, question: AnyQuestion, code: Code, stand_ins: StandIns) -> Any:
+        `draw` says which of their draws the other earlier answers take, if they are random.
+        """
+        return self._remembered(question.kind.expect, question, code, stand_ins, purpose, draw)
+
+    def example(self, question: AnyQuestion, code: Code, stand_ins: StandIns, draw: int = 0) -> Any:
         """The object that `code` makes, such as a fitted model. Copy it before any use."""
-        return self._remembered(question.kind.example, question, code, stand_ins, "hidden")
+        return self._remembered(question.kind.example, question, code, stand_ins, "hidden", draw)
 
     def _remembered(
-        self, how: How, question: AnyQuestion, code: Code, stand_ins: StandIns, purpose: Purpose
+        self,
+        how: How,
+        question: AnyQuestion,
+        code: Code,
+        stand_ins: StandIns,
+        purpose: Purpose,
+        draw: int,
     ) -> Any:
+        by_chance = question.kind.is_drawn or bool(self.graph.drawn_behind(question.name))
+        draw = draw if by_chance else 0
         if not all(isinstance(item, float | FunctionType) for item in stand_ins.values()):
-            return self._compute(how, question, code, stand_ins, purpose)
-        memo = self.shared.memo
+            return self._compute(how, question, code, stand_ins, purpose, draw)
+        memo = self._drawn if by_chance else self.shared.memo
         # Variants share their inputs, so one run of a function serves them all.
         scope = tuple(map(id, self.inputs(question, purpose))) if question.is_code else self._scope
-        label = (how.__name__, question.name, code, scope, purpose, frozenset(stand_ins.items()))
+        items = frozenset(stand_ins.items())
+        label = (how.__name__, question.name, code, scope, purpose, items, draw)
         if (result := memo.get(label)) is None:
-            result = memo[label] = self._compute(how, question, code, stand_ins, purpose)
+            result = memo[label] = self._compute(how, question, code, stand_ins, purpose, draw)
             if len(memo) > _REMEMBERED:
                 memo.popitem(last=False)
         return result
 
     def _compute(
-        self, how: How, question: AnyQuestion, code: Code, stand_ins: StandIns, purpose: Purpose
+        self,
+        how: How,
+        question: AnyQuestion,
+        code: Code,
+        stand_ins: StandIns,
+        purpose: Purpose,
+        draw: int,
     ) -> Any:
         functions = {n: item for n, item in stand_ins.items() if self.graph.questions[n].is_code}
         seed = self.shared.seed if purpose == "hidden" else "public"
         with standing_in(functions), np.errstate(all="ignore"), catch_warnings():
             simplefilter("ignore")
             context = Context(
-                [] if question.is_code else self.arguments(code, stand_ins),
+                [] if question.is_code else self.arguments(code, stand_ins, draw, question.name),
                 self.inputs(question, purpose),
                 lambda: np.random.default_rng(derive_seed(seed, question.name, "reference")),
                 lambda: standing_in(functions),
+                lambda: self._draws(question, code, stand_ins, context.arguments),
             )
             return how(code, context)
 
-    def arguments(self, code: Code, stand_ins: StandIns) -> list[Any]:
-        return [self._argument(name, stand_ins) for name in parameters(code)]
+    def _draws(
+        self, question: AnyQuestion, code: Code, stand_ins: StandIns, arguments: Sequence[Any]
+    ) -> Draws:
+        draws = Draws(
+            lambda draw: normalise(self.example(question, code, stand_ins, draw)),
+            reads_rng(code),
+            self.graph.drawn_behind(question.name),
+            {len(data) for data in arguments if getattr(data, "ndim", 0)},
+        )
+        draws.values(1)  # code that fails does so now, where its caller expects it
+        return draws
 
-    def _argument(self, name: str, stand_ins: StandIns) -> Any:
+    def arguments(
+        self, code: Code, stand_ins: StandIns, draw: int = 0, asker: str = ""
+    ) -> list[Any]:
+        """A random value's `rng` is seeded for `asker`, its question, and for the `draw`."""
+        return [
+            np.random.default_rng(derive_seed(self.shared.seed, asker, "draw", draw))
+            if name == "rng"
+            else self._argument(name, stand_ins, draw)
+            for name in parameters(code)
+        ]
+
+    def _argument(self, name: str, stand_ins: StandIns, draw: int) -> Any:
         if name in self.given:
             return deepcopy(self.given[name])
         earlier = self.graph.questions[name]
@@ -196,4 +252,4 @@ class AnswerKey:
             value = stand_ins[name]
             return np.float64(value) if isinstance(value, float) else deepcopy(value)
         relevant = {n: stand_ins[n] for n in self.graph.needs(name) if n in stand_ins}
-        return deepcopy(self.example(earlier, earlier.reference, relevant))
+        return deepcopy(self.example(earlier, earlier.reference, relevant, draw))

@@ -10,6 +10,7 @@ from itertools import combinations, islice, product, tee
 from typing import TYPE_CHECKING, Any
 
 from statgrade.author.questions import AnyQuestion, Code
+from statgrade.compare.draws import Draws
 from statgrade.compare.equality import is_extreme, round_to
 from statgrade.compare.marks import Expectation, Mark
 from statgrade.inspection.editing import TimeLimit, time_limit
@@ -57,7 +58,9 @@ def _catalogue_slips(
     key: "AnswerKey", question: AnyQuestion, purpose: Purpose
 ) -> Iterator[Expectation]:
     used = key.graph.uses(question, question.reference) if purpose == "hidden" else set()
-    seen = {tag(key.expected(question.name, purpose))}
+    seen = {_tag(key.expected(question.name, purpose))}
+    if question.kind.is_drawn:  # each slip in an earlier plain answer would cost a simulation
+        used = {name for name in used if key.questions[name].kind.is_drawn}
     for name in (question.name, *(name for name in key.questions if name in used)):
         for slip in slips_of(key.questions[name])[
             : None if name == question.name else _MAX_INHERITED
@@ -72,9 +75,13 @@ def _catalogue_slips(
                 question.kind.validate(result)
             except (Exception, TimeLimit):
                 continue
-            if tag(result) not in seen and not (question.is_calculated and is_extreme(result)):
-                seen.add(tag(result))
+            if _tag(result) not in seen and not (question.is_calculated and is_extreme(result)):
+                seen.add(_tag(result))
                 yield Expectation(result, slip.credit, slip.hint, slip.name)
+
+
+def _tag(result: Any) -> str:
+    return tag(result.first if isinstance(result, Draws) else result)
 
 
 def _results(
@@ -140,10 +147,11 @@ def _as_copied(
 ) -> Iterator[StandIns]:
     """Earlier answers as they stand, then as a student may have rounded and retyped them."""
     yield base
-    if not question.is_calculated:
+    if not question.is_calculated or question.kind.is_drawn:  # chance hides such rounding
         return
     needs, used = key.graph.needs_of(question, code), key.graph.uses(question, code)
     values = [n for n, earlier in key.questions.items() if n in needs and earlier.is_calculated]
+    values = [n for n in values if n in base or not key.questions[n].kind.is_drawn]
     direct = [name for name in values if name in used]
     for names in (direct, [name for name in values if name not in used]):
         if len(names) > 3:

@@ -1,5 +1,7 @@
 """Which answers depend on which, read from the references themselves."""
 
+import dis
+import inspect
 from collections.abc import Collection
 from functools import cache
 
@@ -13,6 +15,13 @@ from statgrade.inspection.functions import globals_used
 def _called(code: Code) -> frozenset[str]:
     """The questions that `code` calls, directly or through its module's helpers."""
     return frozenset(v.name for v in globals_used(code).values() if isinstance(v, Question))
+
+
+@cache
+def reads_rng(code: Code) -> bool:
+    """Whether it draws random numbers itself, and does not just build on earlier answers."""
+    used = (one.argval for one in dis.get_instructions(inspect.unwrap(code)))
+    return any(name == "rng" or (isinstance(name, tuple) and "rng" in name) for name in used)
 
 
 def _with_steps(activity: Activity) -> dict[str, AnyQuestion]:
@@ -45,6 +54,10 @@ class Graph:
         """Every earlier answer that some correct solution of this one builds on."""
         return [need for need in self._needs[name] if need in self.asked]
 
+    def drawn_behind(self, name: str) -> list[str]:
+        """The earlier random values that it builds on, whether they are asked for or not."""
+        return [need for need in self._needs[name] if self.questions[need].kind.is_drawn]
+
     def consults(self, name: str) -> set[str]:
         """Every answer that can bear on this one's mark or hint, through its mistakes too."""
         question = self.questions[name]
@@ -72,6 +85,8 @@ class Graph:
 
     def _validate(self, question: AnyQuestion, code: Code, given: Collection[str]) -> None:
         for name in () if question.is_code else parameters(code):
+            if name == "rng" and question.kind.is_drawn:
+                continue
             if name not in given and name not in self._needs:
                 raise GraderError(
                     f"{where(code)}: {code.__name__} takes {name!r}, which is neither given nor "

@@ -71,7 +71,7 @@ def counterparts(
         takes = (
             () if isinstance(item, WrittenQuestion) or item.is_code else parameters(item.reference)
         )
-        lacking = [name for name in takes if name not in known]
+        lacking = [name for name in takes if name not in (*known, "rng")]
         change = _change(activity, one, item, current.get(item.name))
         return change or (f"now needs `{lacking[0]}`, which its data lacks" if lacking else "")
 
@@ -116,7 +116,7 @@ def _renamed(
     items: Mapping[str, AnyQuestion | WrittenQuestion], earlier: Mapping[str, str], known: set[str]
 ) -> Iterator[AnyQuestion | WrittenQuestion]:
     def can_run(code: Code) -> bool:
-        return known.issuperset(parameters(code))
+        return known.issuperset(set(parameters(code)) - {"rng"})
 
     for name, item in items.items():
         if isinstance(item, WrittenQuestion):

@@ -1,6 +1,7 @@
 """Gives every reference its known mistakes for nothing, by making the catalogue's slips in it."""
 
 import ast
+from collections.abc import Collection
 from functools import cache, wraps
 from itertools import islice
 from types import FunctionType
@@ -10,9 +11,10 @@ import numpy as np
 
 from statgrade.author.questions import AnyQuestion, Code, Mistake, bare_definition, parameters
 from statgrade.catalogue import Scope, edits
+from statgrade.catalogue.resampling import RESAMPLING
 from statgrade.inspection.functions import globals_used
 
-_MAX_SLIPS = 60
+_MAX_SLIPS, _MAX_DRAWN = 60, 8
 
 
 @cache
@@ -20,13 +22,15 @@ def slips_of(question: AnyQuestion) -> list[Mistake]:
     """A simulation has none: sampling each of them would take longer than grading a class."""
     if question.kind.is_random or question.kind.reads == "figure" or not question.kind.is_computed:
         return []
+    if question.kind.is_drawn:  # each costs several runs, so only the usual ones are made
+        return _slips_in(question.reference, RESAMPLING)[:_MAX_DRAWN]
     # Another correct solution is written with other steps, and so has other slips.
     return [
         slip for code in (question.reference, *question.alternatives) for slip in _slips_in(code)
     ]
 
 
-def _slips_in(reference: Code) -> list[Mistake]:
+def _slips_in(reference: Code, only: Collection[str] = ()) -> list[Mistake]:
     helpers: list[Code] = [
         value
         for value in globals_used(reference).values()
@@ -41,7 +45,8 @@ def _slips_in(reference: Code) -> list[Mistake]:
     sources = list(map(ast.unparse, definitions))
     scope = Scope(dict.fromkeys(parameters(reference), "other"), [], "")
     mistakes = []
-    for edit in islice((edit for edit in edits(sources, scope) if edit.makes), _MAX_SLIPS):
+    made = (e for e in edits(sources, scope) if e.makes and (not only or e.makes.name in only))
+    for edit in islice(made, _MAX_SLIPS):
         assert edit.makes
         code = _compile(edit.applied_to(sources), definitions[0].name, reference)
         mistakes.append(Mistake(edit.makes.name, code, edit.makes.idea, edit.makes.credit))

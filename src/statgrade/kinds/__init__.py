@@ -5,15 +5,37 @@ from statgrade.kinds.choice import Choice
 from statgrade.kinds.formula import Formula
 from statgrade.kinds.function import Function
 from statgrade.kinds.plot import Figure
+from statgrade.kinds.random_value import RandomValue
 from statgrade.kinds.simulation import Simulation
 from statgrade.kinds.tested import Tested
 from statgrade.kinds.text import Text
 from statgrade.kinds.value import Value
 from statgrade.kinds.written import Written
 
-__all__ = ["KINDS", "Choice", "Figure", "Function", "Kind", "Simulation", "Value", "Written"]
+__all__ = [
+    "KINDS",
+    "Choice",
+    "Figure",
+    "Function",
+    "Kind",
+    "RandomValue",
+    "Simulation",
+    "Value",
+    "Written",
+]
 
 KINDS: dict[str, type[Kind]] = {
     kind.name: kind
-    for kind in (Value, Function, Simulation, Choice, Figure, Written, Tested, Formula, Text)
+    for kind in (
+        Value,
+        Function,
+        Simulation,
+        Choice,
+        Figure,
+        Written,
+        Tested,
+        Formula,
+        Text,
+        RandomValue,
+    )
 }

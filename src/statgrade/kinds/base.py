@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from numpy.random import Generator
 
+from statgrade.compare.draws import Draws
 from statgrade.compare.forms import is_blank
 from statgrade.compare.marks import Cases, Form, Mark, mark_for
 from statgrade.compare.show import show
@@ -27,6 +28,7 @@ class Context:
     inputs: Sequence[Arguments]  # for code that is a function
     rng: Callable[[], Generator]
     reenter: Callable[[], AbstractContextManager[Any]]  # for a part that is computed later
+    draws: Callable[[], Draws] | None = None  # its results under one seed after another
 
 
 def unanswered(name: str, found: Any) -> Mark | None:
@@ -47,6 +49,7 @@ class Kind(ABC):
     name: ClassVar[str]
     reads: ClassVar[Reads] = "value"  # what is taken from the notebook
     is_random: ClassVar[bool] = False  # a function that takes a generator last
+    is_drawn: ClassVar[bool] = False  # a value that chance moves, whose reference may take `rng`
     is_computed: ClassVar[bool] = True  # worked out by the student, and not picked from a list
     form: Form = field(default_factory=Form)
 

@@ -1,0 +1,232 @@
+"""A value that was drawn at random, such as a bootstrap interval or a permutation p-value."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from statgrade.compare.chance import Gap
+from statgrade.compare.draws import PILOT, Draws, rows_of
+from statgrade.compare.equality import matches
+from statgrade.compare.forms import FormError, conform_loosely, is_text, numbers
+from statgrade.compare.marks import Cases, Expectation, Form, Mark, mark_for
+from statgrade.inspection.answers import Answers
+from statgrade.inspection.holds import Hold
+from statgrade.inspection.namespace import LocalAnswers
+from statgrade.inspection.plain import from_plain, to_plain
+from statgrade.kinds.base import Code, Context, Kind, Outline, unanswered
+from statgrade.kinds.random_fit import Fit, Imitation, Runs, clearly_fits, distance, fit, is_typical
+from statgrade.kinds.value import Value
+
+_MOST_DRAWS = 64
+_ALIKE = 4.0  # standard errors, within which an answer is taken for a mistake's
+_SAME_DRAW = 3.0  # sds, by which fair ways to work on one and the same draw may differ
+_IMITATED = 1000  # the audit's students draw from here on, apart from the reference
+
+
+@dataclass
+class RandomValue(Kind):
+    """The reference may take `rng`, and earlier random answers. `few` is as for a value."""
+
+    name: ClassVar[str] = "random"
+    is_drawn: ClassVar[bool] = True
+    few: bool = False
+
+    @property
+    def _value(self) -> Value:
+        return Value(form=self.form, few=self.few)
+
+    def expect(self, code: Code, context: Context) -> Draws:
+        assert context.draws
+        return context.draws()
+
+    def validate(self, expected: Draws) -> None:
+        self._value.validate(expected.first)
+
+    def is_guessable(self, expected: Draws) -> bool:
+        return self.few or is_text(expected.first)
+
+    def accepts(self, found: Any, expected: Draws, cases: Cases) -> bool:
+        """For a value alone, as if it were typed."""
+        try:
+            return (
+                self._fit(Runs("", found, LocalAnswers({}), 0, expected), expected, cases) == "fits"
+            )
+        except FormError:
+            return False
+
+    def passes(self, name: str, answers: Answers, cases: Cases) -> bool:
+        found = answers.read(name)
+        runs = Runs(name, found, answers, cases.seed, cases.right)
+        with suppress(FormError):
+            for draws in (one.expected for one in cases.fair()):
+                if self._is_draw(found, draws):
+                    return True
+                if not is_text(draws.first) and clearly_fits(runs, draws):
+                    return True
+        return False
+
+    def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:
+        found = answers.read(name)
+        if mark := self.check_form(name, answers, self.outline(cases.right)):
+            return mark
+        # A second reading with the same value has nothing to add, and its runs take time.
+        if (label := repr(to_plain(found))) not in cases.judged:
+            seen = self.describe(name, found)
+            try:
+                mark = self._match(Runs(name, found, answers, cases.seed, cases.right), seen, cases)
+            except FormError as error:
+                mark = Mark("wrong", f"`{name}` is {error}.")
+            mark.seen, mark.found, mark.carry = seen, self.echo(found), _carry(found, cases.right)
+            cases.judged[label] = mark
+        return replace(cases.judged[label])
+
+    def _match(self, runs: Runs, seen: str, cases: Cases) -> Mark:
+        found, right = runs.found, cases.right
+        # What follows from the student's own earlier draws is known to the last digit.
+        followed = [] if right.has_own_draws else list(cases.expectations())
+        for one in followed:
+            if self._is_draw(found, one.expected) and not (
+                one.mistake and _is_common(found, right)
+            ):
+                return mark_for(one, seen, seen)
+        if is_text(right.first):
+            fitting = (o for o in cases.expectations() if self.accepts(found, o.expected, cases))
+            one = next(fitting, Expectation(None, 0.0))
+            return mark_for(one, seen, seen) if one.credit or one.mistake else _plainly_wrong(seen)
+        if not (followed and runs.mentions(right.rests_on)) and is_typical(found, right):
+            return Mark("correct", seen, 1.0)
+        on_one_draw = bool(followed) and runs.mentions(right.rests_on) and runs.is_constant
+        fits: list[Fit] = []
+        if on_one_draw:
+            for one in (one for one in followed if not one.mistake):
+                if _is_beside(found, one.expected, right):
+                    return mark_for(one, seen, seen)
+        else:
+            for one in cases.fair():
+                fits.append(self._fit(runs, one.expected, cases))
+                if fits[-1] == "fits":
+                    return Mark("correct", seen, 1.0)
+        if known := _likest(runs, cases, carry=not (followed and runs.mentions(right.rests_on))):
+            return replace(mark_for(known[0], seen, seen), provisional=known[1])
+        if "near" in fits:
+            return Mark("correct", seen, 1.0)
+        if "far" in fits and not runs.is_constant:
+            hold = Hold("chance")
+            return Mark("held", f"{seen} It {hold.reason()}, so staff will look at it.", hold=hold)
+        return Mark("wrong", f"{seen} {_difference(runs, fits)}")
+
+    def _fit(self, runs: Runs, draws: Draws, cases: Cases) -> Fit:
+        if not is_text(draws.first):
+            return fit(runs, draws, cases.false_failure)
+        for size in (1, PILOT):
+            if any(matches(runs.found, value, self.form) for value in draws.values(size)):
+                return "fits"
+        return "shifted"
+
+    def _is_draw(self, found: Any, draws: Draws) -> bool:
+        return matches(found, draws.first, Form(self.form.meaning))
+
+    def outline(self, expected: Draws) -> Outline:
+        if expected.is_long:  # its length may be a matter of chance, or of choice
+            return {"width": int(np.prod(numbers(expected.first).shape[1:]))}
+        return self._value.outline(expected.first)
+
+    def check_form(self, name: str, answers: Answers, outline: Outline) -> Mark | None:
+        if "width" not in outline:
+            return self._value.check_form(name, answers, outline)
+        if mark := unanswered(name, found := answers.read(name)):
+            return mark
+        try:
+            rows_of(found, outline["width"])
+        except FormError as error:
+            return Mark("wrong", f"`{name}` is {error}.")
+        return None
+
+    def wants_several(self, outline: Outline, examples: Cases | None) -> bool:
+        return "width" in outline or self._value.wants_several(outline, examples)
+
+    def dump(self, expected: Draws) -> Any:
+        size = PILOT if expected.is_long else _MOST_DRAWS
+        return [Kind.dump(self, value) for value in expected.values(size)]
+
+    def load(self, stored: Any) -> Draws:
+        return Draws(lambda number: from_plain(stored[number % len(stored)]))
+
+    def imitate(self, name: str, code: Code, result: Callable[[], Any]) -> Answers:
+        draws = result()
+        return Imitation(name, lambda number: draws.draw(_IMITATED + number))
+
+
+def _plainly_wrong(seen: str) -> Mark:
+    return Mark("wrong", f"{seen} That is not right.")
+
+
+def _is_common(found: Any, right: Draws) -> bool:
+    """Whether a mistake may give this value by chance, as it may give a p-value of 0."""
+    if is_text(right.first):
+        return True
+    gap = Gap([found], right, PILOT)
+    return bool(right.repetitions.any() or gap.is_lumpy.any()) and gap.is_within(3)
+
+
+def _is_beside(found: Any, own: Draws, right: Draws) -> bool:
+    gap = Gap([found], right, PILOT)
+    with suppress(FormError):
+        apart = gap.beyond_slack(gap.mine[0] - right.columns(own.first))
+        return bool((apart <= _SAME_DRAW * gap.sd).all())
+    return False
+
+
+def _likest(runs: Runs, cases: Cases, carry: bool) -> tuple[Expectation, bool] | None:
+    """What the answer follows from, or its mistake, and whether that is only the catalogue's."""
+    for others, is_guess in ((cases.others, False), (cases.slips, True)):
+        alike = []
+        for one in others():
+            if one.mistake or (carry and one.carried_from):
+                with suppress(Exception):  # a mistake need not work on every draw
+                    alike.append((distance(runs, one.expected), one))
+        if alike := [(far, one) for far, one in alike if far <= _ALIKE]:
+            return min(alike, key=lambda pair: (not pair[1].carried_from, pair[0]))[1], is_guess
+        if cases.brief:
+            break
+    return None
+
+
+def _difference(runs: Runs, fits: list[Fit]) -> str:
+    right = runs.right
+    if "unsteady" in fits:
+        return "It changes too much from one run to the next. Use more repetitions."
+    if right.is_sample and not np.ptp(right.entries(runs.found), axis=0).max() > 1e-9:
+        return "Every repetition gave the same result. Each needs a new draw that can differ."
+    gap = Gap(runs.values, right, PILOT)
+    off = gap.gap / gap.sd
+    if right.is_sample:
+        place = int(off[1] > off[0] / 2)
+        words = (("lie too low", "lie too high"), ("vary too little", "vary too much"))[place]
+        what = f"Its values {words[int(gap.shift[place] > 0)]}"
+        what = what if off[place] > 3 else "Its values have the wrong shape"
+    elif len(off) == 3 and gap.theirs[:, 2].min() > 0 and off[2] > off[:2].max() / 2:
+        what = f"Its two numbers are too {'far apart' if gap.shift[2] > 0 else 'close together'}"
+    else:
+        what = "It is off" if len(off) > 1 else f"It is too {'high' if gap.shift > 0 else 'low'}"
+    fixed = " Your code gives the same result under every seed." if runs.is_constant else ""
+    return f"{what}, by more than chance explains.{'' if runs.mentions(right.rests_on) else fixed}"
+
+
+def _carry(found: Any, right: Draws) -> Any:
+    """The student's value in the reference's form, of whatever length it has."""
+    like = right.first
+    with suppress(FormError):
+        if not right.is_sample:
+            return conform_loosely(found, like)
+        table = np.squeeze(rows_of(found, numbers(like)[0].size))
+        if isinstance(like, pd.DataFrame):
+            return pd.DataFrame(table, columns=like.columns)
+        if isinstance(like, pd.Series):
+            return pd.Series(table, name=like.name)
+        return table if isinstance(like, np.ndarray) else table.tolist()
+    return None
