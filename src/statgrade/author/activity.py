@@ -19,6 +19,7 @@ from statgrade.author.questions import (
     Question,
     R,
     WrittenQuestion,
+    calling_line,
     where,
 )
 from statgrade.compare.marks import Form, Meaning
@@ -34,13 +35,18 @@ class Activity:
     """Declare one as `activity` in graders/<name>.py, then decorate the references with it.
 
     A reference's name is the notebook's variable. `sections` maps each section to its settings,
-    which are given to students and which any value may take as parameters.
+    which are given to students and which any value may take as parameters. The handout of an
+    `exam` holds no checks, hints or examples.
     """
 
     def __init__(
-        self, title: str, *, sections: Mapping[str, Mapping[str, Any]] | None = None
+        self,
+        title: str,
+        *,
+        sections: Mapping[str, Mapping[str, Any]] | None = None,
+        exam: bool = False,
     ) -> None:
-        self.title = title
+        self.title, self.exam = title, exam
         self.name, self.path = "", Path()  # the module's, set when it is loaded
         self.sections = dict(sections or {"A1": {}})
         self.givens: dict[str, Code] = {}
@@ -165,6 +171,13 @@ class Activity:
         self._claim(name, place, points)
         rubric, kind = inspect.cleandoc(rubric), Written(completion=completion, min_words=min_words)
         self.items[name] = WrittenQuestion(name, points, rubric, kind, place)
+
+    def bonus(self, *names: str) -> None:
+        """Add these questions' points to a student's score, but not to the maximum."""
+        for name in names:
+            if name not in self.items:
+                raise GraderError(f"{calling_line()}: {name!r} is no question")
+            self.items[name].bonus = True
 
     def renamed(self, /, **names: str) -> None:
         """Say what a question, given or parameter of earlier handouts is now called: old="new"."""

@@ -4,7 +4,7 @@ import ast
 import inspect
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -39,6 +39,12 @@ def standing_in(stand_ins: Mapping[str, Any]) -> Iterator[None]:
 def where(code: Code) -> str:
     source = inspect.unwrap(code).__code__
     return f"{source.co_filename}:{source.co_firstlineno}"
+
+
+def calling_line() -> str:
+    """The line of a grader module that called the function which calls this."""
+    caller = inspect.stack(0)[2]
+    return f"{caller.filename}:{caller.lineno}"
 
 
 def parameters(code: Code) -> tuple[str, ...]:
@@ -100,6 +106,8 @@ class Question(Generic[P, R]):
     alternatives: list[Code] = field(default_factory=list)
     accepted: list[Code] = field(default_factory=list)
     equivalents: dict[str, str] = field(default_factory=dict)
+    forbidden: list[str] = field(default_factory=list)  # see `without`
+    bonus: bool = False
 
     @property
     def name(self) -> str:
@@ -168,6 +176,18 @@ class Question(Generic[P, R]):
         self.accepted.append(self._checked(code))
         return code
 
+    def without(self, *functions: str) -> None:
+        """The answer must be worked out without any library's function or method of these names."""
+        for function in functions or [""]:
+            name = function.rpartition(".")[2] if isinstance(function, str) else ""
+            if not name.isidentifier():
+                raise GraderError(
+                    f"{calling_line()}: name each function in quotes, as in "
+                    f'{self.name}.without("std", "var")'
+                )
+            if name not in self.forbidden:
+                self.forbidden.append(name)
+
     def equivalent(self, mutant: str, reason: str) -> None:
         """Tell the audit why a change to the reference, named as it prints it, is no error."""
         self.equivalents[mutant] = reason
@@ -179,13 +199,19 @@ class Question(Generic[P, R]):
         return code
 
 
-@dataclass(frozen=True)
+@dataclass
 class WrittenQuestion:
     name: str
     points: float
     rubric: str
     kind: Written
     where: str
+    bonus: bool = False
 
 
 AnyQuestion = Question[..., Any]
+
+
+def maximum(items: Iterable[AnyQuestion | WrittenQuestion]) -> float:
+    """The points that a score is out of."""
+    return sum(item.points for item in items if not item.bonus)

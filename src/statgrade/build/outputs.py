@@ -7,12 +7,12 @@ from statgrade.build.archive import archive_edition, ungradable
 from statgrade.build.bundle import gradescope_bundle
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.packaging import single_file, student_zip
+from statgrade.build.points import worth
 from statgrade.build.variants import Compiled, Compiler
 from statgrade.build.verify import faults
 from statgrade.build.writing import Outputs
 from statgrade.course import Course
 from statgrade.errors import StatgradeError
-from statgrade.results.model import show_points
 from statgrade.sandbox.engine import Engine
 from statgrade.student.given import ARRAYS
 
@@ -41,12 +41,11 @@ def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outp
         files[staff / f"{stem}.ipynb"] = notebook_bytes(compiled.solved)
     files[staff / f"{name}-gradescope.zip"] = gradescope_bundle(course, name, variants)
     items = compiler.activity.items.values()
-    points = show_points(sum(item.points for item in items))
     sections = ", ".join(compiler.activity.sections)
     if archived:
         remarks.append(f"The handouts that this replaces are kept in editions/{name}/.")
         remarks += islice(ungradable(compiler.shared, variants[0], archived), 1)
-    line = f"{name}: {len(items)} answers, {points} points, built for {sections}"
+    line = f"{name}: {len(items)} answers, {worth(items)}, built for {sections}"
     return "\n  ".join([line, *remarks]), files
 
 

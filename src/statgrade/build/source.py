@@ -7,6 +7,7 @@ from typing import Any
 
 from statgrade.author.activity import Activity
 from statgrade.author.questions import WrittenQuestion, where
+from statgrade.build.points import worth
 from statgrade.build.staff_content import staff_metadata
 from statgrade.build.stripping import (
     MarkerError,
@@ -21,7 +22,6 @@ from statgrade.collect.pictures import with_attachments
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.grading.handout import SETUP_MARK
 from statgrade.grading.written import label, labelled
-from statgrade.results.model import in_points
 from statgrade.sandbox.statements import split_cell
 
 _PREVIEW = "from statgrade.preview import start"
@@ -163,7 +163,6 @@ def _field(found: re.Match[str], place: str, activity: Activity, given: dict[str
     try:
         if name != "points":
             return format(given[name], found[2] or "")
-        points = sum(activity.items[question].points for question in questions or activity.items)
+        return worth([activity.items[question] for question in questions or activity.items])
     except (KeyError, ValueError, TypeError) as error:
         raise StatgradeError(f"{place}: {found[0]} cannot be filled in ({error!r})") from error
-    return in_points(points)

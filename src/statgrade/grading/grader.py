@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from statgrade.author.activity import Activity
-from statgrade.author.questions import WrittenQuestion
+from statgrade.author.questions import WrittenQuestion, maximum
 from statgrade.collect.notebook import Notebook
 from statgrade.collect.submissions import Submission, encodable
 from statgrade.compare.marks import Mark
@@ -67,7 +67,7 @@ class Grader:
             activity=activity.name,
             student=student,
             status="needs_attention",
-            max=tidy(sum(item.points for item in automatic)),
+            max=tidy(maximum(automatic)),
             title=activity.title,
             cause=encodable(cause),
         )
@@ -111,6 +111,7 @@ class Grader:
                     answer = written_answer(item, notebook, run.handout.notebook)
                 else:
                     answer = self._answer(marking, item.name)
+                answer.bonus = item.bonus
                 if until := later.get(item.name):
                     answer = withhold(answer, until, key, _values(run, item.name))
                 result.answers.append(answer)
@@ -119,12 +120,12 @@ class Grader:
         result.grading_flags += filter(None, [match.doubt, self._other_total(activity)])
         automatic = [answer for answer in result.answers if not answer.is_manual]
         result.score = tidy(sum(answer.score or 0 for answer in automatic))
-        result.max = tidy(sum(answer.max for answer in automatic))
+        result.max = tidy(sum(answer.counted_max for answer in automatic))
         return result
 
     def _other_total(self, asked: Activity) -> str:
         then, now = (
-            show_points(sum(item.points for item in activity.items.values()))
+            show_points(maximum(activity.items.values()))
             for activity in (asked, self.shared.activity)
         )
         return "" if then == now else f"Its handout had other questions: {then} points, not {now}."

@@ -32,6 +32,16 @@ class Answer(Struct, omit_defaults=True):
     comment: str = ""
     overridden: bool = False
     waived: bool = False
+    bonus: bool = False  # its `max` is no part of the result's
+
+    @property
+    def counted_max(self) -> float:
+        """What it adds to the result's maximum."""
+        return 0.0 if self.bonus else self.max
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (bonus)" if self.bonus else self.name
 
     @property
     def is_manual(self) -> bool:

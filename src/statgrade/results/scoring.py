@@ -128,7 +128,7 @@ def _add_up(result: Result) -> None:
     automatic = [answer for answer in result.answers if not answer.is_manual]
     written = [answer for answer in result.answers if answer.is_manual]
     score = sum(answer.score or 0 for answer in automatic)
-    most = sum(answer.max for answer in automatic)
+    most = sum(answer.counted_max for answer in automatic)
     if result.out_of is not None or result.threshold is not None:
         # Otter scales only what its tests give.
         share = score / most if most else 0.0
@@ -137,7 +137,7 @@ def _add_up(result: Result) -> None:
         score = share * most
     result.status, result.cause = "graded", ""
     result.score, result.max = tidy(score), tidy(most)
-    result.total_max = tidy(most + sum(answer.max for answer in written))
+    result.total_max = tidy(most + sum(answer.counted_max for answer in written))
     if held := [answer for answer in result.answers if answer.is_held]:
         result.status, result.score = "needs_attention", None
         result.cause = " ".join(f"`{a.name}` {hold_of(a).reason()}." for a in held)
