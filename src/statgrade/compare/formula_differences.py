@@ -17,7 +17,6 @@ from statgrade.compare.marks import listed
 
 _MAX_EDITS, _MAX_EDITED = 250, 150  # edits, and the nodes of a formula in which they are tried
 _NO_ROOT = NO_ROOT.saying("A square root is missing: this is the square of what is wanted.")
-_COMPLEMENT = Slip("complement", "This is the probability of the opposite event.")
 _FACTOR = Slip("constant_factor", "It is off by a constant factor.", 0)
 _SHIFT = Slip("constant_term", "It is off by a constant that is added or subtracted.", 0)
 _UNDEFINED = Slip(
@@ -27,8 +26,7 @@ _UNDEFINED = Slip(
 
 def difference(found: ast.expr, right: ast.expr, domain: Domain) -> Slip | None:
     """The likeliest slip that leads from the right formula to this one."""
-    mine, wanted = domain.values(found), domain.values(right)
-    if np.isfinite(mine).sum() < MIN_POINTS:
+    if np.isfinite(domain.values(found)).sum() < MIN_POINTS:
         return _UNDEFINED
     one, two = ast.Constant(1), ast.Constant(2)
     for slip, changed in (
@@ -39,8 +37,6 @@ def difference(found: ast.expr, right: ast.expr, domain: Domain) -> Slip | None:
     ):
         if domain.is_same(found, changed):
             return slip
-    if np.all((wanted >= 0) & (wanted <= 1)) and domain.agree(mine, 1 - wanted):
-        return _COMPLEMENT
     slips = (
         find(found, right, domain) for find in (_dependence, _constant, _swapped, _from_catalogue)
     )

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from statgrade.compare.forms import FormError
@@ -14,26 +15,36 @@ _BINDINGS: tuple[Binding, ...] = ("unspaced", "never", "always")
 _CLOSING = {"(": ")", "[": "]", "{": "}", "|": "|"}
 _OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div, "^": ast.Pow}
 _ARGUMENTS = {"comb": (2,), "power": (2,), "log": (1, 2), "min": (2, 3, 4), "max": (2, 3, 4)}
-_MAX_DEPTH, _MAX_TOKENS = 25, 200
+_MAX_DEPTH, _MAX_HEIGHT = 40, 50  # of brackets, and of the tree
 
 
 def readings(text: str, symbols: Collection[str]) -> list[ast.expr]:
     """The usual reading, then any other that is fair. Raises FormError if there is none."""
-    cut = tokens(right_side(text), symbols)
-    if len(cut) > _MAX_TOKENS:
-        raise NotationError("it is too long")
-    trees = (_Parser(cut, binding).formula() for binding in _BINDINGS)
-    return list({ast.dump(tree): tree for tree in trees}.values())
+    side = right_side(text)
+    try:
+        return _readings(side, symbols)
+    except FormError:
+        first = in_ascii(text).split("=")[0]
+        if re.fullmatch(r"\w+", side) and re.search(r"[-+*/]|sqrt|frac", first):  # `... = SE`
+            return _readings(first, symbols)
+        raise
 
 
 def right_side(text: str) -> str:
-    """The formula in `SE = ...`, in `... = SE`, or in `SE = ... = 0.05`."""
-    first, *rest = (side.strip() for side in re.split("=+", in_ascii(text)))
-    if not rest:
-        return first
-    if re.fullmatch(r"\w+", rest[-1]) and not re.fullmatch(r"[\w\s]+([(\[].*[)\]])?(\^2)?", first):
-        return first
-    return next((side for side in reversed(rest) if re.search("[a-zA-Z]", side)), rest[-1])
+    """The formula in `SE = ...`, or in `SE = ... = 0.05`."""
+    sides = [side.strip() for side in re.split("=+", in_ascii(text))]
+    return next((side for side in sides[:0:-1] if re.search("[a-zA-Z]", side)), sides[-1])
+
+
+def _readings(text: str, symbols: Collection[str]) -> list[ast.expr]:
+    cut = tokens(text, symbols)
+    trees = [_Parser(cut, binding).formula() for binding in _BINDINGS]
+    level: list[ast.AST] = list(trees)
+    for _ in range(_MAX_HEIGHT):  # all that walks a tree does so by recursion
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise NotationError("it is too long")
+    return list({ast.dump(tree): tree for tree in trees}.values())
 
 
 def _operation(left: ast.expr, sign: str, right: ast.expr) -> ast.expr:
@@ -103,10 +114,19 @@ class _Parser:
             tree = _operation(tree, "*", self.power())
         return tree
 
-    def power(self) -> ast.expr:
+    @contextmanager
+    def deeper(self) -> Iterator[None]:
         self.depth += 1
         if self.depth > _MAX_DEPTH:
             raise NotationError("it is nested too deeply")
+        yield
+        self.depth -= 1
+
+    def power(self) -> ast.expr:
+        with self.deeper():
+            return self.signed_power()
+
+    def signed_power(self) -> ast.expr:
         if sign := self.take("+", "-"):
             tree = ast.UnaryOp(ast.USub(), self.power()) if sign == "-" else self.power()
         else:
@@ -115,8 +135,9 @@ class _Parser:
                 percent = _operation(tree, "/", ast.Constant(100))
                 tree = _call("factorial", tree) if sign == "!" else percent
             if self.take("^"):
-                tree = _operation(tree, "^", self.power())
-        self.depth -= 1
+                is_e = isinstance(tree, ast.Attribute) and tree.attr == "e"
+                is_open = is_e and self.next.text not in _CLOSING  # as in `e^-λx`
+                tree = _operation(tree, "^", self.run() if is_open else self.power())
         return tree
 
     def atom(self) -> ast.expr:
@@ -130,12 +151,13 @@ class _Parser:
             raise self.unexpected()
         token = self.waiting.pop()
         if token.sort == "number":
-            if self.next.sort == "number" and self.depth == 1 and not self.open:
-                raise NotationError("two numbers have no sign between them")
             return ast.Constant(int(token.text) if token.text.isdigit() else float(token.text))
         if token.sort == "constant":
             return ast.Attribute(ast.Name("np"), token.text)
-        return ast.Name(token.text) if token.sort == "symbol" else self.application(token.text)
+        if token.sort == "symbol":
+            return ast.Name(token.text)
+        with self.deeper():
+            return self.application(token.text)
 
     def bracketed(self) -> list[ast.expr]:
         self.open.append(self.waiting.pop().text)
@@ -149,7 +171,7 @@ class _Parser:
 
     def application(self, function: str) -> ast.expr:
         if function == "frac" or (function == "comb" and self.next.text == "{"):
-            return _call(function, self.operand(), self.operand())
+            return _call(function, self.atom(), self.atom())
         if self.next.text in ("(", "[", "{"):
             is_degree = function == "sqrt" and self.next.text == "["
             arguments = self.bracketed()
@@ -159,15 +181,7 @@ class _Parser:
         elif self.next.text == "^":
             raise NotationError(f"`{function}` has a power before its argument")
         else:
-            self.depth += 1
             arguments = [self.run(with_functions=False)]
-            self.depth -= 1
         if len(arguments) not in _ARGUMENTS.get(function, (1,)):
             raise FormError(f"`{function}` has the wrong number of arguments")
         return _call(function, *arguments)
-
-    def operand(self) -> ast.expr:
-        """One of the two in `\\frac{a}{b}`."""
-        if self.next.text == "frac":
-            raise self.unexpected()
-        return self.atom()

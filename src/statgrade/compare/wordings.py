@@ -4,14 +4,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import product
+from itertools import product, starmap
 
 from statgrade.compare.formula_tokens import GREEK
 from statgrade.compare.terms import CONTRASTS, SYNONYMS, TERMS
 
 Words = tuple[str, ...]
 MAX_WORDS = 40
-_DESCRIPTION = 4  # so many words may describe the right thing in none of the accepted ones
+_DESCRIPTION = 3  # so many words may describe the right thing in none of the accepted ones
 _SPELT = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "%": "percent", "&": "and"}
 _SPELT |= {word: str(n) for n, word in enumerate("zero one two three four five".split())}  # noqa: SIM905
 _SIGNS = {"−": "-", "’": "'", "≤": "<=", "≥": ">="} | {k: f" {v} " for k, v in GREEK.items()}
@@ -73,15 +73,11 @@ def _is_typo(typed: str, meant: str) -> bool:
     if len(meant) < 5 or not (typed + meant).isalpha() or typed[0] != meant[0]:
         return False
     gap = min(distance(typed, meant), distance(typed.removesuffix("s"), meant))
-    is_long = len(meant) >= 10 and typed[:4] == meant[:4]
+    is_long = len(meant) >= 10 and (typed[:4], typed[-1]) == (meant[:4], meant[-1])
     if gap > (2 if is_long else 1) or _are_opposed(typed, meant):
         return False
     rivals = (term for term in TERMS if distance(typed, term) <= gap)
-    return all(_is_same_word(term, meant) or _are_spellings(term, meant) for term in rivals)
-
-
-def _are_spellings(one: str, other: str) -> bool:
-    return _are_synonyms(one, other) and distance(one, other) == 1
+    return all(_is_same_word(term, meant) or _are_synonyms(term, meant) for term in rivals)
 
 
 def _are_synonyms(one: str, other: str) -> bool:
@@ -94,8 +90,11 @@ def _is_among(word: str, group: set[str]) -> bool:
 
 def _are_opposed(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
-    if len(short) > 3 and any(_is_same_word(prefix + short, long) for prefix in _OPPOSING):
-        return True
+    for prefix in filter(long.startswith, _OPPOSING if len(short) > 3 else ()):
+        stem = long.removeprefix(prefix)
+        is_mistyped = len(stem) > 6 and distance(stem, short) == 1
+        if _is_same_word(stem, short) or (is_mistyped and distance(long, short) > len(prefix)):
+            return True
     if one[-1].isdigit() and other[-1].isdigit():
         return float(one) != float(other)
     if len(long) == 1 and (one + other).isalpha():
@@ -166,6 +165,9 @@ def resembles(found: Words, wanted: Words) -> bool:
     if len(mine) >= _DESCRIPTION or not "".join(mine).isascii():
         return True
     if any(_are_related(a, b) for a, b in product(mine, theirs)):
+        return True
+    # The opposite of an opposite, as "accept" is of "not reject".
+    if ("not" in mine) != ("not" in theirs) and any(starmap(_are_opposed, product(mine, theirs))):
         return True
     initials = ("".join(word[0] for word in words) for words in (mine, theirs, found, wanted))
     whole = "".join(mine), "".join(theirs)

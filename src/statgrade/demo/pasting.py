@@ -6,16 +6,18 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from statgrade.author.questions import AnyQuestion, Code, Question, bare_definition, parameters
 from statgrade.inspection.functions import globals_used
+from statgrade.inspection.plain import normalise
 from statgrade.key.answer_key import AnswerKey
 
 
 def as_answer(key: AnswerKey, question: AnyQuestion, code: Code) -> str:
     """Statements that answer `question` the way that `code` does."""
     if not question.kind.is_computed:
-        return f"{question.name} = {_literal(key.run(question, code, {}))}"
+        return f"{question.name} = {_literal(normalise(key.example(question, code, {})))}"
     # A list is a right answer, but the solution's later cells compute with it as with an array.
     needed = any(question.name in key.graph.needs(other) for other in key.questions)
     as_array = needed and _gives_a_list(key, question, code)
@@ -34,6 +36,8 @@ def _gives_a_list(key: AnswerKey, question: AnyQuestion, code: Code) -> bool:
 
 
 def _literal(choice: Any) -> str:
+    if isinstance(choice, np.ndarray | pd.Series | pd.DataFrame):
+        return repr(choice.tolist() if isinstance(choice, np.ndarray) else choice.to_dict())
     return repr(sorted(choice) if isinstance(choice, frozenset) else choice)
 
 

@@ -117,9 +117,8 @@ class Formula(Kind):
         return None
 
     def describe_form(self, name: str, answers: Answers, outline: Outline) -> str:
-        return (
-            f"It is read as `{_written(readings(_text(answers.read(name)), outline['names'])[0])}`."
-        )
+        usual = readings(_text(answers.read(name)), outline["names"])[0]
+        return f"It is read as `{_written(usual)}`."
 
 
 def _text(value: Any) -> str:
