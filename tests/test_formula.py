@@ -14,6 +14,7 @@ from statgrade.compare.formula_parser import readings
 from statgrade.compare.formula_values import values_of
 from statgrade.compare.marks import Cases
 from statgrade.inspection.namespace import LocalAnswers
+from statgrade.kinds.base import Context
 
 SE = "sqrt(p*(1-p)/n)"
 MARGIN = "norm.ppf(0.975) * sigma / sqrt(n)"
@@ -95,7 +96,7 @@ def judge(right, found, **options):
 def test_any_usual_notation_passes(right, found):
     mark = judge(right, found)
     assert mark.verdict == "correct", mark.message
-    assert judge(right, mark.carry).verdict == "correct"
+    assert judge(right, mark.found).verdict == "correct"
 
 
 @pytest.mark.parametrize(("right", "found", "told"), WRONG)
@@ -136,7 +137,14 @@ def test_text_is_never_run_and_costs_little(tmp_path):
     for found in (
         f"open({str(tmp_path / 'x')!r}, 'w')",
         *("9^9^9^9^9 p n", "9" * 400 + "!", "n" + "!" * 190, "(" * 200 + "p" + ")" * 200),
-        *("-" * 190 + "p", "√" * 190 + "p", "np" * 240, "np" * 95, "frac" * 120, "1.11p+n/" * 39 + "n"),
+        *(
+            "-" * 190 + "p",
+            "√" * 190 + "p",
+            "np" * 240,
+            "np" * 95,
+            "frac" * 120,
+            "1.11p+n/" * 39 + "n",
+        ),
     ):
         assert judge(SE, found).credit == 0
     assert time.process_time() - started < 5 and not list(tmp_path.iterdir())
@@ -167,3 +175,14 @@ def test_python_is_read_as_python_reads_it(text):
     (tree,) = readings(text, ["p", "n"])
     assert ast.dump(ast.parse(ast.unparse(tree))) == ast.dump(ast.parse(text))
     assert values_of(tree, dict.fromkeys(["", "p", "n"], np.ones(3))).shape == (3,)
+
+
+def test_sympy_expressions_are_read_and_carried():
+    sympy = pytest.importorskip("sympy")
+    p, n = sympy.symbols("p n", positive=True)
+    se = sympy.sqrt(p * (1 - p) / n)
+    assert judge(SE, se).verdict == judge(SE, sympy.Eq(sympy.Symbol("se"), se)).verdict == "correct"
+    right = Formula().expect(lambda: se, Context([], [], None, None))
+    assert judge(right, "√(p(1-p)/n)").verdict == "correct"
+    assert float(judge(right, "p(1-p)/n").carry.subs({p: 0.5, n: 5})) == pytest.approx(0.05)
+    assert judge(right, "9^9^9^9 p").carry is None

@@ -1,5 +1,6 @@
 """An author's own test: what it may return, the form that it is given, and its faults."""
 
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -27,8 +28,11 @@ def judge(example, test, found):
 
 
 def asserts(n):
-    assert n > 50, "Too few"
-    assert n < 100
+    # As `assert` would, if pytest did not add to its message.
+    if n <= 50:
+        raise AssertionError("Too few")
+    if n >= 100:
+        raise AssertionError
     np.testing.assert_allclose(n, 64, atol=10)
 
 
@@ -50,7 +54,7 @@ def asserts(n):
 def test_what_a_test_may_return(test, found, credit, told):
     mark = judge(64, test, found)
     assert mark.credit == credit and not mark.hold
-    assert mark.message.endswith(told) or told in mark.message
+    assert told in mark.message
     assert "64" not in mark.message and not mark.hint
     assert credit < 1 or mark.message == told
 
@@ -129,6 +133,11 @@ def test_a_test_that_breaks_holds_the_answer(test, monkeypatch):
     monkeypatch.setattr("statgrade.kinds.tested.TEST_SECONDS", 0.2)
     mark = judge(64, test, 0)
     assert mark.verdict == "held" and mark.hold.cause == "test"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits memory")
+def test_a_huge_value_cannot_use_up_the_memory():
+    assert judge(64, lambda n: np.empty(n).size > 0, 4 * 10**8).hold.subject == "MemoryError"
 
 
 def test_a_test_is_stopped_where_workers_are_threads(monkeypatch):

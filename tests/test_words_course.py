@@ -2,14 +2,17 @@
 
 import json
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
+from bundles import container, seen_at_once, upload
 from support import Notebook, grade, lost, refusal, solved, statgrade
 
 from statgrade.student.checker import Checker
 from statgrade.student.files import read_checks
 
-GRADER = '''
+GRADER = """
 import numpy as np
 from scipy.stats import norm
 
@@ -75,7 +78,7 @@ error.mistake("That is rejecting a true null.", lambda: ["type I error", "false 
 @activity.choice(points=1, options=["alpha", "beta"])
 def rate(error):
     return {"type II error": "beta", "type I error": "alpha"}[error]
-'''
+"""
 SOLUTION = {
     "effect": "gain / sigma",
     "size": "int(np.ceil(2 * (2.81 / effect) ** 2))",
@@ -113,7 +116,7 @@ STUDENTS = {
         {"size": "int(np.ceil(2 * (2.81 / effect)))"},
         {"size": "mistake", "margin": "carried"},
     ),
-    "fraction": ({"size": "2 * (2.81 / effect) ** 2"}, {"size": "wrong", "margin": "carried"}),
+    "fraction": ({"size": "2 * (2.81 / effect) ** 2"}, {"size": "mistake", "margin": "carried"}),
     "breaks_test": ({"size": "4321"}, {"size": "held", "margin": "carried"}),
     "large_effect": (
         {"effect": "sigma / gain"},
@@ -202,13 +205,23 @@ def test_the_check_tells_the_form_and_holds_no_answer(course, tmp_path):
 
     def told(**answer):
         finding = checker.examine(*answer, answer)
-        return finding.status, finding.message
+        return finding.state, finding.message
 
     assert told(size=3)[0] == told(size=101)[0] == told(error="bias")[0] == "form"
     assert "whole number" in told(size=100.5)[1]
     assert told(se="2p/n")[1].startswith("It is read as `2 * p / n`.")
     assert "uses `s`" in told(se="s/√n")[1]
     assert "cannot be read" in told(se="p ± n")[1]
+
+
+@pytest.mark.slow
+def test_gradescope_gives_the_same_scores_and_withholds_text(course, results, tmp_path):
+    root = container(course / "dist/staff/plan-gradescope.zip", tmp_path / "root", Path(sys.prefix))
+    for student in ("too_many", "unforeseen", "other_error"):
+        shown = upload(root, {"hw.ipynb": notebook(course, student).bytes()})
+        assert shown["score"] == results[student]["score"]
+        assert "foreseen" not in seen_at_once(shown) and "true null" not in seen_at_once(shown)
+    assert "is recorded" in seen_at_once(shown)
 
 
 @pytest.mark.slow
@@ -220,7 +233,12 @@ def test_the_audit_passes(course):
     ("old", "new", "told"),
     [
         ("> 0.8,", "> 0.9,", "does not meet its own test: The power is too low"),
-        pytest.param("Tested(), points=2", "Tested(), points=2, practice=True", "practice", marks=pytest.mark.slow),
+        pytest.param(
+            "Tested(), points=2",
+            "Tested(), points=2, practice=True",
+            "practice",
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_the_build_refuses(tmp_path, old, new, told):

@@ -204,6 +204,8 @@ class Activity:
 
         def add(reference: Callable[P, R]) -> Question[P, R]:
             self._claim(reference.__name__, where(reference), points)
+            if practice and not kind.can_be_practice:
+                raise GraderError(f"{where(reference)}: a {kind.name} answer cannot be `practice`")
             meant = replace(kind, form=replace(kind.form, meaning=_meaning(reference)))
             question = Question(meant, reference, points, practice, inputs)
             self.items[question.name] = question

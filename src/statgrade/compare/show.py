@@ -55,6 +55,11 @@ def _show_items(value: Any, digits: int, depth: int) -> str:
     return ", ".join(parts).join(_BRACKETS.get(type(value), "[]"))
 
 
+def quoted(text: Any) -> str:
+    """At greater length than `show`, for text that a person may have to mark."""
+    return repr(text if len(str(text)) <= 300 else text[:297] + "...")
+
+
 def show_call(name: str, arguments: Sequence[Any], simulation: bool = False) -> str:
     parts = [show(argument, 10) for argument in arguments] + (["rng"] if simulation else [])
     return f"`{name}({', '.join(parts)})`"

@@ -123,7 +123,9 @@ class Writer:
         if isinstance(value, Number | Decimal) or getattr(value, "is_number", None) is True:
             number = complex(value)  # Fraction, Decimal, complex, or a sympy expression
             return number.real if abs(number.imag) <= 1e-12 * abs(number.real) else _describe(value)
-        if hasattr(type(value), "as_coeff_Mul") and not callable(value):  # sympy's, with symbols
+        if hasattr(type(value), "free_symbols") and not isinstance(
+            value, Iterable
+        ):  # sympy's, with symbols
             return self.write_text(str(value))
         if isinstance(value, Other):
             return ["other", value.what]

@@ -10,13 +10,15 @@ from typing import Any, ClassVar
 from statgrade.compare.forms import FormError
 from statgrade.compare.formula_differences import difference
 from statgrade.compare.formula_parser import readings, right_side
+from statgrade.compare.formula_sympy import SympyText, as_sympy
 from statgrade.compare.formula_tokens import NotationError, key_of, symbols_in
 from statgrade.compare.formula_values import Domain, Range
 from statgrade.compare.marks import Cases, Expectation, Mark, mark_for
-from statgrade.compare.show import show
+from statgrade.compare.show import quoted, show
 from statgrade.inspection.answers import Answers
 from statgrade.inspection.holds import Hold
-from statgrade.kinds.base import Kind, Outline, unanswered
+from statgrade.inspection.plain import normalise
+from statgrade.kinds.base import Code, Context, Kind, Outline, unanswered
 
 
 @dataclass
@@ -38,9 +40,17 @@ class Formula(Kind):
         given = names if isinstance(names, Mapping) else dict.fromkeys(names)
         self.symbols = {str(name): _as_range(name, limits) for name, limits in given.items()}
 
+    def expect(self, code: Code, context: Context) -> Any:
+        made = code(*context.arguments)
+        expected = normalise(made)
+        is_sympy = isinstance(expected, str) and hasattr(made, "free_symbols")
+        return SympyText.of(made) if is_sympy else expected
+
     def _ranges(self, right: Any) -> dict[str, Range]:
         assert isinstance(self.symbols, dict)
-        return self.symbols or dict.fromkeys(symbols_in(right_side(_text(right))))
+        if self.symbols or isinstance(right, SympyText):
+            return self.symbols or dict.fromkeys(sorted(right.symbols))
+        return dict.fromkeys(symbols_in(right_side(_text(right))))
 
     def _prepared(self, expected: Any, right: Any) -> tuple[ast.expr, Domain]:
         ranges = self._ranges(right)
@@ -87,9 +97,15 @@ class Formula(Kind):
         else:
             tree = readings(_text(found), self._ranges(cases.right))[0]
             mark = self._diagnose(_read_as(name, tree), tree, cases)
-        # Later references get our own rendering, so the student's text reaches no author's code.
-        mark.seen, mark.found, mark.carry = _read_as(name, tree), _written(tree), _written(tree)
+        mark.seen, mark.found = _read_as(name, tree), _written(tree)
+        mark.carry = None if mark.exact else self._carried(tree, cases.right)
         return mark
+
+    def _carried(self, tree: ast.expr, right: Any) -> Any:
+        """Our own rendering, so that the student's text reaches none of the author's code."""
+        if not isinstance(right, SympyText):
+            return _written(tree)
+        return as_sympy(tree, right, self._prepared(right, right)[1])
 
     def _diagnose(self, seen: str, tree: ast.expr, cases: Cases) -> Mark:
         if slip := difference(tree, *self._prepared(cases.right, cases.right)):
@@ -110,7 +126,7 @@ class Formula(Kind):
         try:
             readings(_text(found), outline["names"])
         except NotationError as error:
-            message = f"`{name}` is {show(found)}, which cannot be read: {error}."
+            message = f"`{name}` is {quoted(found)}, which cannot be read: {error}."
             return Mark("held", message, hold=Hold("formula"))
         except FormError as error:
             return Mark("wrong", f"`{name}` is {show(found)}, but {error}.")

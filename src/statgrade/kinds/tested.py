@@ -15,13 +15,14 @@ from statgrade.compare.like_example import in_form, misfit, pattern_of, with_lab
 from statgrade.compare.marks import Cases, Expectation, Mark, mark_for
 from statgrade.compare.show import show
 from statgrade.inspection.answers import Answers
-from statgrade.inspection.deadline import deadline
+from statgrade.inspection.author_limits import deadline, memory_limit
 from statgrade.inspection.holds import Hold
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.inspection.plain import clean_text, normalise, to_plain
 from statgrade.kinds.base import Code, Context, Kind, Outline, unanswered
 
 TEST_SECONDS, REFERENCE_SECONDS = 10.0, 30.0
+TEST_BYTES = 2 * 2**30  # a test may simulate as many draws as a student asks for
 _UNMET = "That does not meet the question's conditions."
 
 
@@ -80,6 +81,7 @@ class Tested(Kind):
     __test__ = False  # for pytest, which goes by the name
     name: ClassVar[str] = "tested"
     is_computed: ClassVar[bool] = False  # there is no one value to round, or to make slips in
+    can_be_practice: ClassVar[bool] = False
     few: bool = False
 
     def expect(self, code: Code, context: Context) -> Any:
@@ -92,7 +94,12 @@ class Tested(Kind):
             # Each value gets a new test, so nothing that one run draws or changes reaches the next.
             try:
                 test = make().test
-                with context.reenter(), np.errstate(all="ignore"), deadline(TEST_SECONDS):
+                with (
+                    context.reenter(),
+                    np.errstate(all="ignore"),
+                    deadline(TEST_SECONDS),
+                    memory_limit(TEST_BYTES),
+                ):
                     return _read_verdict(test(value))
             except AssertionError as error:
                 return Trial(0.0, _own_message(error))
@@ -148,8 +155,8 @@ class Tested(Kind):
         return mark
 
     def _best_mark(self, name: str, value: Any, cases: Cases) -> Mark:
-        seen, own = self.describe(name, value), cases.right.judge(value)
-        best, known = own, None
+        seen, best = self.describe(name, value), cases.right.judge(value)
+        known, error = None, None
         for one in cases.expectations():
             trial = self._trial(value, one, cases)
             if trial.credit == 1 and not one.mistake:
@@ -159,11 +166,14 @@ class Tested(Kind):
             elif not one.mistake and trial.credit > best.credit:
                 best = trial
             if isinstance(trial.error, TimeoutError):
+                error = trial.error
                 break
-        if own.error and not known:
-            if fault := misfit(cases.right.example, value, own.error):
+            if not (one.mistake or one.carried_from):  # a wrong earlier answer may break any test
+                error = error or trial.error
+        if error and not known:
+            if fault := misfit(cases.right.example, value, error):
                 return Mark("wrong", f"`{name}` {fault}.")
-            hold = Hold("test", type(own.error).__name__[:60])
+            hold = Hold("test", type(error).__name__[:60])
             message = f"{seen} This answer {hold.reason()}, so staff will look at it."
             return Mark("held", message, hold=hold)
         if known:
@@ -190,9 +200,6 @@ class Tested(Kind):
         except FormError as error:
             return Mark("wrong", f"`{name}` is {error}.")
         return Mark("wrong", f"{self.describe(name, found)} {reason}") if reason else None
-
-    def dump(self, expected: Any) -> Any:
-        raise FormError("a question with a test cannot be `practice`: no handout holds the test")
 
     def imitate(self, name: str, code: Code, result: Callable[[], Any]) -> Answers:
         return LocalAnswers({name: _example_of(result())})

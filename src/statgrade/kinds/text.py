@@ -1,11 +1,12 @@
 """A word or a short phrase, with the wordings that are accepted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from statgrade.compare.forms import FormError, conform
 from statgrade.compare.marks import Cases, Expectation, Mark, mark_for
-from statgrade.compare.show import show
+from statgrade.compare.show import quoted, show
 from statgrade.compare.wordings import (
     MAX_WORDS,
     contradicts,
@@ -54,7 +55,7 @@ class Text(Kind):
         if mark := self.check_form(name, answers, {}):
             return mark
         text = _text(answers.read(name))
-        mark = _mark(self.describe(name, text), text, cases)
+        mark = _mark(f"`{name}` is {quoted(text)}.", text, cases)
         mark.found = self.echo(" ".join(text.casefold().split()))
         return mark
 
@@ -70,7 +71,7 @@ class Text(Kind):
     def describe_form(self, name: str, answers: Answers, outline: Outline) -> str:
         return f"{show(answers.read(name))} is text."
 
-    def imitate(self, name: str, code: Code, result: Any) -> Answers:
+    def imitate(self, name: str, code: Code, result: Callable[[], Any]) -> Answers:
         return LocalAnswers({name: _wordings(result())[0]})
 
 

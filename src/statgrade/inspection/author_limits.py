@@ -1,10 +1,12 @@
-"""Stops an author's code that spins or waits for too long, in any thread."""
+"""Stops an author's code that spins, waits or takes too much memory on a student's value."""
 
 import ctypes
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from statgrade.inspection.editing import TimeLimit, time_limit
 
@@ -36,3 +38,21 @@ def deadline(seconds: float) -> Iterator[None]:
                 timer.join()
     except TimeLimit:
         raise TimeoutError(f"it did not finish in {seconds:g} s") from None
+
+
+@contextmanager
+def memory_limit(size: int) -> Iterator[None]:
+    """On Linux, asking for more than so many further bytes raises MemoryError."""
+    if sys.platform != "linux" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    most = min([used + size, *(limit for limit in before if limit != resource.RLIM_INFINITY)])
+    resource.setrlimit(resource.RLIMIT_AS, (most, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
