@@ -45,6 +45,7 @@ EQUAL = {
     DENSITY: ["1/√(2πσ²) e^(-(x-μ)²/2σ²)", "0.3989/σ * exp(-0.5((x-µ)/σ)^2)"],
     WELCH: ["(x̄₁-x̄₂)/√(s₁²/n₁+s₂²/n₂)", r"\frac{\bar{x}_1-\bar x_2}{\sqrt{s_1^2/n_1+s_{2}^2/n_2}}"],
     "p_hat*(1-p_hat)/n": ["p̂(1-p̂)/n", r"\hat p(1-\hat{p})/n", "p-hat(1-phat)/n"],
+    "n*(n-1)/2": ["nC2", "pairs: n(n-1)/2  # of people", r"{n(n-1) \over 2}"],
     "log(p/(1-p))": ["ln p - ln(1-p)", "logit(p)", "-np.log(1/p - 1)"],
     "abs(x - mu)/sigma": ["|x-μ|/σ", "sqrt((x-mu)^2)/sigma", r"\left|\frac{\mu-x}{\sigma}\right|"],
     "(b-a)**2/12": ["0.0833(b-a)^2", "1/12 (a-b)²", "1/12(a-b)²"],
@@ -57,11 +58,13 @@ WRONG = [
     (SE, "sqrt(p(1-p))/n", "wrong rate"),
     (SE, "√p(1-p)/n", "read as `sqrt(p * (1 - p)) / n`"),
     (SE, "1.96 sqrt(p(1-p)/n)", "constant factor"),
-    (SE, "sqrt(p(1-p)/(n-1))", "n"),
-    (SE, "sqrt(p*1-p/n)", ""),
+    (SE, "sqrt(p(1-p)/(n-1))", "n against n - 1"),
+    (SE, "(p(1-p)/n)^1/2", "brackets"),
+    ("a/(a+b)", "a/a+b", "brackets"),
+    (SE, "sqrt(p/n)", "`p` in the wrong way"),
     (SE, "sqrt(p(1+p)/n)", "wrong sign"),
     (SE, "sqrt(n/(p(1-p)))", "upside down"),
-    (SE, "sqrt(n p(1-p))", ""),
+    (SE, "sqrt(n p(1-p))", "A total"),
     (SE, "sqrt(p(p-1)/n)", "undefined"),
     (SE, "sqrt(pq/n)", "it uses `pq`. Write it in terms of `n`, `p`"),
     (SE, "sqrt(p(1-p)/n", "bracket is not closed"),
@@ -78,9 +81,9 @@ WRONG = [
     ("(x - mu)/sigma", "x-μ/σ", "brackets"),
     ("(x - mu)/sigma", "|x-μ|/σ", "absolute"),
     ("1-(1-p)**n", "(1-p)^n", "complement"),
-    (BINOMIAL, "p^k (1-p)^(n-k)", ""),
+    (BINOMIAL, "p^k (1-p)^(n-k)", "number of"),
     (POISSON, "k^λ e^-k / λ!", "changed places"),
-    (WELCH, "(xbar1 - xbar2)/(s1/√n1 + s2/√n2)", ""),
+    (WELCH, "(xbar1 - xbar2)/(s1/√n1 + s2/√n2)", "denominator"),
     ("n*(n+1)/2", "n(n+1)/2 + 1", "added"),
     (DENSITY, "0", "constant"),
 ]
@@ -108,7 +111,8 @@ def test_a_wrong_formula_is_told_the_difference(right, found, told):
 
 
 @pytest.mark.parametrize(
-    "found", [r"\sum_i p/n", "square root of p(1-p)/n", "p ± n", "(p(1-p)/n)^0,5", "p+" * 400]
+    "found",
+    [r"\sum_i p/n", "square root of p(1-p)/n", "p ± n", r"p\n", "(p(1-p)/n)^0,5", "p+" * 400],
 )
 def test_notation_that_cannot_be_read_is_held(found):
     assert judge(SE, found).hold.cause == "formula"

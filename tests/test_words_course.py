@@ -219,7 +219,7 @@ def test_gradescope_gives_the_same_scores_and_withholds_text(course, results, tm
     root = container(course / "dist/staff/plan-gradescope.zip", tmp_path / "root", Path(sys.prefix))
     for student in ("too_many", "unforeseen", "other_error"):
         shown = upload(root, {"hw.ipynb": notebook(course, student).bytes()})
-        assert shown["score"] == results[student]["score"]
+        assert shown["score"] == sum(a["score"] or 0 for a in results[student]["answers"])
         assert "foreseen" not in seen_at_once(shown) and "true null" not in seen_at_once(shown)
     assert "is recorded" in seen_at_once(shown)
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
-from itertools import islice, permutations
+from itertools import chain, islice, permutations
 
 import numpy as np
 
 from statgrade.catalogue import Scope, Slip, edits
+from statgrade.catalogue.arithmetic import BRACKETS
 from statgrade.catalogue.transforms import EXTRA_ROOT, NO_ROOT, SIGN, UPSIDE_DOWN
 from statgrade.compare.forms import Floats
 from statgrade.compare.formula_values import MIN_POINTS, Domain, values_of
@@ -24,8 +25,12 @@ _UNDEFINED = Slip(
 )
 
 
-def difference(found: ast.expr, right: ast.expr, domain: Domain) -> Slip | None:
-    """The likeliest slip that leads from the right formula to this one."""
+def difference(found: ast.expr, right: ast.expr, domain: Domain, brief: bool) -> Slip | None:
+    """The likeliest slip that leads from the right formula to this one.
+
+    With `brief`, the catalogue is left out. Its ideas quote the formula, which in an experiment
+    may have been made from right answers.
+    """
     if np.isfinite(domain.values(found)).sum() < MIN_POINTS:
         return _UNDEFINED
     one, two = ast.Constant(1), ast.Constant(2)
@@ -37,10 +42,25 @@ def difference(found: ast.expr, right: ast.expr, domain: Domain) -> Slip | None:
     ):
         if domain.is_same(found, changed):
             return slip
-    slips = (
-        find(found, right, domain) for find in (_dependence, _constant, _swapped, _from_catalogue)
-    )
-    return next(filter(None, slips), None) or _one_symbol(found, right, domain)
+    edit = _half_power(found, right, domain)
+    if not (edit or brief):
+        edit = _from_catalogue(found, right, domain)
+    if edit and edit.name == BRACKETS.name:  # lost brackets may also cancel a symbol
+        return edit
+    plain = (find(found, right, domain) for find in (_dependence, _constant, _swapped))
+    vague = (find(found, right, domain) for find in (_one_symbol, _one_side))
+    return next(filter(None, chain(plain, [edit], vague)), None)
+
+
+def _half_power(found: ast.expr, right: ast.expr, domain: Domain) -> Slip | None:
+    """`x^1/2` for `x^(1/2)`."""
+    for node in ast.walk(edited := deepcopy(found)):
+        match node:
+            case ast.BinOp(ast.BinOp(base, ast.Pow(), ast.Constant(1)), ast.Div(), ast.Constant(2)):
+                node.left, node.op, node.right = base, ast.Pow(), ast.Constant(0.5)
+                if domain.is_same(edited, right):
+                    return replace(BRACKETS, credit=0)
+    return None
 
 
 def _dependence(found: ast.expr, right: ast.expr, domain: Domain) -> Slip | None:
@@ -117,4 +137,16 @@ def _one_symbol(found: ast.expr, right: ast.expr, domain: Domain) -> Slip | None
     at_fault = [name for name in domain.free if domain.depends_on(ratio, name)]
     if len(at_fault) == 1 and sum(domain.depends_on(right, name) for name in domain.free) > 1:
         return Slip("wrong_dependence", f"It depends on `{at_fault[0]}` in the wrong way.", 0)
+    return None
+
+
+def _one_side(found: ast.expr, right: ast.expr, domain: Domain) -> Slip | None:
+    """If both are fractions, perhaps under a root, and one of their two sides agrees, the other."""
+    match found, right:
+        case ast.Call(func=one, args=[mine]), ast.Call(func=other, args=[wanted]):
+            return _one_side(mine, wanted, domain) if ast.dump(one) == ast.dump(other) else None
+        case ast.BinOp(top, ast.Div(), bottom), ast.BinOp(above, ast.Div(), below):
+            for side, others in (("denominator", (top, above)), ("numerator", (bottom, below))):
+                if domain.is_same(*others):
+                    return Slip(f"wrong_{side}", f"The difference lies in the {side}.", 0)
     return None

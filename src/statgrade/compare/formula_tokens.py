@@ -30,6 +30,8 @@ _ACCENTS = {"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde"
 # Outside a raw string, Python reads the start of \frac or \times as a control character.
 _ESCAPES = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\t": "t", "\r": "r", "\n": "n"}
 _REWRITES = (
+    (r"#.*", ""),
+    (r"^([\w ]{2,}):|:=", r"\1="),
     (r"\\(left|right|[bB]igg?[lr]?|displaystyle|q?quad)(?![a-zA-Z])|\\[,;:! ()\[\]]", " "),
     (r"\\(?:text|mathrm|mathit|operatorname)\s*\{([^{}]*)\}", r" \1"),
     (r"\\(?:cdot|times)", "*"),
@@ -41,8 +43,9 @@ _REWRITES = (
     (r"\\(?:wide)?(hat|bar|tilde)\s*(?:\{\s*\\?(\w+)\s*\}|\\([a-zA-Z]+)|(\w))", r" \2\3\4\1"),
     (r"_\s*\{([^{}]*)\}", lambda m: "_" + re.sub(r"[\\\s]", "", m[1])),
     (r"_\\", "_"),
+    (r"\{([^{}]*)\\over\b([^{}]*)\}", r"{(\1)/(\2)}"),
     (r"\{([^{}]*)\\choose([^{}]*)\}", r" comb(\1,\2)"),
-    (r"\b(\w+) ?(?: choose |(?<=\b[a-z])C(?=[a-z]\b(?!\())) ?(\w+)", r" comb(\1,\2)"),
+    (r"\b(\w+) ?(?: choose |(?<=\b[a-z])C(?=(?:[a-z]|\d+)\b)) ?(\w+)", r" comb(\1,\2)"),
     (r"(\\[dt]?frac)\s*(\w)\s*(\w|(?=[{\\]))", lambda m: f"{m[1]}{{{m[2]}}} {m[3]} "),
     (r"\b(?:scipy\.)?(?:stats\.|st\.)?norm\.(?=cdf|ppf)", " "),
     (r"(?<![a-zA-Z])(?:np|numpy|math|sp|sym|sympy|(?:scipy\.)?special)\.(?=[a-zA-Z])", ""),
@@ -77,7 +80,7 @@ def in_ascii(text: str) -> str:
     text = re.sub("[⁰¹²³⁴-⁹⁺⁻ⁿᵏˣ]+", r"^(\g<0>)", re.sub("[¼-¾⅓⅔]", r"(\g<0>)", text))
     text = unicodedata.normalize("NFKD", text).translate(str.maketrans(_SIGNS | _ACCENTS | GREEK))
     for pattern, replacement in _REWRITES:
-        text = re.sub(pattern, replacement, text)  # type: ignore[call-overload]
+        text = re.sub(pattern, replacement, text)
     return text.strip().rstrip(".;")
 
 
@@ -150,7 +153,7 @@ def tokens(text: str, symbols: Collection[str]) -> list[Token]:
     for found, following in _scan(text):
         if word := found["word"]:
             pieces = split_word(word.lstrip("\\"), symbols, following) or []
-            if not pieces:
+            if not pieces or re.fullmatch(r"\\.", word):  # `a\\b` is no product
                 unknown.append(word)
         elif found["sign"] and found["sign"] not in "+-*/^!%|,()[]{}":
             raise NotationError(f"it holds the sign {found['sign']!r}")

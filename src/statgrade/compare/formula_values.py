@@ -94,14 +94,15 @@ class Domain:
             for name, text in ranges.items()
             if isinstance(text, str)
         }
-        rng, drawn = np.random.default_rng(0), {"": np.zeros(_DRAWN)}
+        rng = np.random.default_rng(0)
+        drawn: dict[str, Floats] = {"": np.zeros(_DRAWN)}  # the size, if there are no symbols
         for name, limits in sorted(ranges.items()):
             if not isinstance(limits, str):
                 drawn[name] = _drawn(name, limits, rng)
-        right = values_of(tree, self._completed(drawn))
-        # Near the limits of floats, two routes to one number part ways.
-        kept = np.flatnonzero((np.abs(right) < 1e100) & ((np.abs(right) > 1e-100) | (right == 0)))
-        kept = kept[np.argsort(right[kept] == 0, kind="stable")][:_KEPT] if _fades(right) else kept
+        sizes = np.abs(values_of(tree, self._completed(drawn)))
+        # Near the limits of floats, two routes to one number part ways. A zero may be underflow.
+        is_tiny = (sizes > 0) & (sizes < 1e-100)
+        kept = np.flatnonzero((sizes < 1e100) & (sizes >= (1e-100 if is_tiny.any() else 0)))
         if len(kept) < MIN_POINTS:
             raise FormError("it is undefined nearly everywhere. Give its symbols ranges")
         self.points = self._completed({name: x[kept[:_KEPT]] for name, x in drawn.items()})
@@ -153,7 +154,7 @@ class Domain:
                     node.value = number
                 return np.asarray((self.values(tree) - target)[usable] / _scale(target[usable]))
 
-            moves = np.zeros(len(nodes))
+            moves: Floats = np.zeros(len(nodes))
             for _ in range(4):  # Gauss-Newton steps, on a problem that is all but linear
                 now = gap(moves)
                 slopes = np.array([gap(moves + step) - now for step in np.eye(len(nodes)) / 100])
@@ -162,11 +163,6 @@ class Domain:
                 moves = np.clip(moves - np.linalg.lstsq(100 * slopes.T, now, 1e-6)[0], -1, 1)
             gap(moves)
         return self.agree(self.values(tree), target)
-
-
-def _fades(values: Floats) -> bool:
-    """Whether its zeros are underflow, as in a density's tails."""
-    return bool(np.any((values != 0) & (np.abs(values) < 1e-100)))
 
 
 def _scale(values: Floats) -> Floats:

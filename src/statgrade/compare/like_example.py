@@ -12,7 +12,6 @@ from statgrade.inspection.distributions import FrozenDistribution
 from statgrade.inspection.plain import Other
 
 Pattern = list[Any]  # JSON: the name of a form, and then the patterns of its parts
-_COLLECTIONS = (list, tuple, frozenset, np.ndarray, pd.Series)
 _SIMPLE: dict[type, str] = {
     bool: "truth",
     int: "whole",
@@ -90,7 +89,7 @@ def _items(found: Any) -> list[Any]:
         return sorted(found, key=repr)
     if isinstance(found, list | tuple):
         return list(found)
-    if isinstance(found, _COLLECTIONS) and np.ndim(found):
+    if isinstance(found, np.ndarray | pd.Series) and found.ndim:
         return list(found.tolist())
     raise FormError(f"{show(found)}, where a list of values is wanted")
 

@@ -16,6 +16,7 @@ reject accept/retain
 null alternative
 mean/average median mode variance range
 variance covariance correlation deviation
+deviation error
 sample population
 parameter statistic
 estimate/estimator estimand
@@ -62,6 +63,11 @@ response outcome target
 bootstrap resampling
 permutation randomization randomisation shuffle
 significance alpha
+increase increasing rise up grow higher larger bigger greater more wider widen
+decrease decreasing fall down shrink drop lower smaller less fewer narrower
+same unchanged constant equal
+positive + plus direct upward
+negative minus inverse downward
 """
 # Words that are one letter from a term, and so are not taken for a slip of the finger.
 _LOOK_ALIKES = """

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product, starmap
+from math import isclose
 
 from statgrade.compare.formula_tokens import GREEK
 from statgrade.compare.terms import CONTRASTS, SYNONYMS, TERMS
@@ -20,6 +21,7 @@ _NEGATION = re.compile(
     r"|\bnon(?=[a-z]{4})|n't\b"
 )
 _WORD = re.compile(r"(?:(?<!\w)-)?\d*\.?\d+|[^\W\d_]+|[<>!]=|[<>=%&+]|(?<=\w)-$")
+_RUN_ON = r"\b(one|two)(?=sided|tail|way|sample)"
 _OPPOSING = ("in", "un", "im", "ir", "il", "a", "ab", "dis", "anti")
 _FILLERS = {"it", "is", "are", "was", "of", "to", "in", "and", "or", "this", "that", "they", "we"}
 _PLURALS = (
@@ -34,6 +36,7 @@ def words_of(text: str) -> Words:
     text = "".join(letter for letter in text.casefold() if not unicodedata.combining(letter))
     text = _NEGATION.sub(" not ", re.sub(r"[_\s]+", " ", text)).replace("'", "")
     text = re.sub(r"\btype ?(i+|l+)(?= |-|$|error)", lambda m: f"type {len(m[1])} ", text)
+    text = re.sub(r"\bchi ?\^?2", "chi square", re.sub(_RUN_ON, r"\1 ", text))
     found = [_SPELT.get(word, word) for word in _WORD.findall(text.strip())]
     # The "a" of "group A" or "A > B" is no article.
     return tuple(
@@ -95,14 +98,22 @@ def _are_opposed(one: str, other: str) -> bool:
         is_mistyped = len(stem) > 6 and distance(stem, short) == 1
         if _is_same_word(stem, short) or (is_mistyped and distance(long, short) > len(prefix)):
             return True
-    if one[-1].isdigit() and other[-1].isdigit():
-        return float(one) != float(other)
+    if one[-1].isdecimal() and other[-1].isdecimal():
+        return not _are_one_number(one, other)
     if len(long) == 1 and (one + other).isalpha():
         return one != other
     return not _are_synonyms(one, other) and any(
         any(_is_among(one, side) for side in line) and any(_is_among(other, side) for side in line)
         for line in CONTRASTS
     )
+
+
+def _are_one_number(one: str, other: str) -> bool:
+    """As they stand, or as a share and a percentage."""
+    if not (one[-1].isdecimal() and other[-1].isdecimal()):
+        return False
+    a, b = sorted((float(one), float(other)))
+    return a == b or isclose(100 * a, b)
 
 
 def _line_up(found: Words, wanted: Words, is_alike: Callable[[str, str], bool]) -> bool:
@@ -171,7 +182,8 @@ def resembles(found: Words, wanted: Words) -> bool:
         return True
     initials = ("".join(word[0] for word in words) for words in (mine, theirs, found, wanted))
     whole = "".join(mine), "".join(theirs)
-    return any(len(short) > 1 and short in whole for short in initials) or _are_related(*whole)
+    is_abbreviated = any(len(short) > 1 and short in whole for short in initials)
+    return is_abbreviated or distance(*whole) <= min(3, len(whole[1]) // 3)
 
 
 def _are_related(one: str, other: str) -> bool:
@@ -182,4 +194,5 @@ def _are_related(one: str, other: str) -> bool:
         or one[:4] == other[:4]
         or distance(one, other) <= min(3, len(long) // 3)
         or _are_synonyms(one, other)
+        or _are_one_number(one, other)
     )

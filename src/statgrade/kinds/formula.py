@@ -108,7 +108,7 @@ class Formula(Kind):
         return as_sympy(tree, right, self._prepared(right, right)[1])
 
     def _diagnose(self, seen: str, tree: ast.expr, cases: Cases) -> Mark:
-        if slip := difference(tree, *self._prepared(cases.right, cases.right)):
+        if slip := difference(tree, *self._prepared(cases.right, cases.right), cases.brief):
             return mark_for(Expectation(None, slip.credit, slip.idea, slip.name), seen, seen)
         return Mark("wrong", f"{seen} That is not equal to the formula that is asked for.")
 

@@ -156,7 +156,8 @@ class Tested(Kind):
 
     def _best_mark(self, name: str, value: Any, cases: Cases) -> Mark:
         seen, best = self.describe(name, value), cases.right.judge(value)
-        known, error = None, None
+        known: Expectation | None = None
+        error: BaseException | None = None
         for one in cases.expectations():
             trial = self._trial(value, one, cases)
             if trial.credit == 1 and not one.mistake:
