@@ -17,6 +17,7 @@ from statgrade.author.types import (
 from statgrade.author.variations import nearby, some_rows
 from statgrade.kinds.formula import Formula
 from statgrade.kinds.layers import Bars, Curve, Histogram, Points
+from statgrade.kinds.model import Model, Predicts
 from statgrade.kinds.plot import Plot
 from statgrade.kinds.random_value import RandomValue
 from statgrade.kinds.tested import Meets, Tested
@@ -36,9 +37,11 @@ __all__ = [
     "Inputs",
     "Interval",
     "Meets",
+    "Model",
     "Plot",
     "Points",
     "Positive",
+    "Predicts",
     "Probabilities",
     "Probability",
     "RandomValue",

@@ -12,6 +12,7 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
     formulas,
     ingredients,
     loops,
+    models,
     parts,
     preparation,
     resampling,

@@ -81,7 +81,9 @@ class Marking:
             for other, mark in earlier.items()
             if mark.verdict == "correct" and not (mark.exact or self.key.questions[other].is_code)
         }
-        return {n: mark for n, mark in earlier.items() if n in rounded or n in self.guessable}
+        # Code that suits the student's model may not run on the right one, which has other columns.
+        followed = {*rounded, *self.guessable, *self.run.job.models}
+        return {name: mark for name, mark in earlier.items() if name in followed}
 
     def _builds_on_faulty(self, name: str) -> bool:
         faulty = {n for n, mark in self._before(name).items() if not mark.exact}

@@ -51,6 +51,7 @@ class NotebookRun(ExitStack):
             supplied=list(supplied),
             answers=list(questions),
             plots=[name for name, q in questions.items() if q.kind.reads == "figure"],
+            models=[name for name, q in questions.items() if q.kind.reads == "model"],
             few=list(filter(self.key.is_guessable, questions)),
         )
         self.readings: dict[str, list[tuple[ChildAnswers, OwnCode]]] = defaultdict(list)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from statgrade.inspection.fits import Fit
 from statgrade.inspection.holds import Hold
 from statgrade.inspection.plain import Other
 
 ABSENT = Other("not defined")
 Arguments = tuple[Any, ...]
-Reads = Literal["value", "function", "figure", "text"]
+Reads = Literal["value", "function", "figure", "model", "text"]
 
 
 def is_absent(value: Any) -> bool:
@@ -50,6 +51,12 @@ class Answers(Protocol):
 
         Nothing that comes back from a `secret` call may be shown to the student.
         """
+
+    def model(self, name: str) -> Fit | None:
+        """None unless the name holds a model or a function."""
+
+    def predict(self, name: str, rows: Any, chances: bool = False) -> Outcome:
+        """What the model or function predicts for these rows. It is always a secret call."""
 
     def code(self, name: str) -> list[str]:
         """The student's own statements behind the answer, as far as they are known."""

@@ -14,6 +14,8 @@ Cause = Literal[
     "plot",
     "shared",
     "test",
+    "model",
+    "predictions",
     "formula",
     "wording",
     "chance",
@@ -32,6 +34,8 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     "chance": ("may be right, if drawn with few repetitions", "read the code, and give a score"),
     "shared": ("may be wrong only through the mistake in `{}`", "read the code, and give a score"),
     "test": ("stopped the question's test with {}", "mend the test, or give a score"),
+    "model": ("have a model that cannot be read", "read the code, and give a score"),
+    "predictions": ("fail on the held-back rows", "read the code, and give a score"),
     "formula": ("have notation that cannot be read", "read the formula, and give a score"),
     "wording": ("have a wording that was not foreseen", "give a score, or accept the wording"),
 }

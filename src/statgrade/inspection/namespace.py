@@ -15,9 +15,11 @@ from statgrade.inspection import drawings
 from statgrade.inspection.answers import ABSENT, Arguments, Definition, Outcome
 from statgrade.inspection.editing import TimeLimit, restored, run_statements, time_limit
 from statgrade.inspection.exceptions import explain, failing_line
+from statgrade.inspection.fits import Fit, fit_from_plain, fit_of, fit_to_plain
 from statgrade.inspection.functions import definition, function_sources
 from statgrade.inspection.missing import hold_of
 from statgrade.inspection.plain import MAX_ITEMS, from_plain, normalise, to_plain
+from statgrade.inspection.predictions import predictions
 from statgrade.inspection.seeding import fresh_randomness
 
 T = TypeVar("T")
@@ -69,6 +71,21 @@ def call(
                         return outcomes
                 outcomes[-1].printed = sink.used
     return outcomes
+
+
+def model(namespace: dict[str, Any], name: str) -> Any:
+    return fit_to_plain(fit_of(namespace.get(name)))
+
+
+def predict(namespace: dict[str, Any], name: str, rows: Any, chances: bool) -> Outcome:
+    """The text of an error is left behind, since it could quote the rows."""
+    with _undisturbed(namespace, Sink()), fresh_randomness(namespace, 0, False):
+        try:
+            return Outcome(to_plain(predictions(namespace[name], rows, namespace, chances)))
+        except (KeyboardInterrupt, MemoryError):
+            raise
+        except BaseException:
+            return Outcome(error="it cannot predict")
 
 
 def _accepts(function: Callable[..., Any], count: int) -> bool:
@@ -135,6 +152,13 @@ class LocalAnswers:
         return [
             replace(o, value=from_plain(o.value)) for o in outcomes or failed_calls(inputs, repeat)
         ]
+
+    def model(self, name: str) -> Fit | None:
+        return fit_from_plain(self._ask(name, lambda: model(self.namespace, name)))
+
+    def predict(self, name: str, rows: Any, chances: bool = False) -> Outcome:
+        outcome = predict(self.namespace, name, normalise(rows), chances)
+        return replace(outcome, value=from_plain(outcome.value))
 
     def code(self, name: str) -> list[str]:
         is_function = callable(self.namespace.get(name))

@@ -4,6 +4,7 @@ from statgrade.kinds.base import Kind
 from statgrade.kinds.choice import Choice
 from statgrade.kinds.formula import Formula
 from statgrade.kinds.function import Function
+from statgrade.kinds.model import Model
 from statgrade.kinds.plot import Figure
 from statgrade.kinds.random_value import RandomValue
 from statgrade.kinds.simulation import Simulation
@@ -18,6 +19,7 @@ __all__ = [
     "Figure",
     "Function",
     "Kind",
+    "Model",
     "RandomValue",
     "Simulation",
     "Value",
@@ -37,5 +39,6 @@ KINDS: dict[str, type[Kind]] = {
         Formula,
         Text,
         RandomValue,
+        Model,
     )
 }

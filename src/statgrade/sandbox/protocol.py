@@ -56,6 +56,7 @@ class Begin(Request):
     guard: bool  # keep functions from changing their arguments and the given data
     provided: list[str] = []  # the handout's cells
     given: bytes = b""  # the handout's data, pickled. If empty, the child reads its files
+    models: list[str] = []  # the answers that are fitted models
 
 
 class Run(Request):
@@ -93,6 +94,13 @@ class Call(Request):
     seed: int
     repeat: int
     edit: Edited | None = None
+
+
+class Predict(Request):
+    name: str
+    at_check: bool
+    rows: Any
+    chances: bool
 
 
 class FunctionSources(Request):
@@ -163,6 +171,7 @@ class Inspected(Struct, array_like=True):
     value: Any = None
     definition: tuple[Names, Names, Text, Text] | None = None
     drawings: Annotated[list[Any], Meta(max_length=10)] = []
+    model: Any = None
 
 
 AnyRequest = (
@@ -171,6 +180,7 @@ AnyRequest = (
     | Run
     | Inspect
     | Call
+    | Predict
     | FunctionSources
     | ListVariables
     | Give

@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from statgrade.errors import StoppedError
 from statgrade.inspection.answers import ABSENT, Arguments, Definition, Outcome, Reads
+from statgrade.inspection.fits import Fit, fit_from_plain
 from statgrade.inspection.holds import Hold
 from statgrade.inspection.plain import from_plain, to_plain
 from statgrade.sandbox import protocol as wire
@@ -67,6 +68,14 @@ class ChildAnswers:
 
     def drawings(self, name: str) -> list[Any]:
         return list(map(_rebuild, self._inspected().drawings))
+
+    def model(self, name: str) -> Fit | None:
+        return fit_from_plain(self._inspected().model)
+
+    def predict(self, name: str, rows: Any, chances: bool = False) -> Outcome:
+        request = wire.Predict(name, self.at_check, to_plain(rows), chances)
+        value, failed = self.ask(request, tuple[Any, bool], name, True)
+        return Outcome(_rebuild(value), "it cannot predict" if failed else "")
 
     def code(self, name: str) -> list[str]:
         if self.edit:

@@ -29,6 +29,7 @@ class Job:
     supplied: list[str]  # those of the files that any path may lead to
     answers: list[str]
     plots: list[str]
+    models: list[str]
     few: list[str]
 
 
@@ -183,6 +184,7 @@ class Session:
             self._plan(runner)
         runner.allow(runner.budget.allowance(proven=True))
         begin = wire.Begin(job.answers, job.plots, job.few, self.forgiving, job.provided, job.given)
+        begin.models = job.models
         runner.ask(begin, type(None), None)
         done: set[CodeCell] = set()
         provided = {statement.source for cell in self._spare for statement in cell.statements}

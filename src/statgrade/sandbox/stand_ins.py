@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 
 from statgrade.inspection.editing import TimeLimit, time_limit
+from statgrade.inspection.models import is_model
 from statgrade.inspection.plain import from_plain
 from statgrade.sandbox import protocol as wire
+from statgrade.sandbox.model_stand_ins import model_like
 
 _SEQUENCES = (list, tuple, range, pd.Series, pd.DataFrame, pd.Index, np.ndarray)
 
@@ -29,7 +31,7 @@ def _stand_in(request: wire.Give, theirs: Any) -> Any:
     if request.inputs is not None:
         return _callable_like(theirs, right, request)
     with suppress(Exception):
-        return _in_form_of(theirs, right)
+        return (model_like if is_model(right) else _in_form_of)(theirs, right)
     return right
 
 

@@ -1,8 +1,9 @@
 """The child's side for our own notebooks: keeps track of the answers, and tells of them."""
 
 import pickle
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import wraps
@@ -15,7 +16,9 @@ import pandas as pd
 
 from statgrade import student
 from statgrade.inspection import drawings, namespace
+from statgrade.inspection.fitting import watch_fits
 from statgrade.inspection.functions import definition, function_sources
+from statgrade.inspection.models import library_of
 from statgrade.inspection.plain import MAX_ITEMS, from_plain, to_plain
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.pictures import ProvidedFigures, small_picture
@@ -60,6 +63,7 @@ class AnswerTracker:
         self.pristine: dict[str, Any] = {}
         self.moments: dict[str, _Moment] = {}
         self.last: dict[str, Any] = {}
+        self.modules = 0  # how many had been imported when fits were last set to be watched
 
     def handle(self, request: wire.Request) -> Any:
         match request:
@@ -74,6 +78,10 @@ class AnswerTracker:
                 )
                 outcomes = outcomes or namespace.failed_calls(inputs, repeat)
                 return [(o.value, o.error, o.printed, o.hold) for o in outcomes]
+            case wire.Predict(name, at_check, rows, chances):
+                with self.as_it_stood(name, at_check), closing_new_figures():
+                    outcome = namespace.predict(self.names, name, from_plain(rows), chances)
+                return outcome.value, bool(outcome.error)
             case wire.FunctionSources(name, at_check):
                 with self.as_it_stood(name, at_check):
                     return function_sources(self.names, name)
@@ -111,6 +119,9 @@ class AnswerTracker:
     def note(self, request: wire.Run) -> None:
         """Called after each statement."""
         self.provided.note(request.cell, request.source)
+        if self.begun.models and len(sys.modules) != self.modules:
+            self.modules = len(sys.modules)
+            watch_fits(self.names)
         if self.begun.guard:
             if request.calls_functions:
                 self.restore_given()
@@ -126,6 +137,9 @@ class AnswerTracker:
             self.moments[name] = _Moment(
                 dict(self.names), namespace.read(self.names, name), figures
             )
+            if name in self.begun.models and library_of(self.names.get(name)) == "sklearn":
+                with suppress(Exception):  # a later `fit` changes the very same object
+                    self.moments[name].names[name] = deepcopy(self.names[name])
 
     def differs(self, name: str, value: Any) -> bool:
         original = self.pristine[name]
@@ -153,6 +167,8 @@ class AnswerTracker:
         if request.reads == "figure":
             figures = moment.figures if moment else self.figures(name)
             return wire.Inspected(drawings=list(_described(figures)))
+        if request.reads == "model" and (model := namespace.model(self.names, name)):
+            return wire.Inspected(model=model)
         if request.reads == "function" and (found := definition(self.names, name)):
             return wire.Inspected(definition=tuple(vars(found).values()))
         if name in self.begun.few and not request.edit:
