@@ -17,7 +17,7 @@ def x():
 
 @activity.given
 def y():
-    return np.random.default_rng(2).gamma(3, 4, 30).round(1) - 3.2
+    return np.random.default_rng(2).gamma(3, 4, 30).round(1) - 5.5
 
 
 @activity.question(RandomValue(), points=1)
