@@ -40,7 +40,12 @@ RIGHT = {
     | {"ci": "ci = boot.quantile([0.025, 0.975])", "se": "se = round(boot.std(), 2)"},
     "standard_library": loop("resample = random.choices(list(x), k=40)", 1000, "import random")
     | {"ci": "ci = sorted(boot)[25], sorted(boot)[974]", "se": "se = np.std(boot)"},
-    "typed": {"ci": "ci = (9.22, 12.57)", "se": "se = 0.85", "p": "p = 0.04", "reject": "reject = False"},
+    "typed": {
+        "ci": "ci = (9.22, 12.57)",
+        "se": "se = 0.85",
+        "p": "p = 0.04",
+        "reject": "reject = False",
+    },
     "scipy": {
         "ci": "from scipy import stats\n"
         "ci = stats.bootstrap((x,), np.mean, method='percentile', n_resamples=1000, rng=1)"
@@ -65,13 +70,13 @@ WRONG = {
     "size": (loop("resample = rng.choice(x, 30)"), "boot", "resample_size"),
     "reseeded": (loop("np.random.seed(1); resample = np.random.choice(x, 40)"), "boot", "reseeded"),
     "too_few": (loop(reps=50), "boot", "too few"),
-    "sd_of_data": ({"se": "se = np.std(x, ddof=1)"}, "se", ""),
+    "sd_of_data": ({"se": "se = np.std(x, ddof=1)"}, "se", "sd_for_standard_error"),
     "divided": ({"se": "se = np.std(boot) / np.sqrt(len(boot))"}, "se", "divided_again"),
     "one_tail": (shuffle("np.mean(null >= observed)"), "p", "one_tail_counted"),
     "within_groups": (
         shuffle(shuffle="s = np.concatenate([rng.permutation(x), rng.permutation(y)])"),
         "p",
-        "",
+        "shuffled_apart",
     ),
     "observed": ({"observed": "observed = x.mean() - np.median(y) + 1"}, "observed", ""),
     "stub": ({"p": "p = 0"}, "p", "too low"),

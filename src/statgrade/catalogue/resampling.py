@@ -6,6 +6,7 @@ from statgrade.catalogue.code import Code
 from statgrade.catalogue.loops import REPLACEMENT
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.spread import SD_FOR_SE
 from statgrade.catalogue.syntax import called, is_call, is_operation, keyword, number, subject
 
 LEVEL = Slip(
@@ -35,7 +36,17 @@ DIVIDED = Slip(
     "root again.",
     0.5,
 )
-# The slips that are worth a random reference's time, likeliest first.
+OF_THE_DATA = Slip(
+    "data_for_resamples",
+    "That describes how single observations vary. The question is how the statistic varies from "
+    "one resample to the next.",
+)
+APART = Slip(
+    "shuffled_apart",
+    "Each group is shuffled on its own, so no value ever changes group, as the null hypothesis "
+    "would allow.",
+)
+# The slips that are worth a random reference's time.
 RESAMPLING = (LEVEL.name, ONE_TAIL.name, TWO_TAILS.name, DIVIDED.name, REPLACEMENT.name, SIZE.name)
 _TAILS = (2.5, 5.0, 0.5, 10.0)  # in per cent
 _SCALES = {"percentile": 1, "nanpercentile": 1, "quantile": 100, "nanquantile": 100}
@@ -108,19 +119,35 @@ def tails_counted(test: ast.Compare, code: Code) -> Changes:
         yield code.put(test, both), ONE_TAIL, TWO_TAILS
 
 
+def _is_resampled(name: str) -> bool:
+    return any(word in name.lower() for word in ("boot", "resampl", "replic"))
+
+
 @finder(6, ast.BinOp, ast.Call)
 def divided_again(node: ast.BinOp | ast.Call, code: Code) -> Changes:
-    """For the spread of values that are named as resampled ones."""
     spread = node.left if is_operation(node, ast.Div) else node
-    if not is_call(spread, "std", "stdev") or not (values := subject(spread)):
-        return
-    if not any(word in ast.unparse(values).lower() for word in ("boot", "resampl", "replic")):
+    if not is_call(spread, "std", "stdev") or not _is_resampled(code.text(spread)):
         return
     if spread is not node:
         yield code.put(node, code.text(spread)), DIVIDED, None
-    elif not is_operation(code.parent[node], ast.Div):
+    elif (values := subject(spread)) and not is_operation(code.parent[node], ast.Div):
         divided = f"{code.text(node)} / len({code.text(values)}) ** 0.5"
-        yield code.put(node, divided), Slip("sd_for_standard_error", _UNDIVIDED), DIVIDED
+        yield code.put(node, divided), SD_FOR_SE, DIVIDED
 
 
-_UNDIVIDED = "That is the spread of single values. Their mean varies less."
+@finder(7, ast.Call)
+def data_for_resamples(call: ast.Call, code: Code) -> Changes:
+    values = subject(call) if is_call(call, "std", "stdev", *_SCALES) else None
+    if values and not _is_resampled(code.text(values)):
+        for name in filter(_is_resampled, code.scope.needed):
+            yield code.put(values, name), OF_THE_DATA, None
+
+
+@finder(6, ast.Call)
+def shuffled_apart(call: ast.Call, code: Code) -> Changes:
+    """As in `np.concatenate([rng.permutation(a), rng.permutation(b)])`."""
+    parts = getattr(call.args[0], "elts", []) if is_call(call, "concatenate", "hstack") else []
+    if parts and all(is_call(part, "permutation") for part in parts):
+        groups = ", ".join(code.text(part.args[0]) for part in parts)
+        pooled = f"{code.text(parts[0].func)}({code.text(call.func)}([{groups}]))"
+        yield code.put(call, pooled), APART, None

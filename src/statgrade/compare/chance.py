@@ -32,7 +32,8 @@ class Gap:
         with np.errstate(divide="ignore"):
             step = np.where(draws.repetitions > 0, 1 / draws.repetitions, 0.0)
         noise = NOISE * np.abs(centre) + 1e-12 * np.abs(self.theirs).max() + 1e-300
-        self.sd = np.max([self.theirs.std(axis=0, ddof=1), step, noise], axis=0)
+        sd = _midway(self.theirs.std(axis=0, ddof=1), centre, self.mine.mean(axis=0), step)
+        self.sd = np.max([sd, step, noise], axis=0)
         self.own_sd = self.mine.std(axis=0, ddof=1) if self.runs > 1 else 0 * self.sd
         distinct = [len(np.unique(np.round(c))) for c in ((self.theirs - centre) / noise).T]
         # A bootstrapped median has few values, and may rarely take one that no draw showed.
@@ -98,6 +99,15 @@ class Gap:
 
     def _critical(self, freedom: int, level: float) -> float:
         return -float(stdtrit(freedom, self._each(level)))
+
+
+def _midway(sd: Floats, centre: Floats, other: Floats, step: Floats) -> Floats:
+    """A share varies less near 0 and 1, so its sd is taken midway, on the arcsine scale."""
+    start, end = (np.arcsin(np.sqrt(np.clip(share, 0, 1))) for share in (centre, other))
+    binomial = np.sqrt(step) * np.sin(start + end) / 2
+    is_usual = (step > 0) & (np.minimum(centre, 1 - centre) > 3 * step)
+    scaled = sd * np.sin(start + end) / np.where(is_usual, np.sin(2 * start), 1)
+    return np.where(step > 0, np.maximum(binomial, is_usual * scaled), sd)
 
 
 def _half_unit(values: Floats, sd: float) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
-from math import lcm
+from math import lcm, prod
 from typing import Any
 
 import numpy as np
@@ -105,10 +105,18 @@ class Draws:
         rows = self.rows(PILOT)
         if self.is_sample:
             return np.zeros(rows.shape[1])
-        found = np.array([denominator(column) for column in rows.T], float)
-        # A p-value that is always 0 shows nothing of its repetitions, so a usual number is taken.
         is_whole = isinstance(self.first, int)
-        return np.where((found == 1) & (not is_whole), 2000, np.where(found >= 100, found, 0))
+        return np.array([0 if is_whole else _repetitions(column) for column in rows.T], float)
+
+
+def _repetitions(column: Floats) -> int:
+    trials, share = denominator(column), column.mean()
+    if trials == 1 and share in (0, 1):  # it shows nothing of them, so a usual number is taken
+        return 2000
+    # An interval for a proportion is made of such fractions too, but varies far less.
+    variance = share * (1 - share) * trials
+    varies = variance < 3 or (column.std() * trials) ** 2 > variance / 10
+    return trials if trials >= 100 and varies else 0
 
 
 def denominator(shares: Floats) -> int:
@@ -127,6 +135,8 @@ def rows_of(value: Any, width: int) -> Floats:
     values = np.squeeze(numbers(value))
     if values.ndim == 0:
         raise FormError("a single number, where one for each repetition is wanted")
+    if values.size == 0:
+        raise FormError("empty")
     table = values.reshape(len(values), -1)
     if table.shape[1] != width:
         raise FormError(f"{count(table.shape[1], 'number')} wide, but should be {width} wide")
@@ -135,7 +145,7 @@ def rows_of(value: Any, width: int) -> Floats:
 
 def _table(value: Any) -> Floats:
     values = numbers(value)
-    return values.reshape(len(values), -1)
+    return values.reshape(len(values), prod(values.shape[1:]))
 
 
 def _flat(value: Any) -> Floats:

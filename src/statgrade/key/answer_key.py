@@ -12,7 +12,7 @@ import numpy as np
 
 from statgrade.author.activity import Activity
 from statgrade.author.questions import AnyQuestion, Code, parameters, standing_in, where
-from statgrade.compare.draws import PILOT, Draws
+from statgrade.compare.draws import Draws
 from statgrade.compare.forms import FormError
 from statgrade.compare.marks import FALSE_FAILURE, Cases, Expectation, Mark
 from statgrade.errors import GraderError
@@ -20,6 +20,7 @@ from statgrade.inspection.answers import Arguments
 from statgrade.inspection.plain import normalise
 from statgrade.key.carrying import StandIns, carried_and_mistaken, catalogue_slips
 from statgrade.key.dependencies import Graph, reads_rng
+from statgrade.key.fresh_draws import other_choices
 from statgrade.key.inputs import Purpose, derive_seed, hidden_inputs, public_inputs, tag
 from statgrade.key.noise import rounding_noise
 from statgrade.kinds.base import Context
@@ -127,10 +128,7 @@ class AnswerKey:
         def accepted() -> Iterator[Expectation]:
             for code in question.accepted:
                 yield Expectation(self.run(question, code, {}, purpose))
-            # A choice may go either way by chance, and the student saw other draws than we do.
-            if not question.kind.is_computed and self.graph.drawn_behind(question.name):
-                for draw in range(1, PILOT):
-                    yield Expectation(self.run(question, question.reference, {}, purpose, draw))
+            yield from other_choices(self, question)
 
         secret = purpose == "hidden" and question.is_code
         random = sum(q.kind.is_random or q.kind.is_drawn for q in self.questions.values())
@@ -182,7 +180,7 @@ class AnswerKey:
         purpose: Purpose,
         draw: int,
     ) -> Any:
-        by_chance = question.kind.is_drawn or bool(self.graph.drawn_behind(question.name))
+        by_chance = self.graph.rests_on_chance(question.name)
         draw = draw if by_chance else 0
         if not all(isinstance(item, float | FunctionType) for item in stand_ins.values()):
             return self._compute(how, question, code, stand_ins, purpose, draw)

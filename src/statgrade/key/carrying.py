@@ -15,6 +15,7 @@ from statgrade.compare.equality import is_extreme, round_to
 from statgrade.compare.marks import Expectation, Mark
 from statgrade.inspection.editing import TimeLimit, time_limit
 from statgrade.key.edited_references import slips_of
+from statgrade.key.fresh_draws import with_fresh_histograms
 from statgrade.key.inputs import Purpose, tag
 
 if TYPE_CHECKING:
@@ -30,7 +31,17 @@ _SECONDS = 5.0  # for an edited reference, which may loop for ever
 def carried_and_mistaken(
     key: "AnswerKey", question: AnyQuestion, marks: Mapping[str, Mark], purpose: Purpose
 ) -> Iterator[Expectation]:
-    return _results(key, question, _recipes(key, question, marks), purpose)
+    results = _results(key, question, _recipes(key, question, marks), purpose)
+    if not (question.kind.reads == "figure" and key.graph.rests_on_chance(question.name)):
+        yield from results
+        return
+    # The rest of a plot that is drawn afresh may still show the student's own earlier answers.
+    right = [key.expected(question.name)]
+    for one in results:
+        yield one
+        if not (one.mistake or one.carried_from):
+            right.append(one.expected)
+    yield from (Expectation(with_fresh_histograms(key, question, plot)) for plot in right)
 
 
 def catalogue_slips(

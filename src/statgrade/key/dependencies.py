@@ -58,6 +58,11 @@ class Graph:
         """The earlier random values that it builds on, whether they are asked for or not."""
         return [need for need in self._needs[name] if self.questions[need].kind.is_drawn]
 
+    def rests_on_chance(self, name: str) -> bool:
+        question = self.questions[name]
+        draws = not question.is_code and "rng" in parameters(question.reference)
+        return draws or question.kind.is_drawn or bool(self.drawn_behind(name))
+
     def consults(self, name: str) -> set[str]:
         """Every answer that can bear on this one's mark or hint, through its mistakes too."""
         question = self.questions[name]
@@ -85,7 +90,7 @@ class Graph:
 
     def _validate(self, question: AnyQuestion, code: Code, given: Collection[str]) -> None:
         for name in () if question.is_code else parameters(code):
-            if name == "rng" and question.kind.is_drawn:
+            if name == "rng" and (question.kind.is_drawn or question.kind.reads == "figure"):
                 continue
             if name not in given and name not in self._needs:
                 raise GraderError(

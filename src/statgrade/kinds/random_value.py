@@ -10,7 +10,7 @@ import pandas as pd
 
 from statgrade.compare.chance import Gap
 from statgrade.compare.draws import PILOT, Draws, rows_of
-from statgrade.compare.equality import matches
+from statgrade.compare.equality import is_extreme, matches
 from statgrade.compare.forms import FormError, conform_loosely, is_text, numbers
 from statgrade.compare.marks import Cases, Expectation, Form, Mark, mark_for
 from statgrade.inspection.answers import Answers
@@ -65,7 +65,11 @@ class RandomValue(Kind):
             for draws in (one.expected for one in cases.fair()):
                 if self._is_draw(found, draws):
                     return True
-                if not is_text(draws.first) and clearly_fits(runs, draws):
+                if is_text(draws.first):
+                    continue
+                if not draws.has_own_draws and _is_beside(found, draws, cases.right, 0.3):
+                    return True
+                if clearly_fits(runs, draws):
                     return True
         return False
 
@@ -103,7 +107,7 @@ class RandomValue(Kind):
         fits: list[Fit] = []
         if on_one_draw:
             for one in (one for one in followed if not one.mistake):
-                if _is_beside(found, one.expected, right):
+                if _is_beside(found, one.expected, right, _SAME_DRAW):
                     return mark_for(one, seen, seen)
         else:
             for one in cases.fair():
@@ -114,7 +118,7 @@ class RandomValue(Kind):
             return replace(mark_for(known[0], seen, seen), provisional=known[1])
         if "near" in fits:
             return Mark("correct", seen, 1.0)
-        if "far" in fits and not runs.is_constant:
+        if "far" in fits and not (runs.is_constant or is_extreme(found)):
             hold = Hold("chance")
             return Mark("held", f"{seen} It {hold.reason()}, so staff will look at it.", hold=hold)
         return Mark("wrong", f"{seen} {_difference(runs, fits)}")
@@ -173,11 +177,11 @@ def _is_common(found: Any, right: Draws) -> bool:
     return bool(right.repetitions.any() or gap.is_lumpy.any()) and gap.is_within(3)
 
 
-def _is_beside(found: Any, own: Draws, right: Draws) -> bool:
+def _is_beside(found: Any, own: Draws, right: Draws, sds: float) -> bool:
     gap = Gap([found], right, PILOT)
     with suppress(FormError):
         apart = gap.beyond_slack(gap.mine[0] - right.columns(own.first))
-        return bool((apart <= _SAME_DRAW * gap.sd).all())
+        return bool((apart <= sds * gap.sd).all())
     return False
 
 

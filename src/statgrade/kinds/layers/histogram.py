@@ -33,9 +33,10 @@ class Histogram(Layer):
     def is_in(self, drawing: Drawing) -> bool:
         data = self.values()
         traces = (trace for trace in _traces(drawing) if len(trace.rows) >= _FEWEST)
-        return any(
-            _fits(data, *bins, self.density) for trace in traces for bins in _readings(trace)
-        )
+        return any(self.fits(data, *bins) for trace in traces for bins in _readings(trace))
+
+    def fits(self, data: Floats, edges: Floats, heights: Floats) -> bool:
+        return _fits(data, edges, heights, self.density)
 
     def has_data(self) -> bool:
         return len(self.values()) > 0
