@@ -3,7 +3,7 @@
 from numpy.random import Generator
 
 from statgrade.author.activity import Activity
-from statgrade.author.drawn import Drawn
+from statgrade.author.figures.drawn import Drawn
 from statgrade.author.types import (
     Array,
     Count,
@@ -16,7 +16,18 @@ from statgrade.author.types import (
 )
 from statgrade.author.variations import nearby, some_rows
 from statgrade.kinds.formula import Formula
-from statgrade.kinds.layers import Bars, Curve, Histogram, Points
+from statgrade.kinds.layers import (
+    QQ,
+    Bars,
+    Boxes,
+    Curve,
+    ErrorBars,
+    GroupedBars,
+    HeatMap,
+    Histogram,
+    Panels,
+    Points,
+)
 from statgrade.kinds.model import Model, Predicts
 from statgrade.kinds.plot import Plot
 from statgrade.kinds.random_value import RandomValue
@@ -24,20 +35,26 @@ from statgrade.kinds.tested import Meets, Tested
 from statgrade.kinds.text import Text
 
 __all__ = [
+    "QQ",
     "Activity",
     "Array",
     "Bars",
+    "Boxes",
     "Count",
     "Curve",
     "Distribution",
     "Drawn",
+    "ErrorBars",
     "Formula",
     "Generator",
+    "GroupedBars",
+    "HeatMap",
     "Histogram",
     "Inputs",
     "Interval",
     "Meets",
     "Model",
+    "Panels",
     "Plot",
     "Points",
     "Positive",

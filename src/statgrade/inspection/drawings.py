@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
-from statgrade.inspection.lettering import unlabelled
+from statgrade.inspection.lettering import title_of, unlabelled
 
 MAX_FIGURES = 30
 MAX_CANDIDATES = 7
@@ -139,7 +139,7 @@ def describe(figure: Any) -> dict[str, Any]:
         return {"unread": ["a chart that is not a matplotlib figure"]}
     every = list(panels_of(figure.axes))
     visible = [axes for axes in every if axes.get_visible() and figure.get_visible()]
-    marks, hidden = [], len(visible) < len(every)
+    marks, read, hidden = [], [], len(visible) < len(every)
     unread = {"an image"} if figure.images else set()
     for axes in visible:
         try:
@@ -148,14 +148,23 @@ def describe(figure: Any) -> dict[str, Any]:
             unread.add("marks of an unusual kind")
             continue
         marks.append(panel.marks)
+        read.append(axes)
         unread |= panel.unread
         hidden |= panel.hidden
     return {
         "panels": marks,
+        "titles": list(map(title_of, read)),
+        "twins": first_twins(read),
         "unread": sorted(unread),
         "hidden": hidden,
         "unlabelled": unlabelled(figure, visible),
     }
+
+
+def first_twins(panels: list[Any]) -> list[int]:
+    """For each Axes, the first that lies in the same place."""
+    places = [(axes.figure, axes.get_position(original=True).bounds) for axes in panels]
+    return list(map(places.index, places))
 
 
 def panels_of(every: list[Any]) -> Iterator[Any]:

@@ -47,6 +47,10 @@ def _side_of(text: Any, panels: list[Any]) -> str:
     return "x" if below else ""
 
 
+def title_of(axes: Any) -> str:
+    return " ".join(filter(None, map(axes.get_title, ("left", "center", "right"))))[:80]
+
+
 def ticks_of(axis: Any) -> dict[float, str]:
     """The text at each tick, unless the axis is a plain scale of numbers."""
     formatter = axis.get_major_formatter()
@@ -57,22 +61,37 @@ def ticks_of(axis: Any) -> dict[float, str]:
 
 
 def legend_of(axes: Any) -> dict[Any, str]:
-    """What the legends call each colour of bar. A colour with two names has none."""
+    """What the legends call each colour of bar, and each `ink_of` a line. One with two has none."""
     names: dict[Any, str] = {}
     for legend in filter(None, [axes.get_legend(), *axes.figure.legends]):
         for handle, text in zip(legend.legend_handles, legend.get_texts(), strict=False):
-            if type(handle).__name__ in ("Rectangle", "Patch"):
-                colour, name = handle.get_facecolor(), text.get_text()
+            is_fill = type(handle).__name__ in ("Rectangle", "Patch")
+            colour, name = handle.get_facecolor() if is_fill else ink_of(handle), text.get_text()
+            if colour:
                 names[colour] = name if names.get(colour, name) == name else ""
     return names
+
+
+def ink_of(artist: Any) -> tuple[float, ...]:
+    """The red, green and blue of a line or a set of lines. Empty for any other artist."""
+    from matplotlib.colors import to_rgba_array
+
+    if type(artist).__name__ not in ("Line2D", "LineCollection"):
+        return ()
+    return tuple(to_rgba_array(artist.get_color())[:1, :3].ravel())
 
 
 def names_at(places: Any, ticks: dict[float, str], keys: list[str]) -> list[list[str]]:
     """For each mark, the text of the tick that it stands at, and its name in the legend."""
     if len(places) > MAX_NAMED or not (ticks or any(keys)):
         return []
+    pairs = zip(ticks_at(places, ticks), keys or [""] * len(places), strict=True)
+    return [[tick, key[:80]] for tick, key in pairs]
+
+
+def ticks_at(places: Any, ticks: dict[float, str], reach: float = 0.501) -> list[str]:
+    """The text of the tick that is nearest to each place, if one is within `reach`."""
     texts = [*ticks.values(), ""]
     distances = np.abs(np.subtract.outer(places, list(ticks)))
-    nearest = np.column_stack([distances, np.full(len(places), 0.501)]).argmin(axis=1)
-    pairs = zip(nearest, keys or [""] * len(places), strict=True)
-    return [[texts[tick][:80], key[:80]] for tick, key in pairs]
+    nearest = np.column_stack([distances, np.full(len(places), reach)]).argmin(axis=1)
+    return [texts[tick][:80] for tick in nearest]

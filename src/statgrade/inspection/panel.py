@@ -9,10 +9,13 @@ from matplotlib.colors import to_rgba
 from matplotlib.contour import ContourSet
 from matplotlib.lines import Line2D
 
-from statgrade.inspection import outlines
-from statgrade.inspection.lettering import legend_of, names_at, ticks_of
+from statgrade.inspection import outlines, sticks
+from statgrade.inspection.cells import cells_of
+from statgrade.inspection.lettering import ink_of, legend_of, names_at, ticks_at, ticks_of
 
-Style = Literal["line", "markers", "steps", "tips", "edge", "guide", "bars"]
+Style = Literal[
+    "line", "markers", "steps", "tips", "edge", "guide", "bars", "boxes", "spans", "cells"
+]
 _MAX_COLOURS = 12  # more than this is a scale of colour, not a set of series
 _NOTHING = ("None", "none", "", " ", None)
 _FAINT = 0.005  # an opacity that leaves no trace
@@ -22,14 +25,18 @@ _SYMBOLS = ("PathCollection", "CircleCollection", "EllipseCollection", "RegularP
 
 
 class Marks(NamedTuple):
-    """One reading of one artist. A filled step outline, say, is read both as bars and as steps."""
+    """One reading of one artist. A filled step outline, say, is read both as bars and as steps.
 
-    rows: Any  # x and y or, for bars, left, right and height
+    A row is x and y. For bars it is left, right and height; for boxes, a place and five numbers;
+    for spans, a place and two ends; and for cells, x, y and a value.
+    """
+
+    rows: Any
     style: Style
     turned: bool  # x and y are exchanged, as the marks lie sideways
     source: int  # the same for each reading of an artist
     colour: str
-    names: list[list[str]]
+    names: list[list[str]]  # each mark's tick and legend entry, or a cell's two ticks
 
 
 class Panel:
@@ -48,6 +55,7 @@ class Panel:
         self._ground = to_rgba(axes.get_facecolor())[:3]
         self._source, self._colour, self._sideways = 0, "", False
         self._read_all()
+        self._read_sticks()
         self._drop_out_of_view()
         named = [any(text[:1].isalpha() for text in ticks.values()) for ticks in self._ticks]
         if self._sideways or named == [False, True]:
@@ -73,6 +81,8 @@ class Panel:
                 self.hidden = True
             elif isinstance(artist, Line2D):
                 self._line(artist)
+            elif (cells := cells_of(artist)) is not None:
+                self._cells(cells)
             elif isinstance(artist, collections.Collection):
                 self._collection(artist)
             elif isinstance(artist, patches.Wedge):
@@ -81,6 +91,51 @@ class Panel:
                 self._patch(artist)
             else:
                 self.unread.add("an image" if artist in axes.images else "marks of an unusual kind")
+
+    def _read_sticks(self) -> None:
+        """Level and upright strokes are read again, as the parts of boxes or else as error bars."""
+        visible = {source: artist for source, artist in self.artists.items() if _is_on(artist)}
+        each = {
+            artist: (source, sticks.sticks_of(artist, self.axes.transData))
+            for source, artist in visible.items()
+        }
+        each = {artist: found for artist, found in each.items() if len(found[1])}
+        if not 0 < sum(len(rows) for _, rows in each.values()) <= sticks.MAX_STICKS:
+            return
+        if self._boxes(np.concatenate([rows for _, rows in each.values()])):
+            return
+        bars = [marks for marks in self.marks if marks.style == "bars" and marks.names]
+        keys = {
+            (marks.turned, round((left + right) / 2, 6)): key
+            for marks in bars
+            for (left, right, _), (_, key) in zip(marks.rows, marks.names, strict=True)
+        }
+        for artist, (self._source, rows) in each.items():
+            key = self._legend.get(ink_of(artist), "") if self._legend else ""
+            for turned in (False, True):
+                spans = sticks.upright_spans(sticks.turn(rows) if turned else rows)
+                names = [keys.get((turned, round(place, 6)), key) for place in spans[:, 0]]
+                self._add(spans, "spans", turned, names)
+
+    def _boxes(self, strokes: Any) -> bool:
+        frames, fills = sticks.frames_of(self.axes)
+        for turned in (False, True):
+            boxes = [sticks.upright_box(frame, strokes) for frame in frames]
+            keys = [self._legend.get(f, "") for f, box in zip(fills, boxes, strict=True) if box]
+            if keys:
+                self._source = 0  # many artists make one box
+                self._add(np.array(list(filter(None, boxes))), "boxes", turned, keys)
+                return True
+            frames, strokes = sticks.turn(frames), sticks.turn(strokes)
+        return False
+
+    def _cells(self, cells: Any) -> None:
+        ticks = []
+        for places, known in zip(cells.T, self._ticks, strict=False):
+            steps = np.diff(np.unique(places))
+            ticks.append(ticks_at(places, known, 0.501 * (steps.min() if len(steps) else 1)))
+        names = list(map(list, zip(*ticks, strict=True))) if any(self._ticks) else []
+        self.marks.append(Marks(cells, "cells", False, self._source, "", names))
 
     def _begin(self, artist: Any) -> None:
         self._source += 1
@@ -100,7 +155,7 @@ class Panel:
         if len(rows):
             ticks, names = self._ticks[turned], []
             if ticks or keys:
-                names = names_at(rows[:, :-1].mean(axis=1), ticks, keys or [])
+                names = names_at(_across(rows, style).mean(axis=1), ticks, keys or [])
             self.marks.append(Marks(rows, style, turned, self._source, self._colour, names))
 
     def _in_data(self, points: Any, transform: Any) -> Any:
@@ -262,6 +317,15 @@ def _is_plain(shapes: Any) -> bool:
     return not (repeated or shapes.get_array() is not None)
 
 
+def _is_on(artist: Any) -> bool:
+    return artist is not None and bool(artist.get_visible())
+
+
+def _across(rows: Any, style: Style) -> Any:
+    """The numbers that say where each mark stands."""
+    return rows[:, : 2 if style == "bars" else 1]
+
+
 def _finite(rows: Any) -> Any:
     return rows[np.isfinite(rows).all(axis=1)]
 
@@ -270,7 +334,8 @@ def _is_in_view(marks: Marks, view: Any) -> bool:
     rows = _finite(marks.rows)
     if not len(rows):
         return False
-    across, up = rows[:, :-1], rows[:, -1]
+    across = _across(rows, marks.style)
+    up = rows[:, 1] if marks.style == "cells" else rows[:, across.shape[1] :]
     if marks.style in ("bars", "tips"):
         up = np.append(up, 0)
     pairs = zip((across, up), view, strict=True)

@@ -1,6 +1,6 @@
 """A plot, judged by the data that it draws and by its labels, not by pixels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import chain, repeat
@@ -11,11 +11,11 @@ import numpy as np
 from statgrade.compare.forms import FormError
 from statgrade.compare.marks import Cases, Mark, mark_for
 from statgrade.inspection.answers import Answers, Reads
-from statgrade.inspection.holds import Hold
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.kinds.base import Code, Context, Kind, Outline
-from statgrade.kinds.layers import LAYERS, Layer, causes
-from statgrade.kinds.layers.drawing import Drawing, longest
+from statgrade.kinds.layers import LAYERS, HeatMap, Layer, causes
+from statgrade.kinds.layers.diagnosis import absent, diagnose, unread
+from statgrade.kinds.layers.drawing import Drawing
 
 
 class Plot:
@@ -24,7 +24,7 @@ class Plot:
     def __init__(self, *layers: Layer, labels: bool = True) -> None:
         if not layers:
             raise FormError("an empty Plot, which any figure would match. Give it a layer")
-        for layer in layers:
+        for layer in _with_parts(layers):
             if not isinstance(layer, Layer):
                 known = ", ".join(kind.__name__ for kind in LAYERS.values())
                 raise FormError(f"a Plot of something other than {known}")
@@ -69,10 +69,7 @@ class Figure(Kind):
 
     def observe(self, name: str, answers: Answers, cases: Cases) -> list[Drawing]:
         """The likeliest figure comes first. Any one of them may earn the marks."""
-        drawings = map(Drawing.read, answers.drawings(name))
-        return [
-            drawing for drawing in drawings if drawing.drawn or drawing.unread or drawing.hidden
-        ]
+        return _read(name, answers, self.outline(cases.right))
 
     def accepts(self, found: list[Drawing], expected: Plot, cases: Cases) -> bool:
         return any(not (expected.labels and d.unlabelled) for d in _showing(found, expected, cases))
@@ -89,28 +86,30 @@ class Figure(Kind):
                 return mark_for(expectation, "", "It shows the right data.")
             return causes.UNLABELLED.mark(f"It shows the right data. {_labels_missing(good[0])}")
         with np.errstate(all="ignore"):
-            return _diagnose(name, _likeliest(drawings), cases.right)
+            return diagnose(name, _likeliest(drawings), cases.right.layers)
 
     def outline(self, expected: Plot) -> Outline:
-        return {"layers": [layer.noun for layer in expected.layers], "labels": expected.labels}
+        nouns = [layer.noun for layer in _with_parts(expected.layers)]
+        return {"layers": nouns, "labels": expected.labels}
 
     def check_form(self, name: str, answers: Answers, outline: Outline) -> Mark | None:
-        drawings = self.observe(name, answers, Cases(None))
+        drawings = _read(name, answers, outline)
         if not drawings:
             return _no_plot(name)
         faults = [_form_fault(name, drawing, outline) for drawing in drawings]
         return faults[drawings.index(_likeliest(drawings))] if all(faults) else None
 
     def describe_form(self, name: str, answers: Answers, outline: Outline) -> str:
-        drawings = self.observe(name, answers, Cases(None))
+        drawings = _read(name, answers, outline)
         drawing = next(d for d in drawings if not _form_fault(name, d, outline))
         if drawing.unread:
-            return f"{_unread(name, drawing)} So it cannot tell whether the right marks are there."
+            return f"{unread(name, drawing)} So it cannot tell whether the right marks are there."
         labels = " and its axis labels" if outline["labels"] else ""
         return f"It has the right kinds of marks{labels}."
 
     def imitate(self, name: str, code: Code, result: Callable[[], Any]) -> Answers:
-        return Described([{"panels": [[layer.sketch()] for layer in result().layers]}])
+        panels = [panel for layer in result().layers for panel in layer.sketch()]
+        return Described([{"panels": panels}])
 
 
 class Described(LocalAnswers):
@@ -122,6 +121,21 @@ class Described(LocalAnswers):
 
     def drawings(self, name: str) -> list[Any]:
         return self.figures
+
+
+def _with_parts(layers: Iterable[Layer]) -> Iterator[Layer]:
+    for layer in layers:
+        yield layer
+        yield from _with_parts(layer.parts())
+
+
+def _read(name: str, answers: Answers, outline: Outline) -> list[Drawing]:
+    drawings = list(map(Drawing.read, answers.drawings(name)))
+    for drawing in drawings:
+        # Shading may show points or a histogram in a way that those layers do not follow.
+        if HeatMap.noun not in outline["layers"] and HeatMap.could_be_in(drawing):
+            drawing.unread.append("a grid of colours")
+    return [d for d in drawings if d.drawn or d.summaries or d.unread or d.hidden]
 
 
 def _showing(drawings: list[Drawing], plot: Plot, cases: Cases) -> list[Drawing]:
@@ -139,15 +153,7 @@ def _labels_missing(drawing: Drawing) -> str:
 
 
 def _likeliest(drawings: list[Drawing]) -> Drawing:
-    return next((drawing for drawing in drawings if drawing.drawn or drawing.unread), drawings[0])
-
-
-def _unread(name: str, drawing: Drawing) -> str:
-    return f"`{name}` has {' and '.join(drawing.unread)}, which the grader cannot read."
-
-
-def _absent(drawing: Drawing, message: str) -> Mark:
-    return (causes.INVISIBLE if drawing.hidden else causes.MISSING).mark(message)
+    return next((d for d in drawings if d.drawn or d.summaries or d.unread), drawings[0])
 
 
 def _form_fault(name: str, drawing: Drawing, outline: Outline) -> Mark | None:
@@ -155,31 +161,7 @@ def _form_fault(name: str, drawing: Drawing, outline: Outline) -> Mark | None:
         return None
     for noun in outline["layers"]:
         if not LAYERS[noun].could_be_in(drawing):
-            return _absent(drawing, f"`{name}` has no {noun} yet.")
+            return absent(drawing, LAYERS[noun], f"`{name}` has no {noun} yet.")
     if outline["labels"] and drawing.unlabelled:
         return Mark("wrong", _labels_missing(drawing))
     return None
-
-
-def _diagnose(name: str, drawing: Drawing, right: Plot) -> Mark:
-    shown = [layer for layer in right.layers if layer.is_in(drawing)]
-    faulty = [layer for layer in right.layers if not any(layer is other for other in shown)]
-    # Marks that are right for one layer must not be taken for a wrong try at another.
-    traces = longest(drawing.traces) if shown else []
-    rest = drawing.without([r for r in traces if any(one.is_in(Drawing([r])) for one in shown)])
-    tried = [layer.explain(name, rest) for layer in faulty if layer.could_be_in(rest)]
-    mark = next((mark for mark in tried if mark.mistake), None)
-    if mark is None and drawing.unread:
-        message = f"{_unread(name, drawing)} Staff will look at it."
-        return Mark("held", message, hold=Hold("plot"))
-    if mark is None:
-        absent = next((layer for layer in faulty if not layer.could_be_in(rest)), None)
-        if absent is None:
-            return tried[0]
-        other = "other " if any(layer.noun == absent.noun for layer in shown) else ""
-        return _absent(drawing, f"`{name}` has no {other}{absent.noun}.")
-    if len(faulty) > 1 and any(other.mistake != mark.mistake for other in tried):
-        mark.credit = 0.0  # a second fault
-    if len(tried) < len(faulty):
-        mark.credit = 0.0
-    return mark

@@ -1,6 +1,5 @@
 """Matches drawn bars, stems or markers with the heights that were asked for."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -12,12 +11,9 @@ from numpy.typing import ArrayLike
 from statgrade.compare.forms import Floats, FormError
 from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import SLACK, Layer
-from statgrade.kinds.layers.causes import Cause, height_cause
-from statgrade.kinds.layers.drawing import Drawing, Trace, longest, sketched
-
-Words = tuple[str | float, ...]
-_WORD = re.compile(r"(?<![\w.])-?\d*\.?\d+(?:e[-+]?\d+)?|\d+|[^\W\d_]+|[<>≤≥+]")
-_MAX_LOOSE = 60  # labels beyond this many are matched only as they are spelt
+from statgrade.kinds.layers.causes import Cause, height_cause, is_whole
+from statgrade.kinds.layers.drawing import Drawing, Sketch, Trace, longest, sketched
+from statgrade.kinds.layers.naming import is_number, on_scale, recognise, words_of
 
 
 @dataclass
@@ -82,9 +78,9 @@ class Bars(Layer):
                 return causes.WRONG_LABELS if self.labels else causes.WRONG_ORDER
             size = min(len(drawn), len(wanted))
             cause = height_cause(drawn[:size], wanted[:size], np.cumsum(wanted)[:size])
-            if cause is causes.SCALED and _is_whole(drawn) and abs(wanted.sum() - 1) < 0.05:
+            if cause is causes.SCALED and is_whole(drawn) and abs(wanted.sum() - 1) < 0.05:
                 return causes.COUNTS
-            if cause is causes.SCALED and _is_whole(wanted) and np.isclose(drawn.sum(), 1):
+            if cause is causes.SCALED and is_whole(wanted) and np.isclose(drawn.sum(), 1):
                 return causes.SHARES
             if cause:
                 return cause
@@ -94,7 +90,7 @@ class Bars(Layer):
                     return causes.PART
         return None
 
-    def sketch(self) -> tuple[Any, ...]:
+    def sketch(self) -> Sketch:
         places = np.arange(len(self.values()))
         rows = np.column_stack([places - 0.4, places + 0.4, self.values()])
         return sketched(rows, "bars", [[str(label), ""] for label in self.labels or ()])
@@ -104,29 +100,25 @@ def _visible(heights: Floats, slack: float) -> Floats:
     return heights[np.abs(heights) > slack]
 
 
-def _is_whole(heights: Floats) -> bool:
-    return bool((heights == heights.round()).all())
-
-
 def in_order(trace: Trace, wanted: Floats, slack: float) -> bool:
     """Whether it has these heights from left to right, or in the order of its numbered ticks."""
     heights = trace.rows[:, -1]
     if _same_heights(heights, wanted, slack):
         return True
-    ticks = [_words(tick) for tick, _ in trace.names]
-    if not ticks or not all(map(_is_number, ticks)):
+    ticks = [words_of(tick) for tick, _ in trace.names]
+    if not ticks or not all(map(is_number, ticks)):
         return False
     return _same_heights(heights[np.argsort([tick[0] for tick in ticks])], wanted, slack)
 
 
 def by_label(trace: Trace, wanted: Floats, labels: list[Any], slack: float) -> bool:
     """A mark that bears one of the labels must have its height. Others take the heights left."""
-    heights, known = trace.rows[:, -1], [_words(label) for label in labels]
-    ticks, keys = ([_words(name[side]) for name in trace.names] for side in (0, 1))
+    heights, known = trace.rows[:, -1], [words_of(label) for label in labels]
+    ticks, keys = ([words_of(name[side]) for name in trace.names] for side in (0, 1))
     both = [tick + key for tick, key in zip(ticks, keys, strict=True)]
-    readings = [_recognise(names, known) for names in (ticks, keys, both)]
-    if not any(ticks) and all(map(_is_number, known)):
-        readings.append(_on_scale(trace, np.array([label[0] for label in known], float)))
+    readings = [recognise(names, known) for names in (ticks, keys, both)]
+    if not any(ticks) and all(map(is_number, known)):
+        readings.append(on_scale(trace.places, np.array([label[0] for label in known], float)))
     owners = max(readings, key=lambda reading: len(set(reading.values())))
     # A bin that holds nothing may lie beside the one that holds a label's values.
     filled = {label for mark, label in owners.items() if abs(heights[mark]) > slack}
@@ -153,53 +145,3 @@ def _same_heights(mine: Floats, right: Floats, slack: float) -> bool:
     # Bars too small to see may be left off the right end, or added to it.
     size = max(len(mine), len(right))
     return bool((np.abs(_padded(mine, size) - _padded(right, size)) <= slack).all())
-
-
-def _words(label: Any) -> Words:
-    """A label without its case and punctuation, and with 1 the same as 1.0."""
-    text = " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
-    found = _WORD.findall(text.casefold().replace("\N{MINUS SIGN}", "-"))
-    return tuple(float(word) if word[-1].isdecimal() else word for word in found)
-
-
-def _is_number(words: Words) -> bool:
-    return len(words) == 1 and isinstance(words[0], float)
-
-
-def _recognise(names: list[Words], known: list[Words]) -> dict[int, int]:
-    """For each mark whose name is one of the labels, which one."""
-    places = {label: i for i, label in enumerate(known) if label}
-    if len(places) < len(known):  # labels that read alike cannot tell bars apart
-        places = {label: i for label, i in places.items() if known.count(label) == 1}
-    owners = {mark: places[name] for mark, name in enumerate(names) if name in places}
-    marks = [mark for mark in range(len(names)) if mark not in owners]
-    free = [i for i in places.values() if i not in owners.values()]
-    if max(len(marks), len(free)) > _MAX_LOOSE:
-        return owners
-    # "Group A" is "A" and "Mon" is "Monday", but only if all the rest pair off in that way:
-    # "not spam" is not "spam".
-    guesses = [[i for i in free if _resembles(names[mark], known[i])] for mark in marks]
-    paired = {mark: fits[0] for mark, fits in zip(marks, guesses, strict=True) if len(fits) == 1}
-    return owners | paired if len(set(paired.values())) == len(marks) else owners
-
-
-def _resembles(name: Words, label: Words) -> bool:
-    if set(label) <= set(name):
-        return True
-    if not (len(name) == len(label) == 1 and isinstance(name[0], str)):
-        return False
-    return isinstance(label[0], str) and (
-        name[0].startswith(label[0]) or label[0].startswith(name[0])
-    )
-
-
-def _on_scale(trace: Trace, labels: Floats) -> dict[int, int]:
-    """On an axis of numbers, a mark bears the label that it stands nearest to."""
-    order = np.argsort(labels)
-    ordered = labels[order]
-    step = np.diff(ordered).min() if len(labels) > 1 else 1.0
-    # A bin from k to k + 1 holds k.
-    centres = trace.rows[:, :-1].mean(axis=1) - 1e-6 * step
-    nearest = np.searchsorted((ordered[:-1] + ordered[1:]) / 2, centres)
-    close = np.flatnonzero(np.abs(centres - ordered[nearest]) <= step / 2)
-    return dict(zip(close.tolist(), order[nearest[close]].tolist(), strict=True))

@@ -1,17 +1,23 @@
 """The interface of a plot's layer."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import numpy as np
+import pandas as pd
+
+from statgrade.compare.forms import Floats, FormError
 from statgrade.compare.marks import Mark
 from statgrade.kinds.layers.causes import Cause
-from statgrade.kinds.layers.drawing import Drawing
+from statgrade.kinds.layers.drawing import Drawing, Sketch
 
 SLACK = 0.01  # of a layer's height: what nobody could see, and what rounded inputs can move
 
 
 class Layer(ABC):
     noun: ClassVar[str]  # as messages call it, and as the handout's checks name it
+    is_easily_hidden: ClassVar[bool] = True  # whether a hidden mark among others may be it
 
     @abstractmethod
     def has_data(self) -> bool:
@@ -34,6 +40,14 @@ class Layer(ABC):
         """The public check: whether the figure has marks of this sort."""
         return bool(drawing.series())
 
+    def was_tried_in(self, drawing: Drawing) -> bool:
+        """Whether the figure has marks that `explain` can speak of."""
+        return self.could_be_in(drawing)
+
+    def parts(self) -> list["Layer"]:
+        """The layers within it."""
+        return []
+
     @abstractmethod
     def cause(self, drawing: Drawing) -> Cause | None:
         """The slip that turns this layer into marks that the figure has, if one does."""
@@ -45,5 +59,29 @@ class Layer(ABC):
         return cause.mark(message) if cause else Mark("wrong", message)
 
     @abstractmethod
-    def sketch(self) -> tuple[Any, ...]:
+    def sketch(self) -> Sketch:
         """For the audit: the marks that `drawings.describe` would read for just this layer."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def finite_values(data: Any) -> Floats:
+    """Those that can be drawn, in order."""
+    values = np.asarray(data, float)
+    return np.sort(values[np.isfinite(values)])
+
+
+def table_of(table: Any, layer: str) -> tuple[Floats, list[Any], list[Any]]:
+    """The numbers of a table, and the labels of its rows and columns: "" where it has none."""
+    if isinstance(table, pd.Series) and table.index.nlevels == 2:
+        table = table.unstack()
+    if isinstance(table, Mapping):
+        table = pd.DataFrame(table)
+    if np.ndim(table) != 2:
+        raise FormError(f"a {layer} of something other than a table")
+    if isinstance(table, pd.DataFrame):
+        return table.to_numpy(float, na_value=np.nan), list(table.index), list(table.columns)
+    values = np.asarray(table, float)
+    return values, [""] * len(values), [""] * values.shape[1]

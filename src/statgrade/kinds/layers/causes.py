@@ -73,6 +73,61 @@ NOT_COUNTS = Cause(
 )
 FEW_BINS = Cause("too_few_bins", "It has too few bins to show a shape.")
 CUT_OFF = Cause("bins_cut_off", "Its bins leave out much of the data.")
+MISLABELLED = Cause("wrong_labels", "The right values are drawn, but at the wrong labels.")
+GROUP_MISSING = Cause(
+    "group_missing",
+    "What is drawn is right, but not every group is there. One missing value can hide a group.",
+)
+POOLED = Cause("groups_pooled", "All the groups are in one box. Draw a box for each.")
+WHISKERS = Cause("whiskers", "The boxes are right, but the whiskers follow no usual rule.", 0.5)
+OUTLIERS_DROPPED = Cause("outliers_dropped", "The outliers were taken out before it was drawn.")
+OTHER_UNITS = Cause("other_units", "The pattern is right, but the values are in other units.")
+LOGGED = Cause("logarithm", "It shows the logarithms of the values, not the values.")
+_WHICH_SPREAD = "Check which is asked for: a standard deviation, a standard error or an interval."
+BARS_LONG = Cause("error_bars_long", f"They are centred rightly, but too long. {_WHICH_SPREAD}")
+BARS_SHORT = Cause("error_bars_short", f"They are centred rightly, but too short. {_WHICH_SPREAD}")
+OFF_CENTRE = Cause("error_bars_moved", "Their lengths are right, but not their centres.")
+ENDS_AS_LENGTHS = Cause(
+    "ends_for_lengths", "`yerr` and `xerr` take distances from the centre, not an interval's ends."
+)
+OTHER_TOTAL = Cause(
+    "shares_of_other_total",
+    "They are shares of another total. Check whether rows, columns or all cells should add to 1.",
+)
+COVARIANCE = Cause("covariance", "It shows covariances, where the question asks for correlations.")
+CORRELATION = Cause(
+    "correlation", "It shows correlations, where the question asks for covariances."
+)
+CELLS_MISSING = Cause("cells_missing", "What is drawn is right, but some cells are not there.")
+UNSORTED = Cause("sample_unsorted", "Sort the sample before pairing it with the quantiles.")
+NOT_QUANTILES = Cause(
+    "positions_for_quantiles",
+    "The sample stands against evenly spaced numbers, not against the distribution's quantiles.",
+)
+RANDOM_THEORY = Cause(
+    "draws_for_quantiles", "The sample stands against random draws, not against exact quantiles."
+)
+OTHER_THEORY = Cause(
+    "other_quantiles",
+    "The sample is right, but not the quantiles. Check the distribution, and that the ith of n "
+    "values is placed near the level i / n.",
+)
+OTHER_SAMPLE = Cause(
+    "other_sample", "The quantiles are right, but the sample is not the one asked."
+)
+END_LOST = Cause(
+    "end_point_lost",
+    "A level of 0 or 1 has an infinite quantile, so an end point is not drawn.",
+    0.5,
+)
+PP_PLOT = Cause("pp_plot", "It compares probabilities (a PP plot), not quantiles.")
+NOT_APART = Cause("panels_merged", "The right marks are there, but not each in its own panel.", 0.5)
+WRONG_TITLES = Cause("wrong_titles", "The right panels are there, but under the wrong titles.")
+PANEL_MISSING = Cause("panel_missing", "Draw all of them in one figure, as `plt.subplots` can.")
+
+
+def is_whole(values: Floats) -> bool:
+    return bool((values == values.round()).all())
 
 
 def is_like(drawn: Floats, model: Floats, slack: float = 0.01) -> bool:
@@ -99,3 +154,40 @@ def height_cause(drawn: Floats, right: Floats, totals: Floats) -> Cause | None:
         models.append((SCALED, right * (drawn @ right) / (right @ right)))
         models.append((RAISED, right + np.mean(drawn - right)))
     return next((cause for cause, model in models if is_like(drawn, model)), None)
+
+
+def table_cause(drawn: Floats, right: Floats) -> Cause | None:
+    """The slip that makes the `right` table into the one `drawn`. NaN is an unknown cell."""
+    shared = np.isfinite(drawn + right)
+    mine, theirs = drawn[shared], right[shared]
+    if len(mine) < 3:
+        return None
+    if drawn.shape[0] == drawn.shape[1]:
+        for cause, spread, unit in ((COVARIANCE, drawn, right), (CORRELATION, right, drawn)):
+            sds = np.sqrt(spread.diagonal())
+            if is_like(unit[shared], (spread / np.outer(sds, sds))[shared]):
+                return cause
+    if _is_shares_of(drawn, right):
+        return SHARES if is_whole(theirs) else OTHER_TOTAL
+    if _is_shares_of(right, drawn):
+        return COUNTS if is_whole(mine) else PERCENT if is_like(mine, 100 * theirs) else OTHER_TOTAL
+    if _totals(drawn) and _totals(right) and is_like(drawn, _balanced(right, drawn), 0.002):
+        return OTHER_TOTAL
+    cause = height_cause(mine, theirs, np.full(len(mine), np.nan))
+    return cause if cause in (PERCENT, UNSIGNED, SQUARED, NEGATED, SCALED, LOGARITHM) else None
+
+
+def _totals(table: Floats) -> list[int | None]:
+    """The axes along which it adds up to 1."""
+    return [axis for axis in (None, 0, 1) if np.allclose(table.sum(axis), 1, atol=0.02)]
+
+
+def _is_shares_of(shares: Floats, table: Floats) -> bool:
+    return any(is_like(shares, table / table.sum(a, keepdims=True)) for a in _totals(shares))
+
+
+def _balanced(table: Floats, model: Floats) -> Floats:
+    """The table, with its rows and columns rescaled until they have the model's totals."""
+    for axis in (0, 1) * 50:
+        table = table * model.sum(axis, keepdims=True) / table.sum(axis, keepdims=True)
+    return table

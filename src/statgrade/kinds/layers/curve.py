@@ -11,7 +11,7 @@ from statgrade.compare.forms import Floats
 from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import SLACK, Layer
 from statgrade.kinds.layers.causes import Cause, height_cause, is_like
-from statgrade.kinds.layers.drawing import Drawing, Trace, longest, sketched
+from statgrade.kinds.layers.drawing import Drawing, Sketch, Trace, longest, sketched
 from statgrade.kinds.layers.histogram import counts_behind
 
 _COVERED = 0.7  # of the range
@@ -144,7 +144,7 @@ class Curve(Layer):
                     return _movement(x, fit.x[0], fit.x[1], right, high - low)
         return None
 
-    def sketch(self) -> tuple[Any, ...]:
+    def sketch(self) -> Sketch:
         grid = np.linspace(*self.over, 100, dtype=np.float64)
         return sketched(np.column_stack([grid, np.asarray(self.function(grid))]), "line")
 

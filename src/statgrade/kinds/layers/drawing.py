@@ -15,14 +15,18 @@ from statgrade.inspection.plain import Other
 MAX_STRIDE = 3  # how many series one loop may draw by turns
 _PIECE = 3  # a trace of at most this many marks may be one of many calls
 _MAX_COLOURS = 12
-_STYLES = ("line", "markers", "steps", "tips", "edge", "guide", "bars")
+_MAX_FRAMES = 40
+_SUMMARIES = {"boxes": 6, "spans": 3, "cells": 3}  # the numbers in each mark; see panel.Marks
+_WIDTHS = dict.fromkeys(("line", "markers", "steps", "tips", "edge", "guide"), 2)
+_WIDTHS |= {"bars": 3, **_SUMMARIES}
+Sketch = list[list[tuple[Any, ...]]]  # each panel's marks, as `drawings.describe` gives them
 
 
 @dataclass(eq=False)
 class Trace:
     """Marks from left to right."""
 
-    rows: Floats  # x and y, or left, right and height
+    rows: Floats  # as in panel.Marks
     names: list[tuple[str, str]]  # each mark's tick and legend entry; empty if none has either
     style: str
     turned: bool = False  # read sideways
@@ -35,10 +39,10 @@ class Trace:
         """Keep what is well formed: the description comes from the student's process."""
         match marks:
             case [np.ndarray() as rows, str(style), bool(turned), int(source), str(colour), names]:
-                width = 3 if style == "bars" else 2
+                width = _WIDTHS.get(style)
             case _:
                 return None
-        if style not in _STYLES or rows.dtype != float or rows.shape[1:] != (width,):
+        if rows.dtype != float or rows.shape[1:] != (width,):
             return None
         kept = np.flatnonzero((np.abs(rows) < 1e100).all(axis=1))
         kept = kept[np.argsort(rows[kept, 0], kind="stable")]
@@ -52,6 +56,15 @@ class Trace:
     @property
     def is_bars(self) -> bool:
         return self.style == "bars"
+
+    @property
+    def places(self) -> Floats:
+        """Where each mark stands along the axis."""
+        return self.points[:, 0]
+
+    @property
+    def every_name(self) -> list[tuple[str, str]]:
+        return self.names or [("", "")] * len(self.rows)
 
     @cached_property
     def points(self) -> Floats:
@@ -75,7 +88,7 @@ def joined(traces: list[Trace]) -> Trace:
         kept = np.unique(rows, axis=0, return_index=True)[1]
     names = []
     if any(trace.names for trace in traces):
-        every = [name for trace in traces for name in trace.names or [("", "")] * len(trace.rows)]
+        every = [name for trace in traces for name in trace.every_name]
         names = [every[i] for i in kept]
     sources = frozenset(source for trace in traces for source in trace.sources)
     return replace(traces[0], rows=rows[kept], names=names, sources=sources)
@@ -126,6 +139,9 @@ class Drawing:
     unlabelled: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # the sorts of mark that could not be read
     hidden: bool = False  # something was drawn that cannot be seen
+    summaries: list[Trace] = field(default_factory=list)  # boxes, spans and cells
+    titles: dict[int, str] = field(default_factory=dict)  # by panel
+    twins: dict[int, int] = field(default_factory=dict)  # the first panel in each one's place
 
     @classmethod
     def read(cls, described: Any) -> "Drawing":
@@ -142,12 +158,34 @@ class Drawing:
 
         panels = enumerate(listed(parts.get("panels")))
         traces = (Trace.read(marks, place) for place, panel in panels for marks in listed(panel))
+        found = [trace for trace in traces if trace is not None]
         return cls(
-            [trace for trace in traces if trace is not None],
+            [trace for trace in found if trace.style not in _SUMMARIES],
             [axis for axis in "xy" if axis in texts("unlabelled")],
             texts("unread"),
             parts.get("hidden") is True,
+            [trace for trace in found if trace.style in _SUMMARIES],
+            {i: str(title) for i, title in enumerate(listed(parts.get("titles")))},
+            {i: twin for i, twin in enumerate(listed(parts.get("twins"))) if type(twin) is int},
         )
+
+    @cached_property
+    def frames(self) -> list[tuple[str, "Drawing"]]:
+        """What a reader takes for one panel, with its title. Twin axes make one."""
+        panels = sorted({trace.panel for trace in (*self.drawn, *self.summaries)})
+        places: dict[int, list[int]] = defaultdict(list)
+        for panel in panels:
+            places[self.twins.get(panel, panel)].append(panel)
+        return [
+            (self.titles.get(first, ""), self._only(panels))
+            for first, panels in list(places.items())[:_MAX_FRAMES]
+        ]
+
+    def _only(self, panels: list[int]) -> "Drawing":
+        drawn, summaries = (
+            [t for t in ts if t.panel in panels] for ts in (self.drawn, self.summaries)
+        )
+        return replace(self, drawn=drawn, summaries=summaries)
 
     @cached_property
     def traces(self) -> list[Trace]:
@@ -181,6 +219,6 @@ def longest(traces: list[Trace], most: int = 12) -> list[Trace]:
     return sorted(traces, key=lambda trace: -len(trace.rows))[:most]
 
 
-def sketched(rows: Any, style: str, names: list[list[str]] | None = None) -> tuple[Any, ...]:
-    """Marks as `drawings.describe` gives them."""
-    return np.asarray(rows, float), style, False, 0, "", names or []
+def sketched(rows: Any, style: str, names: list[list[str]] | None = None) -> Sketch:
+    """One panel that holds just these marks."""
+    return [[(np.asarray(rows, float), style, False, 0, "", names or [])]]

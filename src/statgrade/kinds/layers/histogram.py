@@ -1,7 +1,7 @@
 """A histogram, with any bins."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from statgrade.compare.forms import Floats
 from statgrade.kinds.layers import causes
-from statgrade.kinds.layers.base import Layer
+from statgrade.kinds.layers.base import Layer, finite_values
 from statgrade.kinds.layers.causes import Cause
-from statgrade.kinds.layers.drawing import Drawing, Trace, longest, sketched
+from statgrade.kinds.layers.drawing import Drawing, Sketch, Trace, longest, sketched
 
 Bins = tuple[Floats, Floats]  # edges and heights
 _FEWEST = 3
@@ -24,11 +24,11 @@ class Histogram(Layer):
 
     data: ArrayLike
     density: bool | None = None
+    out_of: tuple[int, ...] = ()  # heights may be shares of these totals, of which it is one group
     noun: ClassVar[str] = "histogram"
 
     def values(self) -> Floats:
-        data = np.asarray(self.data, float)
-        return np.sort(data[np.isfinite(data)])
+        return finite_values(self.data)
 
     def is_in(self, drawing: Drawing) -> bool:
         data = self.values()
@@ -36,7 +36,8 @@ class Histogram(Layer):
         return any(self.fits(data, *bins) for trace in traces for bins in _readings(trace))
 
     def fits(self, data: Floats, edges: Floats, heights: Floats) -> bool:
-        return _fits(data, edges, heights, self.density)
+        factors = {1.0, *(total / max(len(data), 1) for total in self.out_of)}
+        return any(_fits(data, edges, heights * factor, self.density) for factor in factors)
 
     def has_data(self) -> bool:
         return len(self.values()) > 0
@@ -50,7 +51,7 @@ class Histogram(Layer):
         return any(map(_looks_binned, _traces(drawing)))
 
     def cause(self, drawing: Drawing) -> Cause | None:
-        if Histogram(self.data).is_in(drawing):
+        if replace(self, density=None).is_in(drawing):
             return causes.NOT_DENSITY if self.density else causes.NOT_COUNTS
         data = self.values()
         for trace in longest(list(filter(_looks_binned, _traces(drawing)))):
@@ -59,7 +60,7 @@ class Histogram(Layer):
                 return cause
         return None
 
-    def sketch(self) -> tuple[Any, ...]:
+    def sketch(self) -> Sketch:
         heights, edges = np.histogram(self.values(), 20, density=bool(self.density))
         return sketched(np.column_stack([edges[:-1], edges[1:], heights]), "bars")
 

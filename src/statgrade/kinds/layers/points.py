@@ -1,7 +1,7 @@
 """A set of points."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,7 @@ from statgrade.compare.forms import Floats
 from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import SLACK, Layer
 from statgrade.kinds.layers.causes import Cause, height_cause, is_like
-from statgrade.kinds.layers.drawing import Drawing, longest, sketched
+from statgrade.kinds.layers.drawing import Drawing, Sketch, longest, sketched
 
 
 @dataclass
@@ -20,6 +20,8 @@ class Points(Layer):
 
     x: ArrayLike
     y: ArrayLike
+    dated: bool = False  # x holds dates, which each library counts in units of its own
+    spare: ArrayLike = ()  # rows of x and y that may be drawn among them
     noun: ClassVar[str] = "set of points"
 
     def rows(self) -> Floats:
@@ -36,8 +38,11 @@ class Points(Layer):
         series = [trace.points for trace in drawing.drawn if not trace.turned]
         if not series:
             return False
-        wanted = self.distinct()
-        if _are_among(wanted, series):
+        wanted, spare = self.distinct(), np.reshape(self.spare, (-1, 2))
+        if self.dated:
+            series = [_spanning(rows, wanted) for rows in series if np.ptp(rows[:, 0])]
+            return bool(series) and _are_among(wanted, series, spare)
+        if _are_among(wanted, series, spare):
             return True
         # Seaborn draws one point for each x, at the mean. A rising path still looks the same.
         places, which = np.unique(self.rows()[:, 0], return_inverse=True)
@@ -73,8 +78,15 @@ class Points(Layer):
                 return causes.PART
         return None
 
-    def sketch(self) -> tuple[Any, ...]:
+    def sketch(self) -> Sketch:
         return sketched(np.column_stack([self.x, self.y]), "markers")
+
+
+def _spanning(rows: Floats, wanted: Floats) -> Floats:
+    """The points, stretched sideways to begin and end where the wanted ones do."""
+    return np.column_stack(
+        [np.interp(rows[:, 0], rows[[0, -1], 0], wanted[[0, -1], 0]), rows[:, 1]]
+    )
 
 
 def _slack(wanted: Floats) -> Floats:
@@ -88,12 +100,12 @@ def _is_near(points: Floats, others: Floats, slack: Floats) -> NDArray[np.bool_]
     return np.asarray(distances <= 1)
 
 
-def _are_among(wanted: Floats, series: list[Floats]) -> bool:
+def _are_among(wanted: Floats, series: list[Floats], spare: Floats | None = None) -> bool:
     """They may be drawn in many calls, among other things that are no part of them."""
     drawn, sizes = np.concatenate(series), [len(rows) for rows in series]
     if len(drawn) < len(wanted):
         return False
-    near = _is_near(wanted, drawn, _slack(wanted))
+    near = _is_near(wanted if spare is None else np.vstack([wanted, spare]), drawn, _slack(wanted))
     belongs = np.logical_and.reduceat(near, np.cumsum([0, *sizes[:-1]]))
     parts = drawn[np.repeat(belongs, sizes)]
     return len(parts) >= len(wanted) and bool(_is_near(parts, wanted, _slack(wanted)).all())
@@ -115,7 +127,6 @@ def _slip(drawn: Floats, right: Floats) -> Cause | None:
         return causes.X_COMPLEMENT
     if np.array_equal(x, np.arange(len(x))):
         return causes.BY_POSITION
-    moved = np.interp(x, x[[0, -1]], right_x[[0, -1]])
-    if _are_among(right, [np.column_stack([moved, y])]):
+    if _are_among(right, [_spanning(drawn, np.column_stack([right_x, right_y]))]):
         return causes.X_UNITS
     return causes.OTHER_X

@@ -47,6 +47,16 @@ def line_layer(rows: Floats) -> Layer:
     return Curve(function, _without_tails(x, y))
 
 
+def steps_layer(rows: Floats) -> Points:
+    """Where each step leaves off. A student's may also have points on the way up or down to it."""
+    last = rows[np.append(np.diff(rows[:, 0]) > 0, True)]
+    x, y = last.T
+    before = np.append(0 if y[-1] > y[0] else max(y[0], 1), y[:-1])
+    shares = np.linspace(0, 1, min(int(np.abs(y - before).max() / np.ptp(y) / SLACK), 200) + 2)
+    risers = [np.column_stack([x, before + share * (y - before)]) for share in shares]
+    return Points(x, y, spare=np.concatenate([rows, *risers]))
+
+
 def _without_repeats(rows: Floats) -> Floats:
     moves = np.abs(np.diff(rows, axis=0)) > 1e-9 * np.ptp(rows, axis=0)
     kept: Floats = rows[np.append(True, moves.any(axis=1))]

@@ -4,12 +4,13 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import wraps
 from typing import Any
 
 import numpy as np
 
+from statgrade.author.figures.record import Record
 from statgrade.compare.forms import FormError
 from statgrade.inspection.drawings import figure_of, has_marks
 from statgrade.kinds.plot import Plot
@@ -34,8 +35,6 @@ class Drawn:
     """
 
     def __enter__(self) -> "Drawn":
-        from statgrade.author.figure_reading import Record  # it imports matplotlib
-
         self._figures: list[Any] = []
         self._record = Record()
         self._thread = threading.get_ident()
@@ -52,7 +51,7 @@ class Drawn:
 
     def plot(self, figure: Any = None) -> Plot:
         """What `figure` shows: a Figure, an Axes or a seaborn grid. By default, the last drawn."""
-        from statgrade.author.figure_reading import required
+        from statgrade.author.figures.reading import required  # it imports matplotlib
 
         drawn = [
             one
@@ -119,7 +118,8 @@ class Drawn:
         def watched(*arguments: Any, **options: Any) -> Any:
             result = original(*arguments, **options)
             if threading.get_ident() == self._thread:
-                note(*arguments, **options)
+                with suppress(TypeError, ValueError):  # what is not numbers is no layer's data
+                    note(*arguments, **options)
             return result
 
         self._replace(owner, name, watched)
@@ -140,10 +140,10 @@ def _do_nothing(*arguments: Any, **options: Any) -> None:
 
 
 def _library_calls() -> set[str]:
-    """The libraries, and the functions in them, that lie between the author's code and here."""
+    """The libraries, modules and functions that lie between the author's code and here."""
     calls, frame = set(), sys._getframe(3)
     while (library := frame.f_globals.get("__name__", "").partition(".")[0]) in _LIBRARIES:
-        calls |= {library, frame.f_code.co_name}
+        calls |= {library, frame.f_globals["__name__"], frame.f_code.co_name}
         if frame.f_back is None:
             break
         frame = frame.f_back

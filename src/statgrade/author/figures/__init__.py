@@ -1,0 +1,1 @@
+"""Derives a `Plot` from the figure that an author draws."""
