@@ -13,6 +13,8 @@ from statgrade.author.types import (
     Positive,
     Probabilities,
     Probability,
+    TestResult,
+    TwoGroupResult,
 )
 from statgrade.author.variations import nearby, some_rows
 from statgrade.kinds.formula import Formula
@@ -62,8 +64,10 @@ __all__ = [
     "Probabilities",
     "Probability",
     "RandomValue",
+    "TestResult",
     "Tested",
     "Text",
+    "TwoGroupResult",
     "nearby",
     "some_rows",
 ]

@@ -96,28 +96,38 @@ class Activity:
         within: float = 0.0,
         few: bool = False,
         practice: bool = False,
+        ordered: bool = False,
+        index: bool = False,
+        dtypes: bool = False,
     ) -> Decorator:
         """A number, array, table or distribution. Parameters name givens and earlier answers.
 
         `tolerance` (relative) and `within` (absolute) are for answers from an optimiser, a table
         or Monte Carlo. `few` marks a value that could be guessed, which is then treated like a
         choice. `practice` puts the answer in the handout, so that the check can judge it.
+        `ordered`, `index` and `dtypes` make a table's row order, labels and types matter.
         """
-        return self.question(
-            Value(Form("number", tolerance, within), few), points=points, practice=practice
-        )
+        form = Form("number", tolerance, within, ordered, index, dtypes)
+        return self.question(Value(form, few), points=points, practice=practice)
 
     def function(
-        self, *, points: float, inputs: InputSource, tolerance: float = 0.0, within: float = 0.0
+        self,
+        *,
+        points: float,
+        inputs: InputSource,
+        tolerance: float = 0.0,
+        within: float = 0.0,
+        ordered: bool = False,
+        index: bool = False,
+        dtypes: bool = False,
     ) -> Decorator:
         """A function, tried on hidden inputs.
 
         `inputs(rng)` yields tuples of arguments, or returns one tuple and is called 12 times.
         To let an earlier function's mistake be carried, call that function in the reference.
         """
-        return self.question(
-            Function(Form("number", tolerance, within)), points=points, inputs=inputs
-        )
+        form = Form("number", tolerance, within, ordered, index, dtypes)
+        return self.question(Function(form), points=points, inputs=inputs)
 
     def simulation(
         self, *, points: float, inputs: InputSource, calls: int = 0, independent: bool = True

@@ -15,6 +15,10 @@ Count = Annotated[int, "count"]
 """A whole number, judged exactly."""
 Interval = Annotated[tuple[float, float], "interval"]
 """(low, high). A tolerance is measured against the half-width, not against the ends."""
+TestResult = Annotated[Any, "test"]
+"""(statistic, p-value) or (statistic, p-value, df), for a test that is worked out by hand."""
+TwoGroupResult = Annotated[Any, "two groups"]
+"""The same for two groups in either order, so that the statistic may have either sign."""
 Distribution = Any
 """A frozen scipy.stats distribution, in any family that gives the same distribution."""
 Inputs = Iterator[tuple[Any, ...]]

@@ -9,7 +9,7 @@ from statgrade.inspection.holds import Hold
 Verdict = Literal[
     "correct", "carried", "mistake", "wrong", "missing", "error", "timeout", "manual", "held"
 ]
-Meaning = Literal["number", "probability", "positive", "count", "interval"]
+Meaning = Literal["number", "probability", "positive", "count", "interval", "test", "two groups"]
 CALL_IT = object()  # as `Mark.carry`: later answers follow from calls of the student's function
 FALSE_FAILURE = 1e-6  # for a correct submission, over all of its random answers together
 
@@ -21,6 +21,9 @@ class Form:
     meaning: Meaning = "number"
     tolerance: float = 0.0  # a share of the right value
     within: float = 0.0  # in the answer's own units
+    ordered: bool = False  # the order of a table's rows matters, or that of a test's two groups
+    index: bool = False  # a table's index and column names matter
+    dtypes: bool = False  # the types of a table's columns matter
 
 
 @dataclass
