@@ -58,6 +58,20 @@ def _share_totals(histograms: list[Histogram]) -> None:
         histogram.out_of += (total,)
 
 
+def _with_diagonal(grid: Grid, whole: tuple[int, ...]) -> Grid:
+    """A triangle with no diagonal lacks the first row and last column of its table, or the reverse."""
+    size = len(grid.rows)
+    if grid.values.shape != (size, size):
+        return grid
+    for turn in (lambda grid: grid, Grid.transposed):
+        values, rows, columns = turn(grid)
+        is_inset = rows[:-1] == columns[1:] and (any(rows) or whole == (size + 1, size + 1))
+        if is_inset and (np.isfinite(values) == np.tri(size, dtype=bool)).all():
+            names = [columns[0], *rows]
+            return Grid(np.pad(values, ((1, 0), (0, 1)), constant_values=np.nan), names, names)
+    return grid
+
+
 class _PanelReader:
     def __init__(self, axes: Any, record: Record) -> None:
         self.axes, self.record, self.panel = axes, record, Panel(axes)
@@ -104,7 +118,7 @@ class _PanelReader:
         """The binned data that the figure shows. Their marks are taken out of the drawing."""
         totals = (sum(map(len, self.record.binned)),)
         for data in (d for binned in self.record.binned for d in self._in_data_units(binned)):
-            for trace in self.drawing.drawn:
+            for trace in self.drawing.traces:
                 alone, layer = Drawing([trace]), Histogram(data, out_of=totals)
                 has_words = any(tick[:1].isalpha() for tick, _ in trace.names)
                 if layer.has_data() and not has_words and layer.is_in(alone):
@@ -137,7 +151,9 @@ class _PanelReader:
         for trace in self.drawing.summaries:
             if trace.style == "cells" and not self._origin(trace) & _FREE:
                 grid = Grid.of(trace)
-                if trace.names or max(grid.values.shape) <= _MAX_UNNAMED:
+                shape = grid.values.shape
+                if min(shape) > 1 and (trace.names or max(shape) <= _MAX_UNNAMED):
+                    grid = _with_diagonal(grid, self._artist(trace).get_array().shape)
                     return [HeatMap(pd.DataFrame(grid.values, grid.rows, grid.columns))]
         return []
 

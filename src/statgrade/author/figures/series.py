@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from statgrade.author.figures.lines import is_reference_line, line_layer, steps_layer
+from statgrade.compare.forms import Floats
 from statgrade.kinds.layers import Bars, Curve, GroupedBars, Layer, Points
 from statgrade.kinds.layers.causes import is_whole
 from statgrade.kinds.layers.drawing import Trace, joined
 
+_MANY = 4  # more strokes than this are no reference lines
 _FEW = 2  # beside a series, so few marks point something out
 
 
@@ -18,17 +20,21 @@ def series_layers(traces: list[Trace], is_dated: bool, centres: list[Trace]) -> 
     """`centres` are those of the traces that have error bars."""
     traces = _one_reading_each(traces)
     bars = _gathered([t for t in traces if t.is_bars])
-    stems = [t for t in traces if t.style == "tips" and len(t.rows) > _FEW]
+    stems = _gathered([t for t in traces if t.style == "tips"])
+    stems = [t for t in stems if len(t.rows) > _MANY]
     lines = [t for t in traces if t.style in ("line", "steps", "guide")]
-    lines = [t for t in lines if not is_reference_line(t.rows)]
+    lines = _linked([t for t in lines if not is_reference_line(t.rows)])
     markers = [t for t in traces if t.style == "markers"]
+    if len(markers) > 1 and _is_heights(joined(markers), bool(bars)):  # one series in many calls
+        markers = [joined(markers)]
     markers += [t for t in lines if t in centres]  # a line that joins them is no function
     lines = [t for t in lines if t not in centres]
     heights = [t for t in markers + lines if is_at_names(t) or _is_heights(t, bool(bars or stems))]
     markers, lines = ([t for t in some if t not in heights] for some in (markers, lines))
     heights = _gathered(heights)
     # A stem with a marker on its tip is one mark.
-    heights += [t for t in stems if not any(np.array_equal(t.rows, h.rows) for h in heights)]
+    tips = [t.rows[:, :: -1 if t.turned else 1] for t in heights + markers]
+    heights += [t for t in stems if not any(_is_same(t, rows) for rows in tips)]
     layers: list[Layer] = [*_grouped(bars), *map(_bars, heights)]
     points = _points(markers, is_dated, is_alone=not (layers or lines))
     for trace in lines:
@@ -61,6 +67,20 @@ def _gathered(traces: list[Trace]) -> list[Trace]:
     return others
 
 
+def _linked(lines: list[Trace]) -> list[Trace]:
+    """Segments that each begin where the last one ends are one line."""
+    segments = [trace for trace in lines if len(trace.rows) == 2]
+    if len(segments) <= _MANY or len((whole := joined(segments)).rows) != len(segments) + 1:
+        return lines
+    return [whole, *(trace for trace in lines if len(trace.rows) != 2)]
+
+
+def _is_same(trace: Trace, points: Floats) -> bool:
+    """Whether it stands at just these points of the panel."""
+    own = trace.rows[:, :: -1 if trace.turned else 1]
+    return np.array_equal(np.unique(own, axis=0), np.unique(points, axis=0))
+
+
 def is_at_names(trace: Trace) -> bool:
     """Whether each mark stands at, or just beside, a tick that names a category."""
     if not (trace.names and all(tick for tick, _ in trace.names)):
@@ -88,8 +108,11 @@ def group_labels(trace: Trace) -> list[Any]:
     return ticks
 
 
-def _bars(trace: Trace) -> Bars:
-    return Bars(trace.rows[:, -1], group_labels(trace))
+def _bars(trace: Trace) -> Layer:
+    labels = group_labels(trace)
+    if len(set(labels)) < len(labels) and not is_at_names(trace):
+        return Points(*trace.points.T)
+    return Bars(trace.rows[:, -1], labels)
 
 
 def _grouped(bars: list[Trace]) -> list[Layer]:

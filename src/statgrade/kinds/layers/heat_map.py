@@ -48,7 +48,11 @@ class HeatMap(Layer):
 
     def __init__(self, table: Any) -> None:
         self.values, self.rows, self.columns = table_of(table, "HeatMap")
-        self.is_square = list(map(words_of, self.rows)) == list(map(words_of, self.columns))
+        rows, columns = list(map(words_of, self.rows)), list(map(words_of, self.columns))
+        if len(set(rows)) == len(columns) == len(rows) and set(rows) == set(columns):
+            order = list(map(columns.index, rows))
+            self.values, self.columns, columns = self.values[:, order], self.rows, rows
+        self.is_square = rows == columns
         self.is_symmetric = self.is_square and not (self._differ(self.values, self.values.T)).any()
         if self.is_symmetric:
             self.values = np.fmax(self.values, self.values.T)

@@ -78,10 +78,11 @@ class QQ(Layer):
             if not (levels[0] <= 0.06 and levels[-1] >= 0.94 and (np.diff(levels) >= 0).all()):
                 continue
             ranks = [np.floor(levels * (size + 1) - 1 - levels), np.ceil(levels * (size + 1) - 1)]
-            for scale in (values, standard):
+            slope, intercept = np.polyfit(np.quantile(values, levels), sample, 1)
+            for scale in (values, standard, intercept + slope * values):
                 low, high = scale[np.clip(ranks, 0, size - 1).astype(int)]
                 slack = SLACK * np.ptp(scale)
-                if ((sample >= low - slack) & (sample <= high + slack)).all():
+                if slope > 0 and ((sample >= low - slack) & (sample <= high + slack)).all():
                     return True
         return False
 
