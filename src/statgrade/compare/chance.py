@@ -38,7 +38,9 @@ class Gap:
         distinct = [len(np.unique(np.round(c))) for c in ((self.theirs - centre) / noise).T]
         # A bootstrapped median has few values, and may rarely take one that no draw showed.
         self.is_lumpy = (2 * np.array(distinct) <= self.size) & (step == 0)
-        self.slack = noise + self._rounding(values, draws) + self._added_one(step)
+        self.slack = (
+            noise + self._rounding(values, draws) + self._added_one(step) * (1 - centre.clip(0, 1))
+        )
         self.shift = self.mine.mean(axis=0) - centre
         self.gap = self.beyond_slack(self.shift)
 
@@ -78,7 +80,8 @@ class Gap:
         """Whether even a tenth of the repetitions could not explain it."""
         spread = np.sqrt(FEWER / self.runs + 1 / self.size)
         limit = self._critical(self.size - 1, level) * spread * self.sd
-        return bool(((self.gap > limit) & ~self.is_lumpy).any())
+        least = self.beyond_slack(np.abs(self.mine - self.theirs.mean(axis=0)).min(axis=0))
+        return bool(((least > limit) & ~self.is_lumpy).any())
 
     def is_shifted(self, level: float) -> bool:
         """Both Welch's test, which allows other repetitions, and an exact rank test must say so."""
@@ -92,7 +95,13 @@ class Gap:
         """Whether the student's values vary more than a tenth of the repetitions explains."""
         ratio = FEWER * fdtri(self.runs - 1, self.size - 1, 1 - self._each(level))
         limit = np.sqrt(ratio) * self.sd + self.slack
-        return bool(((self.own_sd > limit) & ~self.is_lumpy).any())
+        return bool(((self.usual_sd > limit) & ~self.is_lumpy).any())
+
+    @property
+    def usual_sd(self) -> Floats:
+        """The student's sd, but not if that comes from a rare, wild value."""
+        median = np.median(np.abs(self.mine - np.median(self.mine, axis=0)), axis=0)
+        return np.asarray(np.minimum(self.own_sd, 2 * median))
 
     def _each(self, level: float) -> float:
         return level / _TESTS / len(self.sd)

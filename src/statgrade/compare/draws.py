@@ -1,15 +1,18 @@
 """The values that a random reference gives, drawn only as far as they are needed."""
 
+import zlib
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
-from math import lcm, prod
+from itertools import islice, pairwise
+from math import lcm
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from statgrade.compare.forms import Floats, FormError, conform, has_named_parts, has_parts, numbers
 from statgrade.compare.show import count
@@ -49,10 +52,13 @@ class Draws:
         return np.array([row for row in self._rows[:size] if row is not None])
 
     @cached_property
+    def _first_table(self) -> Floats:
+        return table_of(self.first)
+
+    @cached_property
     def is_long(self) -> bool:
         with suppress(FormError):
-            values = numbers(self.first)
-            return values.ndim > 0 and len(values) > _LONG
+            return len(self._first_table) > _LONG
         return False
 
     @cached_property
@@ -60,7 +66,10 @@ class Draws:
         """Whether its rows are repetitions. Otherwise each has its own meaning, as on a curve."""
         if not self.is_long:
             return False
-        draws = [_table(value)[:, 0] for value in self.values(4)]
+        tables = list(map(table_of, self.values(4)))
+        # A table may have drawn columns beside fixed ones.
+        drawn = [not np.array_equal(a, b) for a, b in zip(tables[0].T, tables[1].T, strict=False)]
+        draws = [table[:, np.argmax(drawn)] for table in tables]
         size = len(draws[0])
         if any(len(draw) != size for draw in draws):
             return True
@@ -73,27 +82,41 @@ class Draws:
     @cached_property
     def has_free_length(self) -> bool:
         """Whether its length is a number of repetitions, and not the size of a sample."""
-        sizes = [len(_table(value)) for value in self.values(4)]
+        sizes = [len(table_of(value)) for value in self.values(4)]
         is_round = sizes[0] >= 200 and sizes[0] % 100 in (0, 99)
         return len(set(sizes)) > 1 or (is_round and sizes[0] not in self.data_sizes)
+
+    @cached_property
+    def is_shuffle(self) -> bool:
+        """Whether it is the same rows in another order each time."""
+        if not (self.is_sample and self.has_own_draws):
+            return False
+        rows = self.rows(4)
+        one, other = map(table_of, self.values(2))
+        return bool(np.allclose(rows, rows[0])) and not np.array_equal(one, other)
 
     def columns(self, value: Any) -> Floats:
         """The numbers by which a value is tested. Raises FormError if it has the wrong form."""
         entries = self.entries(value)
         if not np.isfinite(entries).all():
             raise FormError("NaN or infinite, in whole or in part. One of its steps is undefined")
+        if self.is_sample and isinstance(self.first, pd.DataFrame) and not self.has_free_length:
+            # Rows that repeat show a draw with replacement.
+            return np.append(_summaries(entries), len(np.unique(entries, axis=0)))
         if self.is_sample:
             return _summaries(entries)
         return np.append(entries, np.diff(entries)) if len(entries) == 2 else entries
 
     def entries(self, value: Any) -> Floats:
         """A sample as a table. Anything else as a row."""
-        if not self.is_sample:
+        if not self.is_long:
             return _flat(conform(value, self.first))
-        table, like = rows_of(value, _table(self.first).shape[1]), _table(self.first)
+        table, like = table_of(value, getattr(self.first, "columns", ())), self._first_table
+        if table.shape[1] != like.shape[1]:
+            raise FormError(f"{count(table.shape[1], 'column')} wide, and not {like.shape[1]}")
         if len(table) == len(like):
-            return _table(conform(value, self.first)) if like.shape[1] > 1 else table
-        if not self.has_free_length:
+            return table if self.is_sample else table.ravel()
+        if not (self.is_sample and self.has_free_length):
             raise FormError(f"{len(table):,} long, which is not the size that is asked for")
         if len(table) * FEWER < len(like) - 1:
             raise FormError(f"from only {count(len(table), 'repetition')}, which is too few")
@@ -130,22 +153,33 @@ def denominator(shares: Floats) -> int:
     return common
 
 
-def rows_of(value: Any, width: int) -> Floats:
-    """A sample of any length, as a table with this many columns."""
-    values = np.squeeze(numbers(value))
+def table_of(value: Any, labels: Sequence[Any] = ()) -> Floats:
+    """A sample as a table of numbers, with its columns in the order of any `labels`."""
+    if isinstance(value, pd.DataFrame):
+        if len(labels) and set(labels) <= set(value.columns):
+            value = value[list(labels)]
+        columns = [_as_numbers(column) for _, column in value.items()]
+        values = np.array(columns).T
+    elif isinstance(value, list | np.ndarray | pd.Series) and _has_text(value):
+        values = _as_numbers(pd.Series(value))
+    else:
+        values = np.squeeze(numbers(value))
     if values.ndim == 0:
-        raise FormError("a single number, where one for each repetition is wanted")
+        raise FormError("a single number, where many are wanted")
     if values.size == 0:
         raise FormError("empty")
-    table = values.reshape(len(values), -1)
-    if table.shape[1] != width:
-        raise FormError(f"{count(table.shape[1], 'number')} wide, but should be {width} wide")
-    return table
+    return values.reshape(len(values), -1)
 
 
-def _table(value: Any) -> Floats:
-    values = numbers(value)
-    return values.reshape(len(values), prod(values.shape[1:]))
+def _has_text(values: Any) -> bool:
+    return len(values) > _LONG and any(isinstance(one, str) for one in islice(values, _LONG))
+
+
+def _as_numbers(column: "pd.Series[Any]") -> Floats:
+    """Each text has a number of its own, so that a drawn label counts as a drawn number does."""
+    if is_numeric_dtype(column):
+        return np.nan_to_num(column.to_numpy(float), posinf=np.inf, neginf=-np.inf)
+    return np.array([zlib.crc32(str(one).encode()) / 2**32 for one in column])
 
 
 def _flat(value: Any) -> Floats:

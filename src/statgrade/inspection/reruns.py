@@ -11,11 +11,15 @@ from statgrade.inspection.answers import Answers
 from statgrade.inspection.editing import run_statements
 from statgrade.inspection.seeding import fresh_randomness
 
+_SECONDS = 5.0  # of processor time, for one run
+
 
 def rerun(answers: Answers, name: str, sources: Sequence[str], seed: int) -> tuple[Any, float]:
     """The value that the statements give under this seed, or None, and their processor time."""
     call = f"__import__('sys').modules[{__name__!r}].run_reseeded"
-    result = answers.edited([f"{name} = {call}(globals(), {name!r}, {list(sources)!r}, {seed})"])
+    result = answers.edited(
+        [f"{name} = {call}(globals(), {name!r}, {list(sources)!r}, {seed})"], _SECONDS
+    )
     match result.read(name):
         case (value, float(seconds)):
             return value, seconds
@@ -36,5 +40,6 @@ def run_reseeded(
     started = time.process_time()
     with fresh_randomness(namespace, seed, salted=True) as salt:
         salt.value = seed
-        run_statements(namespace, sources)
+        # As one, so that a failure leaves no value, and not one made from the last run's draws.
+        run_statements(namespace, ["\n".join(sources)])
     return namespace.get(name), time.process_time() - started

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
+from itertools import takewhile
 from math import isfinite
 from types import FunctionType
 from typing import Any
@@ -102,8 +103,9 @@ class AnswerKey:
 
     def drawn_again_with(self, name: str) -> list[str]:
         """The earlier answers whose code is run too, when a random value's is under a new seed."""
-        drawn = self.graph.drawn_behind(name) if self.questions[name].kind.is_drawn else []
-        return [other for other in drawn if other in self.questions]
+        earlier = takewhile(name.__ne__, self.graph.questions)
+        drawn = [n for n in earlier if n in self.questions and self.questions[n].kind.is_drawn]
+        return drawn if self.questions[name].kind.is_drawn else []
 
     def numbers(self) -> dict[str, float]:
         """The answers that are single numbers, other than counts."""

@@ -20,6 +20,7 @@ from statgrade.inspection.reruns import rerun
 Fit = Literal["fits", "near", "far", "shifted", "unsteady"]
 _STAGES = ((4, PILOT), (8, 32), (16, 32), (32, 64))  # runs of the student's code, and draws
 _SECONDS = 15.0  # of processor time, after which no further run is started
+_SLOW = 1.0  # a run that takes longer is repeated only if the value is unusual
 _FEW = 6  # the draws of a mistake
 
 
@@ -80,23 +81,45 @@ class Runs:
 
     @cached_property
     def varies(self) -> bool:
-        """Whether its code draws at random, and gives values like the one that was found."""
+        """Whether its code can be run again, and draws at random."""
         if self.is_typed or not self.more(_STAGES[0][0]):
             return False
         rows = np.array([self.right.columns(value) for value in self.again])
-        spread, scale = np.ptp(rows, axis=0), np.abs(rows).max(axis=0)
-        # The statements may give something else when they are run on their own.
+        return bool((np.ptp(rows, axis=0) > 1e-9 * np.abs(rows).max(axis=0)).any())
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether the runs resemble what was found. On their own, statements may give another."""
+        rows = np.array([self.right.columns(value) for value in self.again])
         apart = np.abs(self.right.columns(self.found) - rows.mean(axis=0))
-        usual = 30 * spread + 3 * Gap([self.found], self.right, PILOT).sd
-        return bool((spread > 1e-9 * scale).any() and (apart <= usual).all())
+        usual = 10 * np.ptp(rows, axis=0) + 3 * Gap([self.found], self.right, PILOT).sd
+        return bool((apart <= usual).all())
+
+    @property
+    def is_slow(self) -> bool:
+        return not self.is_typed and self.more(1) and self.seconds > _SLOW * len(self.again)
+
+    @property
+    def is_undrawn(self) -> bool:
+        """Whether it is a sample that no chance went into, such as a table's first rows."""
+        return self.right.is_sample and self.right.has_own_draws and self.is_constant
+
+    @property
+    def is_erratic(self) -> bool:
+        """Whether it has so few repetitions that no other cause can be told."""
+        if not self.varies:
+            return False
+        gap = Gap(self.again, self.right, PILOT)
+        is_wild = (gap.usual_sd > 4 * gap.sd + gap.slack) & ~gap.is_lumpy
+        return bool(is_wild.any() and (gap.gap <= 2 * gap.own_sd + gap.sd).all())
 
     @property
     def is_constant(self) -> bool:
         """Whether its code was run again, and computes the same under every seed."""
-        if self.is_typed or self.varies or not self.more(_STAGES[0][0]):
+        if self.is_typed or not self.more(1) or (not self.right.is_sample and self.varies):
             return False
-        again, found = map(self.right.columns, (self.again[0], self.found))
-        return bool(np.allclose(again, found, atol=1e-12 * np.abs(found).max()))
+        again, found = map(self.right.entries, (self.again[0], self.found))
+        return again.shape == found.shape and np.allclose(again, found, 1e-9, 1e-12)
 
     @property
     def values(self) -> list[Any]:
@@ -119,17 +142,27 @@ def _close_enough(found: Any, draws: Draws, gap: Gap) -> float:
 
 def fit(runs: Runs, draws: Draws, level: float) -> Fit:
     """A right answer is "shifted" or "unsteady" with a chance of at most `level`."""
-    if not runs.varies:
+    if draws.is_shuffle:
+        return "fits" if is_typical(runs.found, draws) else "shifted"
+    if (runs.is_slow and Gap([runs.found], draws, PILOT).is_within(2.5)) or not runs.varies:
         return _fit_alone(runs.found, draws, level)
+    verdict = _fit_of_runs(runs, draws, level)
+    if verdict and (verdict == "fits" or runs.is_repeatable):
+        return verdict
+    return _fit_alone(runs.found, draws, level)
+
+
+def _fit_of_runs(runs: Runs, draws: Draws, level: float) -> Fit | None:
+    """None if the code is too slow for the runs that it would take."""
     for size, reference in _STAGES:
         if not runs.more(size):
-            return _fit_alone(runs.found, draws, level)
+            return None
         gap = Gap(runs.again[:size], draws, reference)
         if _agrees(runs, draws, gap):
             return "fits"
         if gap.is_gross(level) or gap.is_shifted(level):
             return "shifted"
-        if gap.is_unsteady(level):
+        if not draws.is_sample and gap.is_unsteady(level):
             return "unsteady"
     return "fits"
 
@@ -142,8 +175,10 @@ def _agrees(runs: Runs, draws: Draws, gap: Gap) -> bool:
 
 def clearly_fits(runs: Runs, draws: Draws) -> bool:
     """For edited code. It is not enough that it cannot be shown to be wrong."""
-    if not Gap([runs.found], draws, PILOT).is_within(10):
+    if not Gap([runs.found], draws, PILOT).is_within(10) or runs.is_undrawn:
         return False
+    if draws.is_shuffle:
+        return is_typical(runs.found, draws)
     if not runs.varies:
         return is_typical(runs.found, draws) and bool(draws.repetitions.any())
     size, reference = _STAGES[1]

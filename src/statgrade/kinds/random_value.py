@@ -1,7 +1,7 @@
 """A value that was drawn at random, such as a bootstrap interval or a permutation p-value."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from statgrade.compare.chance import Gap
-from statgrade.compare.draws import PILOT, Draws, rows_of
+from statgrade.compare.draws import PILOT, Draws, table_of
 from statgrade.compare.equality import is_extreme, matches
-from statgrade.compare.forms import FormError, conform_loosely, is_text, numbers
+from statgrade.compare.forms import FormError, conform_loosely, is_text
 from statgrade.compare.marks import Cases, Expectation, Form, Mark, mark_for
+from statgrade.compare.show import count
 from statgrade.inspection.answers import Answers
 from statgrade.inspection.holds import Hold
 from statgrade.inspection.namespace import LocalAnswers
@@ -22,8 +23,10 @@ from statgrade.kinds.random_fit import Fit, Imitation, Runs, clearly_fits, dista
 from statgrade.kinds.value import Value
 
 _MOST_DRAWS = 64
-_ALIKE = 4.0  # standard errors, within which an answer is taken for a mistake's
+_ALIKE = 4.0  # standard errors, within which an answer is taken for a known mistake's
+_GUESS = 3.0  # and for a slip that no author foresaw
 _SAME_DRAW = 3.0  # sds, by which fair ways to work on one and the same draw may differ
+_FIXED = "Your code gives the same result under every seed."
 _IMITATED = 1000  # the audit's students draw from here on, apart from the reference
 
 
@@ -44,7 +47,10 @@ class RandomValue(Kind):
         return context.draws()
 
     def validate(self, expected: Draws) -> None:
-        self._value.validate(expected.first)
+        if not expected.is_long:
+            self._value.validate(expected.first)
+        if not is_text(expected.first) and not expected.entries(expected.first).size:
+            raise FormError("a random value with no numbers in it")
 
     def is_guessable(self, expected: Draws) -> bool:
         return self.few or is_text(expected.first)
@@ -91,37 +97,43 @@ class RandomValue(Kind):
     def _match(self, runs: Runs, seen: str, cases: Cases) -> Mark:
         found, right = runs.found, cases.right
         # What follows from the student's own earlier draws is known to the last digit.
-        followed = [] if right.has_own_draws else list(cases.expectations())
-        for one in followed:
-            if self._is_draw(found, one.expected) and not (
-                one.mistake and _is_common(found, right)
-            ):
+        for one in () if right.has_own_draws else cases.expectations():
+            is_same = self._is_draw(found, one.expected)
+            if is_same and not (one.mistake and _is_common(found, right)):
                 return mark_for(one, seen, seen)
         if is_text(right.first):
-            fitting = (o for o in cases.expectations() if self.accepts(found, o.expected, cases))
-            one = next(fitting, Expectation(None, 0.0))
-            return mark_for(one, seen, seen) if one.credit or one.mistake else _plainly_wrong(seen)
-        if not (followed and runs.mentions(right.rests_on)) and is_typical(found, right):
+            for one in cases.expectations():
+                if self.accepts(found, one.expected, cases):
+                    return mark_for(one, seen, seen)
+            return Mark("wrong", f"{seen} That is not right.")
+        right.columns(found)  # a fault of form comes first
+        if runs.is_undrawn:
+            return Mark("wrong", f"{seen} {_FIXED} It should be drawn at random.")
+        follows = not right.has_own_draws and runs.mentions(right.rests_on)
+        if not follows and is_typical(found, right):
             return Mark("correct", seen, 1.0)
-        on_one_draw = bool(followed) and runs.mentions(right.rests_on) and runs.is_constant
         fits: list[Fit] = []
-        if on_one_draw:
-            for one in (one for one in followed if not one.mistake):
+        if follows and runs.is_constant:
+            for one in (one for one in cases.expectations() if not one.mistake):
                 if _is_beside(found, one.expected, right, _SAME_DRAW):
                     return mark_for(one, seen, seen)
         else:
             for one in cases.fair():
-                fits.append(self._fit(runs, one.expected, cases))
+                with suppress(FormError) if fits else nullcontext():  # another method's own form
+                    fits.append(self._fit(runs, one.expected, cases))
                 if fits[-1] == "fits":
                     return Mark("correct", seen, 1.0)
-        if known := _likest(runs, cases, carry=not (followed and runs.mentions(right.rests_on))):
+        if "unsteady" in fits or runs.is_erratic:
+            advice = "It changes too much from one run to the next. Use more repetitions."
+            return Mark("wrong", f"{seen} {advice}")
+        if known := _likest(runs, cases, carry=not follows):
             return replace(mark_for(known[0], seen, seen), provisional=known[1])
         if "near" in fits:
             return Mark("correct", seen, 1.0)
         if "far" in fits and not (runs.is_constant or is_extreme(found)):
             hold = Hold("chance")
             return Mark("held", f"{seen} It {hold.reason()}, so staff will look at it.", hold=hold)
-        return Mark("wrong", f"{seen} {_difference(runs, fits)}")
+        return Mark("wrong", f"{seen} {_difference(runs)}")
 
     def _fit(self, runs: Runs, draws: Draws, cases: Cases) -> Fit:
         if not is_text(draws.first):
@@ -132,11 +144,16 @@ class RandomValue(Kind):
         return "shifted"
 
     def _is_draw(self, found: Any, draws: Draws) -> bool:
-        return matches(found, draws.first, Form(self.form.meaning))
+        if not draws.is_long:
+            return matches(found, draws.first, Form(self.form.meaning))
+        with suppress(FormError):
+            labels = getattr(draws.first, "columns", ())
+            return matches(table_of(found, labels), table_of(draws.first), Form())
+        return False
 
     def outline(self, expected: Draws) -> Outline:
         if expected.is_long:  # its length may be a matter of chance, or of choice
-            return {"width": int(np.prod(numbers(expected.first).shape[1:]))}
+            return {"width": table_of(expected.first).shape[1]}
         return self._value.outline(expected.first)
 
     def check_form(self, name: str, answers: Answers, outline: Outline) -> Mark | None:
@@ -145,9 +162,11 @@ class RandomValue(Kind):
         if mark := unanswered(name, found := answers.read(name)):
             return mark
         try:
-            rows_of(found, outline["width"])
+            width = table_of(found).shape[1]
         except FormError as error:
             return Mark("wrong", f"`{name}` is {error}.")
+        if width < outline["width"] or width > outline["width"] == 1:
+            return Mark("wrong", f"`{name}` has {count(width, 'column')}, not {outline['width']}.")
         return None
 
     def wants_several(self, outline: Outline, examples: Cases | None) -> bool:
@@ -163,10 +182,6 @@ class RandomValue(Kind):
     def imitate(self, name: str, code: Code, result: Callable[[], Any]) -> Answers:
         draws = result()
         return Imitation(name, lambda number: draws.draw(_IMITATED + number))
-
-
-def _plainly_wrong(seen: str) -> Mark:
-    return Mark("wrong", f"{seen} That is not right.")
 
 
 def _is_common(found: Any, right: Draws) -> bool:
@@ -187,23 +202,23 @@ def _is_beside(found: Any, own: Draws, right: Draws, sds: float) -> bool:
 
 def _likest(runs: Runs, cases: Cases, carry: bool) -> tuple[Expectation, bool] | None:
     """What the answer follows from, or its mistake, and whether that is only the catalogue's."""
-    for others, is_guess in ((cases.others, False), (cases.slips, True)):
+    for others, limit, is_guess in ((cases.others, _ALIKE, False), (cases.slips, _GUESS, True)):
         alike = []
         for one in others():
             if one.mistake or (carry and one.carried_from):
                 with suppress(Exception):  # a mistake need not work on every draw
                     alike.append((distance(runs, one.expected), one))
-        if alike := [(far, one) for far, one in alike if far <= _ALIKE]:
+        if alike := [(far, one) for far, one in alike if far <= limit]:
             return min(alike, key=lambda pair: (not pair[1].carried_from, pair[0]))[1], is_guess
         if cases.brief:
             break
     return None
 
 
-def _difference(runs: Runs, fits: list[Fit]) -> str:
+def _difference(runs: Runs) -> str:
     right = runs.right
-    if "unsteady" in fits:
-        return "It changes too much from one run to the next. Use more repetitions."
+    if right.is_shuffle:
+        return "It should hold the same values as before, in a random order."
     if right.is_sample and not np.ptp(right.entries(runs.found), axis=0).max() > 1e-9:
         return "Every repetition gave the same result. Each needs a new draw that can differ."
     gap = Gap(runs.values, right, PILOT)
@@ -217,20 +232,21 @@ def _difference(runs: Runs, fits: list[Fit]) -> str:
         what = f"Its two numbers are too {'far apart' if gap.shift[2] > 0 else 'close together'}"
     else:
         what = "It is off" if len(off) > 1 else f"It is too {'high' if gap.shift > 0 else 'low'}"
-    fixed = " Your code gives the same result under every seed." if runs.is_constant else ""
+    fixed = f" {_FIXED}" if runs.is_constant else ""
     return f"{what}, by more than chance explains.{'' if runs.mentions(right.rests_on) else fixed}"
 
 
 def _carry(found: Any, right: Draws) -> Any:
     """The student's value in the reference's form, of whatever length it has."""
     like = right.first
-    with suppress(FormError):
-        if not right.is_sample:
+    with suppress(FormError, ValueError):
+        if not right.is_long:
             return conform_loosely(found, like)
-        table = np.squeeze(rows_of(found, numbers(like)[0].size))
         if isinstance(like, pd.DataFrame):
-            return pd.DataFrame(table, columns=like.columns)
+            is_table = isinstance(found, pd.DataFrame)
+            return found if is_table else pd.DataFrame(table_of(found), columns=like.columns)
+        values = np.squeeze(np.asarray(found))
         if isinstance(like, pd.Series):
-            return pd.Series(table, name=like.name)
-        return table if isinstance(like, np.ndarray) else table.tolist()
+            return found if isinstance(found, pd.Series) else pd.Series(values, name=like.name)
+        return values if isinstance(like, np.ndarray) else values.tolist()
     return None
