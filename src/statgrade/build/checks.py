@@ -2,6 +2,7 @@
 
 from statgrade.author.questions import AnyQuestion, Question, where
 from statgrade.errors import GraderError
+from statgrade.grading.forbidden import exempt_answers
 from statgrade.key.answer_key import AnswerKey
 from statgrade.student.files import Check
 
@@ -11,7 +12,7 @@ def public_checks(key: AnswerKey, open_all: bool = False) -> list[Check]:
     return [
         _check(key, item, open_all or item.practice)
         if isinstance(item, Question)
-        else Check(name, item.kind, item.points)
+        else Check(name, item.kind, item.points, bonus=item.bonus)
         for name, item in key.activity.items.items()
     ]
 
@@ -19,7 +20,9 @@ def public_checks(key: AnswerKey, open_all: bool = False) -> list[Check]:
 def _check(key: AnswerKey, question: AnyQuestion, is_open: bool) -> Check:
     name, kind = question.name, question.kind
     check = Check(name, kind, question.points, kind.outline(key.expected(name)))
+    check.bonus, check.forbidden = question.bonus, question.forbidden
     if question.is_code:
+        check.exempt = exempt_answers(key, name) if question.forbidden else []
         if not key.inputs(question, "public"):
             raise GraderError(
                 f"{where(question.reference)}: every input of {name} consists of given numbers, "

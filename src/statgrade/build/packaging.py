@@ -1,6 +1,7 @@
 """Puts a handout together with the checker: as a zip, or inside the notebook itself."""
 
 import base64
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -8,12 +9,14 @@ import statgrade
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.collect.notebook import MAX_SOURCE
 from statgrade.files import zip_bytes
+from statgrade.grading.handout import imported_modules
 from statgrade.sandbox.protocol import UNPACKER
+from statgrade.student.opening import CHECKS
 
 _STUDENT_PARTS = ("__init__.py", "catalogue", "compare", "inspection", "kinds", "student")
 _MOST_PACKED = MAX_SOURCE - 2**20
 _LOADER = """\
-# @title Run this cell first: it unpacks the data and the checker
+# @title Run this cell first: it unpacks {contents}
 def {unpacker}(packed):
     import base64, io, sys, tempfile, zipfile
 
@@ -37,7 +40,27 @@ def framework_files(parts: Iterable[str]) -> dict[str, bytes]:
 
 
 def student_zip(handout: Mapping[str, bytes]) -> bytes:
-    return zip_bytes({**handout, **framework_files(_STUDENT_PARTS)})
+    code = framework_files(_STUDENT_PARTS)
+    return zip_bytes({**handout, **(_for_data(code) if _is_exam(handout) else code)})
+
+
+def _is_exam(handout: Mapping[str, bytes]) -> bool:
+    return "exam" in json.loads(handout[CHECKS])
+
+
+def _for_data(code: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Only the modules that the set-up cell needs to load the data."""
+    needed: dict[str, bytes] = {}
+    pending = ["statgrade/student"]
+    while pending:
+        module = pending.pop()
+        for path in {f"{module}.py", f"{module}/__init__.py"} & code.keys() - needed.keys():
+            needed[path] = code[path]
+            # This one imports the checker too, but not in an exam.
+            top_level = module == "statgrade/student/opening"
+            imported = imported_modules([code[path].decode()], top_level)
+            pending += [module.rpartition("/")[0], *(name.replace(".", "/") for name in imported)]
+    return dict(sorted(needed.items()))
 
 
 def single_file(cells: list[tuple[bool, str]], handout: Mapping[str, bytes]) -> bytes | None:
@@ -51,6 +74,7 @@ def single_file(cells: list[tuple[bool, str]], handout: Mapping[str, bytes]) -> 
     packed = base64.b64encode(student_zip(beside)).decode()
     if len(packed) > _MOST_PACKED:
         return None
-    loader = _LOADER.format(unpacker=UNPACKER, packed=packed)
+    contents = "the data" if _is_exam(handout) else "the data and the checker"
+    loader = _LOADER.format(contents=contents, unpacker=UNPACKER, packed=packed)
     setup = next(place for place, (is_code, _) in enumerate(cells) if is_code)
     return notebook_bytes([*cells[:setup], (True, loader), *cells[setup:]], hidden=loader)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from statgrade.build.checks import public_checks
+from statgrade.build.exam import as_exam, without_outlines
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.source import StrippedCell, fill_in, read_source
 from statgrade.course import Course
@@ -12,8 +13,9 @@ from statgrade.grading.handout import Handout
 from statgrade.key.answer_key import AnswerKey, SharedKey
 from statgrade.key.earlier_editions import Asked
 from statgrade.key.loading import blaming, compute_given, load_activity
-from statgrade.student.files import CHECKS, Checks, dump_checks
+from statgrade.student.files import Checks, dump_checks
 from statgrade.student.given import DATA, dump_given
+from statgrade.student.opening import CHECKS
 
 
 @dataclass
@@ -65,10 +67,14 @@ class Compiler:
                     key.run(question, code, {}, "public" if question.is_code else "hidden")
         data, checks = dump_given(given), public_checks(key)
         asked = asked_in(checks, [cell.blank for cell in self.source if cell.is_code])
+        asked = without_outlines(asked) if activity.exam else asked
         edition = edition_of(data[DATA], asked)
         cells = fill_in(self.source, activity, variant, given, edition)
+        stored = dump_checks(Checks(activity.name, variant, checks))
+        if activity.exam:
+            cells, stored = as_exam(cells, activity.name, variant, asked)
         files = data | {
             f"{activity.name}.ipynb": notebook_bytes([(c.is_code, c.blank) for c in cells]),
-            CHECKS: dump_checks(Checks(activity.name, variant, checks)).encode(),
+            CHECKS: stored.encode(),
         }
         return Compiled(variant, key, cells, files, asked, edition, self.supplied)

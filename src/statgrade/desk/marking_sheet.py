@@ -48,14 +48,14 @@ def _written(answer: Answer, prompt: str, rubric: str) -> list[dict[str, Any]]:
     said = _block(answer.text or "(No text was found.)", "font-size:1.1em")
     said += "".join(_image(answer.name, address) for address in answer.pasted)
     guide = _block(f"Rubric: {rubric}", "margin-top:1em;padding:0.6em;background:#f4f4ec")
-    body = f"<h4>{escaped(answer.name)}</h4>{said}{guide if rubric else ''}"
+    body = f"<h4>{escaped(answer.label)}</h4>{said}{guide if rubric else ''}"
     return [_cell(prompt), _cell(body, answer=answer)]
 
 
 def _automatic(answer: Answer) -> dict[str, Any]:
     points = show_points(answer.auto_score) or "give a score out"
     verdict = f"{VERDICTS[answer.verdict]}: {points} of {answer.max:g}"
-    head = f"<b>{escaped(answer.name)}</b> &nbsp; {escaped(verdict)}"
+    head = f"<b>{escaped(answer.label)}</b> &nbsp; {escaped(verdict)}"
     return _cell(f"<div>{head}</div>{_block(answer.message.replace('`', ''))}", answer=answer)
 
 
@@ -104,7 +104,7 @@ def marking_sheet(
 def sheet_stamp(result: Result, with_code: bool) -> str:
     """Return text that changes whenever the sheet would. Its second word names the submission."""
     shown = [
-        repr((a.name, a.verdict, a.auto_score, a.max, a.message, a.text, a.prompt, a.pasted))
+        repr((a.label, a.verdict, a.auto_score, a.max, a.message, a.text, a.prompt, a.pasted))
         for a in result.answers
     ]
     digest = digest_of([*shown, *result.staff_flags, str(with_code)])

@@ -41,15 +41,15 @@ def for_moodle(sheet: Sheet, results: list[Result]) -> Export:
 
 
 def _comment(result: Result) -> str:
-    """The total, then a list of the answers that lost points or have a comment, as HTML."""
+    """The total, then a list of the answers that explain it or have a comment, as HTML."""
     total = f"{show_points(result.total)} of {result.total_max:g}"
     if result.penalty:
         total += f", less {show_points(result.penalty)} for lateness"
     items = ""
     for answer in result.answers:
-        if answer.comment or (answer.score or 0) < answer.max:
+        if answer.comment or answer.bonus or (answer.score or 0) < answer.max:
             message = "" if answer.verdict == "correct" else answer.message
-            points = f"{show_points(answer.score)}/{answer.max:g}"
+            points = f"{show_points(answer.score)}/{answer.max:g}{' bonus' if answer.bonus else ''}"
             line = f"{answer.name} ({points}): {message} {answer.comment}"
             items += f"<li>{escape(line.replace('`', '').strip())}</li>"
     summary = f"<p>Points: {total}.</p>"

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any
 
+from msgspec.structs import replace
+
 from statgrade.compare.markup import message_html
 from statgrade.course import GradescopeSettings
 from statgrade.inspection.holds import Hold
@@ -64,7 +66,15 @@ def in_place_of_tests(score: float, settings: GradescopeSettings) -> dict[str, A
     return {"tests": [test | {"status": "passed", "output": output}], "score": score}
 
 
-def results_of(result: Result, settings: GradescopeSettings, used: int) -> dict[str, Any]:
+def for_exam(settings: GradescopeSettings) -> GradescopeSettings:
+    """The settings, with no verdict shown before grades are published."""
+    time = latest(settings.hints, settings.choices, "after_published")
+    return replace(settings, hints=time, choices=time)
+
+
+def results_of(
+    result: Result, settings: GradescopeSettings, used: int, is_exam: bool = False
+) -> dict[str, Any]:
     if not result.answers:
         return no_grade(result.cause, used)
     whose = f" for {result.student}" if result.student else ""
@@ -79,20 +89,30 @@ def results_of(result: Result, settings: GradescopeSettings, used: int) -> dict[
         for test in _tests(str(number), answer, settings)
     ]
     score = sum(answer.score or 0 for answer in result.answers if not answer.is_manual)
-    return _results_json(score, used + 1, opening, *result.student_notes) | {"tests": tests}
+    notes = result.student_notes
+    if is_exam:
+        if notes:
+            last = {"number": str(len(result.answers) + 1), "name": "Also worth knowing"}
+            tests.append(last | {"status": "passed", "output": _paragraphs(*notes)[:MAX_OUTPUT]})
+        for test in tests:
+            test["visibility"] = latest(test.get("visibility", "visible"), settings.hints)
+        notes = [f"This is an exam, so its results are shown {_WHEN[settings.hints]}."]
+    return _results_json(score, used + 1, opening, *notes) | {"tests": tests}
 
 
 def _tests(number: str, answer: Answer, settings: GradescopeSettings) -> Iterator[dict[str, Any]]:
-    test: dict[str, Any] = {"number": number, "name": answer.name, "visibility": "visible"}
+    test: dict[str, Any] = {"number": number, "name": answer.label, "visibility": "visible"}
     if answer.is_manual and answer.score is None:
         status = "passed" if answer.text else "failed"
         yield test | {
-            "name": f"{answer.name} (marked by staff)",
+            "name": f"{answer.label} (marked by staff)",
             "status": status,
             "output": _body(answer),
         }
         return
-    scores = {"score": answer.score or 0, "max_score": answer.max}
+    scores: dict[str, Any] = {"score": answer.score or 0, "max_score": answer.counted_max}
+    if answer.bonus:  # Gradescope would pass any score that reaches a maximum of 0
+        scores["status"] = "passed" if (answer.score or 0) >= answer.max else "failed"
     if answer.waived:
         yield test | scores | {"output": _paragraphs("Waived: everyone gets full marks.")}
         return
@@ -116,7 +136,7 @@ def _form_only(answer: Withheld) -> dict[str, Any]:
     elif answer.is_held and answer.form == answer.message:  # it has no value to be right or wrong
         messages.insert(0, _held(answer))
     return {
-        "name": f"{answer.name} (form only)",
+        "name": f"{answer.label} (form only)",
         "status": "passed" if answer.recorded else "failed",
         "output": _paragraphs(*messages),
     }
@@ -168,5 +188,5 @@ def for_staff(result: Result, guides: Mapping[str, tuple[str, str]]) -> str:
     lines += [f"Worth a look: {flag}" for flag in result.staff_flags]
     for answer in filter(lambda answer: answer.is_manual, result.answers):
         rubric = guides[answer.name][1]
-        lines.append(f"Rubric for {answer.name} ({in_points(answer.max)}):\n{rubric}\n")
+        lines.append(f"Rubric for {answer.label} ({in_points(answer.max)}):\n{rubric}\n")
     return "\n".join(lines)

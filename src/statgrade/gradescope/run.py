@@ -17,11 +17,12 @@ from statgrade.course import Course, Policy
 from statgrade.errors import StatgradeError
 from statgrade.files import write_file
 from statgrade.gradescope.attempts import Metadata, read_metadata
-from statgrade.gradescope.results import for_staff, no_grade, results_of, stopped
+from statgrade.gradescope.results import for_exam, for_staff, no_grade, results_of, stopped
 from statgrade.grading.startup import grade_safely, open_grader
 from statgrade.results.scoring import course_scorer
 from statgrade.sandbox.engine import best_guard, required_guard
 from statgrade.sandbox.settings import Guard
+from statgrade.student.opening import exam_record
 
 if TYPE_CHECKING:
     from statgrade.grading.grader import Grader
@@ -54,6 +55,9 @@ def _opened(root: Path, course: Course, *uploads: Submission) -> Iterator["Grade
 
 
 def grade_upload(root: Path, course: Course, metadata: Metadata) -> dict[str, Any]:
+    is_exam = any(map(exam_record, course.variants(course.activities()[0]).values()))
+    if is_exam:
+        course.settings.gradescope = for_exam(course.settings.gradescope)
     settings = course.settings.gradescope
     used = metadata.attempts_used()
     if settings.attempts and used >= settings.attempts:
@@ -67,7 +71,7 @@ def grade_upload(root: Path, course: Course, metadata: Metadata) -> dict[str, An
         scorer.policy = Policy(waive=scorer.policy.waive)  # Gradescope keeps its own deadlines
         scorer.finalise(result)
         print(for_staff(result, grader.guides(notebook) if notebook else {}))
-    return results_of(result, settings, used)
+    return results_of(result, settings, used, is_exam)
 
 
 def prove(root: Path) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import astuple
 
+import msgspec
+
 from statgrade.grading.handout import Handout, short_digest
 from statgrade.key.earlier_editions import Asked
 from statgrade.student.files import Check, read_checks
@@ -42,4 +44,7 @@ def asked_in(checks: list[Check], cells: list[str]) -> dict[str, Asked]:
 
 
 def asked_by(handout: Handout) -> dict[str, Asked]:
+    if handout.exam:
+        asked = msgspec.convert(handout.exam["asked"], list[Asked])
+        return {one.name: one for one in asked}
     return asked_in(read_checks(handout.folder).items, handout.notebook.code)

@@ -16,6 +16,7 @@ from statgrade.grading.best_notebook import candidates, choose
 from statgrade.grading.copied_numbers import copied_from
 from statgrade.grading.editions import Match, match_edition, restoring
 from statgrade.grading.explain import notes
+from statgrade.grading.forbidden import enforce
 from statgrade.grading.handout import Handout
 from statgrade.grading.key_cache import KeyCache
 from statgrade.grading.marking import Marking
@@ -147,6 +148,7 @@ class Grader:
         marks = marking.review()
         for answer in copied:
             marks[answer].message += " It is the answer for other data than yours."
+        enforce(marks, run.breaches)
         return marking
 
     def _copied(self, variant: str, marks: dict[str, Mark]) -> tuple[str, list[str]]:

@@ -5,10 +5,12 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from statgrade.collect.notebook import Notebook, read_notebook
 from statgrade.course import Course
 from statgrade.errors import StatgradeError, UnreadableError
+from statgrade.student.opening import exam_record
 
 _IMPORT = re.compile(r"^[ \t]*(?:import\s+([\w.]+)|from\s+([\w.]+)\s+import\s+\(?([\w, ]*))", re.M)
 SETUP_MARK = "from statgrade.student import start"
@@ -56,6 +58,11 @@ class Handout:
     def files(self) -> dict[str, bytes]:
         names = ["data.json", "checks.json", *(path.name for path in self.folder.glob("data.bin"))]
         return {name: (self.folder / name).read_bytes() for name in names}
+
+    @cached_property
+    def exam(self) -> dict[str, Any]:
+        """Empty unless it is an exam. See build/exam.py."""
+        return exam_record(self.folder)
 
     @cached_property
     def edition(self) -> str:

@@ -152,7 +152,8 @@ class Marking:
                 continue
             if codes and is_doubtful:
                 asked[name] = sorted(codes.values(), key=lambda code: not code.at_check)
-            if not (mark.exact or name in self.run.job.plots or name in self.guessable):
+            is_given = not (mark.exact or name in self.run.job.plots or name in self.guessable)
+            if is_given and self._codes(name):
                 at_check = self.counted[name][1].at_check
                 given[name] = max(self._codes(name), key=lambda code: code.at_check == at_check)
         right = (self.counted[name][1] for name, mark in self.marks.items() if mark.exact)

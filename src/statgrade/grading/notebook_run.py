@@ -8,8 +8,11 @@ from functools import cached_property, partial
 
 from statgrade.collect.notebook import Notebook
 from statgrade.errors import StoppedError
+from statgrade.grading.exam import with_checks
+from statgrade.grading.forbidden import screen
 from statgrade.grading.handout import Handout
 from statgrade.grading.own_code import OwnCode
+from statgrade.inspection.forbidden import Use
 from statgrade.key.answer_key import AnswerKey
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.budget import Budget
@@ -42,8 +45,9 @@ class NotebookRun(ExitStack):
         super().__init__()
         self.key, self.notebook, self.handout = variant.key, notebook, variant.handout
         questions = self.key.questions
+        cells = with_checks(notebook, self.handout)
         self.job = Job(
-            cells=[(cell.source, cell.ran) for cell in notebook.cells if cell.is_code],
+            cells=[(cell.source, cell.ran) for cell in cells if cell.is_code],
             setup=self.handout.setup,
             provided=self.handout.notebook.code,
             files=supplied | self.handout.files,
@@ -56,6 +60,7 @@ class NotebookRun(ExitStack):
         )
         self.readings: dict[str, list[tuple[ChildAnswers, OwnCode]]] = defaultdict(list)
         self.changed: list[str] = []  # givens
+        self.breaches: dict[str, Use] = {}  # of a question's `without`
 
     def run(self, engine: Engine, budget: Budget) -> None:
         """Run the notebook as it stands and, if its order or its data is upset, once more."""
@@ -70,6 +75,7 @@ class NotebookRun(ExitStack):
                     self.changed = [name for name in changed if name in self.key.given]
             if not (self.session.out_of_order or self.changed):
                 break
+        self.breaches = screen(self.key, self.readings)
 
     def _read(self, name: str) -> None:
         """An answer at its last check and at the end. A guessable one is read only once."""

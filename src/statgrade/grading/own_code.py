@@ -52,7 +52,7 @@ class OwnCode:
     def identity(self) -> frozenset[Step | str]:
         """The same for readings with the same code behind them, though an import is repeated."""
         return frozenset(
-            step.statement.source if _is_import(step) and not step.fault else step
+            step.statement.source if is_import(step) and not step.fault else step
             for step in self.behind
         )
 
@@ -70,7 +70,7 @@ class OwnCode:
             written = {*statement.binds, *statement.changes}
             if self.name in written:
                 return True
-            return not (step.in_setup or _is_import(step)) and written.isdisjoint(self.answers)
+            return not (step.in_setup or is_import(step)) and written.isdisjoint(self.answers)
 
         return self.trace.behind([], self.roots, is_own)
 
@@ -128,7 +128,7 @@ class OwnCode:
 
     @cached_property
     def has_data(self) -> bool:
-        return any(step.in_setup and not _is_import(step) for step in self.behind)
+        return any(step.in_setup and not is_import(step) for step in self.behind)
 
     @cached_property
     def typed_numbers(self) -> list[float]:
@@ -144,7 +144,7 @@ def _numbers_in(source: str) -> list[float]:
     return [float(value) for value in constants if _has_two_figures(value)]
 
 
-def _is_import(step: Step) -> bool:
+def is_import(step: Step) -> bool:
     return step.statement.source.startswith(("import ", "from "))
 
 

@@ -17,7 +17,8 @@ class Asked:
     parameters: tuple[str, ...] = ()  # as the handout's `def` line names them, if it has one
     arguments: int = 0  # how many it is called with, apart from a generator
     options: tuple[str, ...] = ()
-    several: bool = False  # options to pick or, for a value or function, numbers to give
+    # Options to pick or, for a value or function, numbers to give. An exam does not say.
+    several: bool | None = False
 
 
 def _names(activity: Activity, old: str) -> list[str]:
@@ -51,7 +52,7 @@ def _change(
         )
         if len(taken) - item.kind.is_random != asked.arguments or moved or (were and not alike):
             return f"took ({', '.join(asked.parameters)}) and now takes ({', '.join(taken)})"
-    if today and today.several != asked.several:
+    if today and {today.several, asked.several} == {True, False}:
         return f"now gives {'several values' if today.several else 'a single value'}"
     return ""
 

@@ -18,6 +18,7 @@ _NAMED = 12  # students kept as examples of a group
 class QuestionStatistics:
     name: str
     points: float
+    bonus: bool = False
     shares: list[float] = field(default_factory=list)
     rests: list[float] = field(default_factory=list)  # each student's score on the other questions
     verdicts: Counter[str] = field(default_factory=Counter)
@@ -115,7 +116,7 @@ class Analysis:
         self.late += result.days_late > 0
         for answer in result.answers:
             question = self.questions.setdefault(
-                answer.name, QuestionStatistics(answer.name, answer.max)
+                answer.name, QuestionStatistics(answer.name, answer.max, answer.bonus)
             )
             question.verdicts[answer.verdict] += 1
             if answer.score is not None and answer.max:
@@ -156,10 +157,10 @@ class Analysis:
 
     @property
     def histogram(self) -> list[tuple[float, float, int]]:
-        """(from, to, students), in bins of a whole number of points that end at full marks."""
+        """(from, to, students), in bins of a whole number of points with an edge at full marks."""
         width = max(1, -(-self.max // _BINS))
-        counts = Counter(int(max(0, self.max - score) // width) for score in self.scores)
-        places = range(int(self.max // width), -1, -1)
+        counts = Counter(int((self.max - score) // width) for score in self.scores)
+        places = range(int(self.max // width), min([0, *counts]) - 1, -1)
         return [
             (max(0, self.max - (i + 1) * width), self.max - i * width, counts[i]) for i in places
         ]

@@ -14,6 +14,8 @@ from statgrade.sandbox.runner import Runner, run_notebook, start_notebook
 from statgrade.sandbox.trace import Trace
 
 T = TypeVar("T")
+# Opens a cell that the grader adds. It is noted as a check, and calls nothing.
+UNSEEN_CHECK = "if False: check"
 _HISTORY = {"In", "Out", "_", "__", "___", "_i", "_ii", "_iii", "_ih", "_oh"}
 
 
@@ -167,6 +169,7 @@ class Session:
         if not cells or cells[0].source != job.setup:
             cells.insert(0, CodeCell(job.setup, runner.parse(job.setup), counted=False))
         for cell in cells:
+            cell.counted &= not cell.source.startswith(UNSEEN_CHECK)
             plain = not any(s.blank or s.checks for s in cell.statements)
             cell.provided = plain and cell.source in job.provided and cell.source != job.setup
         skip_idle_cells(cells, job.answers)

@@ -6,6 +6,7 @@ from typing import Any
 
 from statgrade.compare.marks import Mark
 from statgrade.compare.show import show
+from statgrade.inspection.forbidden import use_in_function
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.student.display import Finding, Findings, Summary, display
 from statgrade.student.files import Check
@@ -31,12 +32,18 @@ class Checker:
         if not isinstance(name, str) or name not in self._checks:
             return Finding("check", "failed", self._unknown(name))
         check = self._checks[name]
+        finding = _breach(check, namespace) or self._examine(check, namespace)
+        finding.bonus = check.bonus
+        return finding
+
+    def _examine(self, check: Check, namespace: dict[str, Any]) -> Finding:
+        name = check.name
         plots = [c.name for c in self._checks.values() if c.kind.reads == "figure"]
         answers = LocalAnswers(namespace, plots)
         mark = _judge(check, answers)
         if mark is None:
             seen = check.kind.describe_form(name, answers, check.outline)
-            return Finding(name, "form", f"{seen} {_UNTOLD}")
+            return Finding(name, "form", f"{seen} {_UNTOLD}{_reminder(check)}")
         if mark.verdict == "manual":
             return Finding(name, "written", mark.message)
         if check.examples and mark.verdict == "correct":
@@ -58,6 +65,19 @@ class Checker:
         return f"No question is called {show(name)}." + (
             f" Did you mean `{near[0]}`?" if near else ""
         )
+
+
+def _breach(check: Check, namespace: dict[str, Any]) -> Finding | None:
+    """Only a function's can be told here, since a value does not show how it was made."""
+    if not (check.forbidden and check.kind.reads == "function"):
+        return None
+    use = use_in_function(namespace, check.name, check.forbidden, check.exempt)
+    return Finding(check.name, "failed", use.message(check.name)) if use and use.function else None
+
+
+def _reminder(check: Check) -> str:
+    functions = " or ".join(f"`{function}`" for function in check.forbidden)
+    return f" So is the rule that you work it out without {functions}." if functions else ""
 
 
 def _judge(check: Check, answers: LocalAnswers) -> Mark | None:

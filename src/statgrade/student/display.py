@@ -31,6 +31,11 @@ class Finding:
     state: State
     message: str
     chart: Chart | None = None
+    bonus: bool = False
+
+    @property
+    def aside(self) -> str:
+        return " (bonus)" if self.bonus else ""
 
 
 def _box(state: State, subject: str, body: str) -> str:
@@ -48,13 +53,15 @@ class Findings:
     findings: list[Finding]
 
     def __repr__(self) -> str:
-        return "\n".join(f"[{_LOOKS[f.state][1]}] {f.name}: {f.message}" for f in self.findings)
+        return "\n".join(
+            f"[{_LOOKS[f.state][1]}] {f.name}{f.aside}: {f.message}" for f in self.findings
+        )
 
     def _repr_html_(self) -> str:
         return "".join(
             _box(
                 f.state,
-                f"<code>{escape(f.name)}</code>",
+                f"<code>{escape(f.name)}</code>{f.aside}",
                 message_html(f.message) + (chart_html(f.chart) if f.chart else ""),
             )
             for f in self.findings
@@ -69,7 +76,7 @@ class Summary:
         groups = []
         for state in _LOOKS:
             members = [finding for finding in self.findings if finding.state == state]
-            names = ", ".join(f"`{finding.name}`" for finding in members)
+            names = ", ".join(f"`{finding.name}`{finding.aside}" for finding in members)
             advice = "Run their own checks to see why." if state == "failed" else ""
             if members:
                 groups.append((state, names, _MEANINGS.get(state, advice)))

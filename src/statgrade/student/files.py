@@ -10,9 +10,10 @@ from statgrade.compare.marks import FALSE_FAILURE, Cases, Expectation, Form
 from statgrade.inspection.plain import from_plain, to_plain
 from statgrade.kinds import KINDS, Kind
 from statgrade.kinds.base import Outline
+from statgrade.student.opening import CHECKS
 
 FORMAT = 1
-CHECKS = "checks.json"
+_RULES = ("forbidden", "exempt", "bonus")  # stored only where they are set
 _MAX_SLIPS = 20  # the likeliest of the catalogue's, so that a handout stays small
 
 
@@ -26,6 +27,9 @@ class Check:
     outline: Outline = field(default_factory=dict)
     examples: Cases | None = None  # absent where only the form is checked
     uses: list[str] = field(default_factory=list)  # earlier functions that it may build on
+    forbidden: list[str] = field(default_factory=list)  # functions that it must not call
+    exempt: list[str] = field(default_factory=list)  # earlier answers that may call them
+    bonus: bool = False
 
 
 @dataclass
@@ -51,6 +55,8 @@ def _write_check(check: Check) -> dict[str, Any]:
     kind, examples = check.kind, check.examples
     stored = {"name": check.name, "kind": kind.name, "points": check.points, "uses": check.uses}
     stored |= asdict(kind) | check.outline
+    if rules := {rule: getattr(check, rule) for rule in _RULES if getattr(check, rule)}:
+        stored["rules"] = rules
     if examples:
         stored["inputs"] = to_plain(examples.inputs)
         stored["ways"] = [
@@ -67,7 +73,14 @@ def _read_check(stored: dict[str, Any]) -> Check:
     options = stored | sampling | {"form": Form(**stored["form"])}
     kind_class = KINDS[stored["kind"]]
     kind = kind_class(**{f.name: options[f.name] for f in fields(kind_class) if f.name in options})
-    check = Check(stored["name"], kind, stored["points"], stored, uses=stored["uses"])
+    check = Check(
+        stored["name"],
+        kind,
+        stored["points"],
+        stored,
+        uses=stored["uses"],
+        **stored.get("rules", {}),
+    )
     if known := [Expectation(kind.load(one), *rest) for one, *rest in stored.get("ways", [])]:
         check.examples = Cases(
             known[0].expected,

@@ -1,0 +1,106 @@
+"""Applies a question's `without`: which readings of its answer count, and what a breach earns."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from statgrade.compare.marks import Mark
+from statgrade.grading.explain import hold_answer
+from statgrade.grading.own_code import OwnCode, is_import
+from statgrade.inspection.forbidden import Use, find_use
+from statgrade.inspection.functions import MAX_SOURCE
+from statgrade.inspection.holds import Hold
+from statgrade.key.answer_key import AnswerKey
+from statgrade.sandbox.reading import ChildAnswers
+from statgrade.sandbox.trace import Step
+
+Readings = list[tuple[ChildAnswers, OwnCode]]
+_OUTPUT = re.compile(r"Out|_oh|_\d+|_{2,3}")
+_MAX_READ = 10 * MAX_SOURCE
+
+
+def exempt_answers(key: AnswerKey, name: str) -> list[str]:
+    """The earlier answers whose code does not count against this one.
+
+    They are those that it is meant to build on, and those that answer for the same rule themselves.
+    """
+    names, forbidden = list(key.questions), set(key.questions[name].forbidden)
+    earlier = names[: names.index(name)]
+    alike = [other for other in earlier if forbidden <= set(key.questions[other].forbidden)]
+    return list(dict.fromkeys([*key.graph.needs(name), *alike]))
+
+
+def screen(key: AnswerKey, readings: dict[str, Readings]) -> dict[str, Use]:
+    """Drop each reading that breaks a rule, if its answer has one that keeps it.
+
+    Returns the use behind each answer that has none.
+    """
+    breaches = {}
+    for name in (name for name, question in key.questions.items() if question.forbidden):
+        exempt = [code for other in exempt_answers(key, name) for _, code in readings[other]]
+        uses = [_use(code, key.questions[name].forbidden, exempt) for _, code in readings[name]]
+        if found := [use for use in uses if use]:
+            pairs = zip(readings[name], uses, strict=True)
+            if clean := [reading for reading, use in pairs if reading[1].roots and not use]:
+                readings[name] = clean
+            else:
+                breaches[name] = min(found, key=lambda use: bool(use.function))
+    return breaches
+
+
+def enforce(marks: dict[str, Mark], breaches: Mapping[str, Use]) -> None:
+    """This comes after all other marking, so that a breach costs no later answer anything."""
+    for name, use in breaches.items():
+        mark = marks[name]
+        if use.function and mark.verdict != "missing":
+            label = f"called {use.function}"
+            marks[name] = Mark("mistake", use.message(name), 0.0, label, use.rule, mark.found)
+        elif mark.credit:
+            hold_answer(mark, Hold("rule"))
+
+
+def _use(code: OwnCode, forbidden: list[str], exempt: list[OwnCode]) -> Use | None:
+    trace = code.trace
+    made = {}  # by an exempt answer's first reading, which is the one at its check
+    for other in reversed([other for other in exempt if other.trace is trace]):
+        made[other.name] = [s for s in other.roots if other.name in _written(s)]
+    closed = {s for steps in made.values() for s in steps if code.name not in _written(s)}
+    closed.update(step for step in trace.steps if step.in_setup and not is_import(step))
+    roots = code.roots or list(_hidden_writers(code))
+    opened = trace.behind([], roots, lambda step: step not in closed)
+    steps = {*opened, *(source for step in opened for source in step.sources), *roots}
+    sources = [
+        _as_unknown(step) if step in closed else step.statement.source
+        for step in sorted(steps, key=lambda step: step.number)
+        if not (step.statement.broken or (step.fault and step.statement.overwrites))
+    ]
+    if sum(map(len, sources)) > _MAX_READ:
+        is_doubtful = True  # too long to be parsed safely, so only a search for the word is left
+    elif use := find_use(sources, code.name, forbidden):
+        return use
+    else:
+        reads = {name for step in opened for name in step.reads}
+        shown = any(_OUTPUT.fullmatch(n) or (n == "_" and not trace.writers([n])) for n in reads)
+        is_value = bool(opened) and not trace.functions([code.name])
+        is_typed = is_value and reads <= {"round", "float"}
+        is_doubtful = shown or is_typed
+    # Its value may have been copied from what another statement showed.
+    words = re.compile(rf"\b({'|'.join(forbidden)})\b")
+    others = (step.statement.source for step in trace.steps if not step.is_provided)
+    return Use(code.name) if is_doubtful and any(map(words.search, others)) else None
+
+
+def _written(step: Step) -> list[str]:
+    return [*step.statement.binds, *step.statement.changes]
+
+
+def _as_unknown(step: Step) -> str:
+    """A statement that sets the same names, in a way that is not looked into."""
+    return "".join(f"{name} = " for name in step.statement.binds if name != "*") + "None"
+
+
+def _hidden_writers(code: OwnCode) -> Iterator[Step]:
+    """The statements that may have set the answer without an assignment of their own."""
+    for step in code.trace.steps:
+        words = set(re.findall(r"\w+", step.statement.source))
+        if code.name in words and words & {"global", "globals", "exec"}:
+            yield step
