@@ -298,7 +298,7 @@ def test_a_later_reference_reads_the_students_own_numbers(notebook, right, their
         ("extra_interaction", "ols('y ~ x*g')", GROUPS),
         ("missing_main_effects", "ols('y ~ x:z')", "ols('y ~ x * z')"),
         ("power_in_formula", "ols('y ~ x + x**2')", "ols('y ~ x + I(x ** 2)')"),
-        ("number_for_category", "ols('y ~ k')", "ols('y ~ C(k)')"),
+        ("number_for_category", "ols('y ~ k', d)", "ols('y ~ C(k)')"),
         ("category_for_number", "ols('y ~ C(k)')", "ols('y ~ k')"),
         ("transformed_term", LINE, "ols('np.log(y) ~ x')"),
         ("not_fitted", "smf.ols('y ~ x', d)", LINE),

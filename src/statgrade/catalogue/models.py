@@ -111,7 +111,7 @@ def formula_terms(node: ast.Constant, code: Code) -> Changes:
         yield code.put(node, repr(f"{other} ~ {' + '.join(terms)}")), mends, makes
     for place, term in enumerate(terms):
         before, after = terms[:place], terms[place + 1 :]
-        rewrites = [([*before, new, *after], *slips) for new, *slips in _other_forms(term, code)]
+        rewrites = [([*before, new, *after], a, b) for new, a, b in _other_forms(term, code)]
         if len(terms) > 1:
             rewrites.append(([*before, *after], EXTRA_TERM, MISSING_TERM))
         if after:
@@ -126,9 +126,16 @@ def formula_columns(node: ast.Constant, code: Code) -> Changes:
     if not (formula := _formula(node)):
         return
     text, used = str(node.value), re.findall(r"\w+", str(node.value))
+    call, table = code.parent[node], None
+    if isinstance(call, ast.keyword):
+        call = code.parent[call]
+    if isinstance(call, ast.Call):
+        table = keyword(call, "data") or next(iter(call.args[1:]), None)
     for term in filter(str.isidentifier, formula[1]):
         categories = re.sub(rf"\b{term}\b", f"C({term})", text)
-        yield code.put(node, repr(categories)), NUMBER_FOR_CATEGORY, None
+        if table:  # a measurement would get a column for each row, and take minutes to fit
+            few = f"{code.atom(table)}[{term!r}].nunique() < 30"
+            yield code.put(node, f"{categories!r} if {few} else {text!r}"), NUMBER_FOR_CATEGORY, None
         yield code.put(node, repr(f"{text} + I({term} ** 2)")), MISSING_TERM, None
     for column in (c for c in code.scope.columns if c.isidentifier() and c not in used):
         yield code.put(node, repr(f"{text} + {column}")), MISSING_TERM, None
@@ -141,7 +148,7 @@ def formula_columns(node: ast.Constant, code: Code) -> Changes:
 def model_call(call: ast.Call, code: Code) -> Changes:
     name = called(call)
     is_fitted = called(code.parent[call]).startswith("fit")
-    for family in (family for family in _FAMILIES if name in family and len(call.args) > 0):
+    for family in (family for family in _FAMILIES if name in family):
         if len(call.args) + len(call.keywords) < 2:
             continue  # scipy's `poisson` and `logit`
         if not is_fitted and isinstance(code.parent[call], ast.Assign):

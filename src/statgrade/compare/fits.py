@@ -19,7 +19,7 @@ def _gap(mine: Fit, right: Fit, *names: str) -> float:
     """The largest difference in these spreads, as a share of the response's range."""
     gaps = [0.0]
     for name in names:
-        if np.shape(mine.spreads.get(name)) != np.shape(right.spreads.get(name)):
+        if np.shape(mine.spreads.get(name, ())) != np.shape(right.spreads.get(name, ())):
             return np.inf
         if name in right.spreads:
             unit = right.spreads["response"]
@@ -110,7 +110,7 @@ def outside(columns: Any, design: Any) -> list[int]:
     """The places of the columns that are no combination of the design's."""
     basis = basis_of(design)
     left = np.linalg.norm(columns - basis @ (basis.T @ columns), axis=0)
-    return np.flatnonzero(left > 1e-6 * np.linalg.norm(columns, axis=0)).tolist()
+    return list(map(int, np.flatnonzero(left > 1e-6 * np.linalg.norm(columns, axis=0))))
 
 
 def _has_intercept(parts: Parts) -> bool:
@@ -167,8 +167,8 @@ def _other_response(theirs: Parts, ours: Parts) -> Slip:
         is_swapped = any(_equal(ours.response, column) for column in theirs.design.T)
         return slips.SWAPPED if is_swapped else slips.RESPONSE
     if theirs.response.shape == ours.response.shape:
-        orders = (np.argsort(parts.response, kind="stable") for parts in (theirs, ours))
-        if np.array_equal(*orders):
+        one, other = (np.argsort(parts.response, kind="stable") for parts in (theirs, ours))
+        if np.array_equal(one, other):
             return slips.RESPONSE_SCALE
     shared = [a for a in theirs.design.T if np.ptp(a) for b in ours.design.T if _equal(a, b)]
     return slips.RESPONSE if shared else slips.OTHER_DATA

@@ -35,7 +35,7 @@ class _Formula:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        names = {}
+        names: dict[str, Any] = {}
         for factor, known in self.design.factor_infos.items():
             scope = known.state["eval_env"].namespace
             used = compile(factor.code, "<formula>", "eval").co_names

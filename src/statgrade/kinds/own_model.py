@@ -1,5 +1,6 @@
 """A student's model, for a later reference to read in the place of the right one."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -139,7 +140,7 @@ class OwnModel:
         return design if has_all else np.column_stack([np.ones(len(design)), design])
 
 
-_INVERSE_LINKS = {
+_INVERSE_LINKS: dict[str, Callable[[Any], Any]] = {
     "linear": lambda linear: linear,
     "logistic": lambda linear: 1 / (1 + np.exp(-linear)),
     "Poisson": np.exp,

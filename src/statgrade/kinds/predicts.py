@@ -99,7 +99,9 @@ class Predicts:
         if not np.isfinite(errors).all():
             raise FormError("predictions of which some are missing")
         mean_square = float(np.mean(errors**2))
-        return mean_square**0.5 if self.at_most is not None else 1 - mean_square / np.var(self.y)
+        if self.at_most is not None:
+            return float(np.sqrt(mean_square))
+        return float(1 - mean_square / np.var(self.y))
 
     def _is_enough(self, score: float) -> bool:
         """Whether it reaches the target, and beats the best constant."""
