@@ -72,6 +72,12 @@ FAIR = [
     (LOGIT, "smf.glm('s ~ z + x', d, family=sm.families.Binomial()).fit()"),
     (LOGIT, "sm.Logit(d.s, sm.add_constant(xz)).fit(method='bfgs')"),
     (PLAIN, LOGIT),
+    ("sm.tsa.ARIMA(d.y, order=(1, 0, 0)).fit()", "sm.tsa.ARIMA(d.y.values, order=(1, 0, 0)).fit()"),
+    (
+        "smf.mixedlm('y ~ x + z', d, groups='g').fit()",
+        "smf.mixedlm('y ~ z + x', d, groups='g').fit()",
+    ),
+    ("ols('y ~ x + g', rows(3, 60_000))", "ols('y ~ g + x', rows(3, 60_000)[::-1])"),
     (PLAIN, "LogisticRegression(solver='newton-cg').fit(xz, d.s)"),
     ("smf.poisson('c ~ x', d).fit()", "PoissonRegressor(alpha=0).fit(d[['x']], d.c)"),
     ("smf.mnlogit('k ~ x', d).fit()", "LogisticRegression(penalty=None).fit(d[['x']], d.k)"),
@@ -97,6 +103,11 @@ WRONG = [
     ("number_for_category", "ols('y ~ x + C(k)')", "ols('y ~ x + k')"),
     ("response_scale", "ols('np.log(y) ~ x')", LINE),
     ("wrong_response", LINE, "ols('z ~ x')"),
+    (
+        "model_settings",
+        "sm.tsa.ARIMA(d.y, order=(1, 0, 0)).fit()",
+        "sm.tsa.ARIMA(d.y, order=(2, 0, 0)).fit()",
+    ),
     ("other_rows", LINE, "ols('y ~ x', d[1:])"),
     ("other_data", "ols('y ~ x', d[:100])", "ols('y ~ x', d[100:])"),
     ("regularised", LOGIT, PLAIN),
@@ -138,6 +149,9 @@ PREDICTING = [
     ),
     ("correct", CLASSES, "lambda rows: rows['x'] > 15"),
     ("correct", CLASSES, "lambda z, x: 1 if x > 15 else 0"),
+    ("correct", CLASSES, "LogisticRegression().fit(((xz - xz.mean()) / xz.std())[50:], d.s[50:])"),
+    ("correct", CLASSES, "LogisticRegression().fit(xz.assign(lx=np.log(d.x), p=d.x * d.z), d.s)"),
+    ("correct", NUMBERS, "Ridge().fit(np.column_stack([d.x / 10, d.g == 'b', d.z**2]), d.y)"),
     ("correct", WORDS, LOGIT),
     ("correct", WORDS, "lambda row: 'ill' if row.x > 15 else 'well'"),
     ("correct", NUMBERS, "linregress(d.x, d.y)"),
@@ -149,7 +163,8 @@ PREDICTING = [
     ("wrong", ERROR, "lambda rows: rows.x * np.nan"),
     ("mistake", CLASSES.replace("0.75", "0.1"), "lambda rows: np.ones(len(rows))"),
     ("mistake", ERROR.replace("=4", "=400"), "ols('y ~ 1')"),
-    ("held", CLASSES, "LogisticRegression().fit(np.sqrt(xz.values), d.s)"),
+    ("held", CLASSES.replace("'g'", "'c'"), "Ridge().fit(d[['z']].assign(big=d.x > 15), d.s)"),
+    ("held", CLASSES, "LogisticRegression().fit(np.sin(xz.values), d.s)"),
 ]
 
 
@@ -292,6 +307,8 @@ def test_a_later_reference_reads_the_students_own_numbers(notebook, right, their
         ("response_and_predictor", "ols('x ~ y')", LINE),
         ("missing_term", LINE, GROUPS),
         ("extra_term", "ols('y ~ x + junk + g')", GROUPS),
+        ("missing_term", "LinearRegression().fit(d[['x']], d.y)", "ols('y ~ x + z')"),
+        ("extra_term", "LinearRegression().fit(d[['x', 'z']], d.y)", LINE),
         ("wrong_term", "ols('y ~ z + g')", GROUPS),
         ("wrong_response", "ols('z ~ x')", LINE),
         ("missing_interaction", GROUPS, "ols('y ~ x * g')"),

@@ -1,14 +1,17 @@
 """Fitted models through the real commands: built, checked, graded, carried and audited."""
 
+import shutil
 import zipfile
 
 import pytest
+from kernels import execute, shown
 from support import Notebook, grade, lost, solved, statgrade
 
 GRADER = """
 import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
+from scipy.stats import linregress
 from sklearn.linear_model import LogisticRegression
 
 from statgrade import Activity, Model, Predicts
@@ -63,6 +66,16 @@ def steep(fit):
     return "over" if fit.params["np.log(girth)"] > 7 else "under"
 
 
+@activity.value(points=1)
+def logs(trees):
+    return np.log(trees.girth)
+
+
+@activity.question(Model(), points=1)
+def line(logs, trees):
+    return linregress(logs, trees.height)
+
+
 @activity.question(Model(), points=2)
 def screen(trees):
     held = grown(np.random.default_rng(5), 300)
@@ -101,9 +114,13 @@ tall = fit.predict({"girth": 30, "rain": 80, "site": "b"})[0]  # SOLUTION
 --- code
 steep = "under"  # SOLUTION
 --- code
+logs = np.log(trees.girth)  # SOLUTION
+--- code
+line = LinearRegression().fit(logs.to_frame(), trees.height)  # SOLUTION
+--- code
 screen = LogisticRegression().fit(trees[["girth", "rain"]], trees.sick)  # SOLUTION
 --- code
-check("slope", "tall", "steep", "screen")
+check("slope", "tall", "steep", "logs", "line", "screen")
 --- code
 own_accuracy = screen.score(trees[["girth", "rain"]], trees.sick)  # SOLUTION
 --- code
@@ -151,6 +168,7 @@ ANSWERS = {
         "screen": "def screen(tree):\n    return 1 if tree.girth < 22 else 0",
         "own_accuracy": "own_accuracy = np.mean(trees.apply(screen, axis=1) == trees.sick)",
     },
+    "wrong_logs": {"logs": "logs = np.log10(trees.girth + 1)"},
     "constant": {"screen": "screen = lambda rows: np.ones(len(rows))"},
     "poor": {
         "screen": "screen = LogisticRegression().fit(trees[['age']], trees.sick)",
@@ -216,6 +234,11 @@ def test_a_wrong_model_is_told_why_and_charged_once(results, student, said):
     assert results[student]["by_name"]["slope"]["verdict"] == "carried"
 
 
+def test_a_model_is_carried_from_wrong_data(results):
+    assert lost(results["wrong_logs"]).keys() == {"logs"}
+    assert results["wrong_logs"]["by_name"]["line"]["verdict"] == "carried"
+
+
 def test_a_second_mistake_is_not_carried(results):
     answers = results["lacking"]["by_name"]
     assert lost(results["lacking"]).keys() == {"fit", "slope"}
@@ -237,6 +260,18 @@ def test_nothing_of_the_held_back_rows_is_shown(results, course):
         (checks,) = (handout.read(n) for n in handout.namelist() if n.endswith("checks.json"))
     assert len(checks) < 1500
     assert b'"ways"' not in checks
+
+
+@pytest.mark.slow
+def test_the_notebook_checks_only_the_form(course, tmp_path):
+    shutil.unpack_archive(course / "dist/students/trees-A1.zip", tmp_path / "student")
+    notebook = solved(course, "trees").answer(
+        **ANSWERS["unfitted"], screen=ANSWERS["poor"]["screen"]
+    )
+    notebook.answer(slope="slope = 1", tall="tall = 1", own_accuracy="own_accuracy = 1")
+    said = shown(execute(notebook, tmp_path / "student", tmp_path))
+    assert "`fit` has not been fitted" in said
+    assert "It is a fitted `LogisticRegression`. New rows come" in said
 
 
 @pytest.mark.slow

@@ -135,13 +135,31 @@ def formula_columns(node: ast.Constant, code: Code) -> Changes:
         categories = re.sub(rf"\b{term}\b", f"C({term})", text)
         if table:  # a measurement would get a column for each row, and take minutes to fit
             few = f"{code.atom(table)}[{term!r}].nunique() < 30"
-            yield code.put(node, f"{categories!r} if {few} else {text!r}"), NUMBER_FOR_CATEGORY, None
+            yield (
+                code.put(node, f"{categories!r} if {few} else {text!r}"),
+                NUMBER_FOR_CATEGORY,
+                None,
+            )
         yield code.put(node, repr(f"{text} + I({term} ** 2)")), MISSING_TERM, None
     for column in (c for c in code.scope.columns if c.isidentifier() and c not in used):
         yield code.put(node, repr(f"{text} + {column}")), MISSING_TERM, None
         for name in (name for name in used if name in code.scope.columns):
             slip = RESPONSE if name in formula[0] else OTHER_TERM
             yield code.put(node, repr(re.sub(rf"\b{name}\b", column, text))), slip, None
+
+
+@finder(33, ast.List)
+def predictor_list(node: ast.List, code: Code) -> Changes:
+    """A column too few or too many in `table[["a", "b"]]`, where a model is fitted."""
+    names = [getattr(item, "value", None) for item in node.elts]
+    is_fitted = any(is_call(other, "fit") for other in code.nodes)
+    if not (names and set(names) <= set(code.scope.columns) and is_fitted):
+        return
+    for column in code.scope.columns:
+        if column not in names:
+            yield code.put(node, repr([*names, column])), MISSING_TERM, None
+        elif len(names) > 1:
+            yield code.put(node, repr([name for name in names if name != column])), EXTRA_TERM, None
 
 
 @finder(14, ast.Call)

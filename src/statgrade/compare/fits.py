@@ -11,8 +11,9 @@ from statgrade.catalogue.preparation import INTERCEPT, NO_INTERCEPT, PENALTY
 from statgrade.inspection.fits import Fit, basis_of
 from statgrade.inspection.models import Parts
 
-NOISE = 1e-6  # of the response's range, as are these two
+NOISE = 1e-6  # of the response's range, as are those below
 _OPTIMISER, _UNCONVERGED = 0.03, 0.005  # where the data, terms and penalty are known to be the same
+_UNSEEN = 1e-4  # a default penalty that moves a fit so little shows in no quoted figure
 
 
 def _gap(mine: Fit, right: Fit, *names: str) -> float:
@@ -79,6 +80,8 @@ def _same_estimates(mine: Fit, right: Fit, tolerance: float) -> bool:
     # Near is not enough: a small term or penalty moves a fit less than an optimiser's noise does.
     if "between" in right.spreads or not _same_terms(mine, right):
         return False
+    if theirs.penalty == "default" and gap <= _UNSEEN:
+        return True
     if ours.penalty == "default" and not theirs.penalty:
         return theirs.is_converged  # a plain `LogisticRegression()` asks for no particular penalty
     if theirs.penalty != ours.penalty or not (theirs.is_iterative or ours.is_iterative):

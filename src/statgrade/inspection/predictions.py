@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from statgrade.inspection.fitting import fitted_on
+from statgrade.inspection.model_columns import column_for
 from statgrade.inspection.models import formula_of, library_of
 
 
@@ -72,7 +73,7 @@ def _like(
             made = transformer.transform(source[inputs])
             if np.allclose(made.toarray() if hasattr(made, "toarray") else made, table):
                 return transformer.transform(rows[inputs])
-    columns = [_column(column, rows, sources) for _, column in table.items()]
+    columns = [column_for(column, rows, sources) for _, column in table.items()]
     if np.ndim(own) == 1 and table.dtypes.iloc[0] == "object":
         return columns[0]  # texts, for a vectoriser
     made = pd.concat(columns, axis=1).set_axis(table.columns, axis=1)
@@ -89,33 +90,3 @@ def _transformers(
         )
         if is_transformer and set(getattr(value, "feature_names_in_", [None])) <= set(rows):
             yield from ((value, source) for source in sources if len(source) == length)
-
-
-def _column(own: "pd.Series[Any]", rows: pd.DataFrame, sources: list[pd.DataFrame]) -> Any:
-    """One of the model's columns for the new rows: by its name, or else by its values."""
-    if own.name in rows.columns:
-        return rows[own.name]
-    if (own == 1).all():
-        return pd.Series(1.0, rows.index)
-    for name, column in rows.items():  # as `get_dummies` names them
-        if str(own.name).startswith(f"{name}_") and own.isin([0, 1]).all():
-            level = str(own.name).removeprefix(f"{name}_")
-            known = (source[name] for source in sources if name in source.columns)
-            if any((values.astype(str) == level).any() for values in (column, *known)):
-                return (column.astype(str) == level).astype(float)
-    for source in (source for source in sources if len(source) == len(own)):
-        for name in rows.columns.intersection(source.columns):
-            if np.array_equal(source[name].to_numpy(), own.to_numpy()):
-                return rows[name]
-    # An array that was split: its values are some of one column's.
-    holders = {
-        name
-        for source in sources
-        for name in rows.columns.intersection(source.columns)
-        if own.isin(source[name]).all()
-    }
-    if len(holders) == 1:
-        return rows[holders.pop()]
-    if isinstance(own.name, int) and own.name < rows.shape[1] and rows.columns[own.name] in holders:
-        return rows.iloc[:, own.name]
-    raise LookupError(f"the rows have no column {own.name!r}")
