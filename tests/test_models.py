@@ -1,5 +1,6 @@
 """Fitted models through the real commands: built, checked, graded, carried and audited."""
 
+import json
 import shutil
 import zipfile
 
@@ -258,8 +259,8 @@ def test_nothing_of_the_held_back_rows_is_shown(results, course):
         assert "SEEN" not in answer["message"]
     with zipfile.ZipFile(course / "dist/students/trees-A1.zip") as handout:
         (checks,) = (handout.read(n) for n in handout.namelist() if n.endswith("checks.json"))
-    assert len(checks) < 1500
-    assert b'"ways"' not in checks
+    (screen,) = (check for check in json.loads(checks)["checks"] if check["name"] == "screen")
+    assert screen.keys() == {"name", "kind", "points", "uses", "form", "predicts"}
 
 
 @pytest.mark.slow
