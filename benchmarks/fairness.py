@@ -13,8 +13,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from simulated import notebook_of, read_class
-from support import ROOT, grade, statgrade
+from simulated import leave_to_the_notebook, notebook_of, read_class
+from support import ACTIVITIES, ROOT, grade, statgrade
 
 WITHOUT_MISTAKES = """
 
@@ -23,11 +23,13 @@ for _question in activity.questions.values():
 """
 
 
-def make_course(folder, known_mistakes):
+def make_course(folder, known_mistakes, derived):
     statgrade("init", folder, cwd=ROOT)
     shutil.copy(ROOT / "pyproject.toml", folder)
     for path in [] if known_mistakes else folder.glob("graders/[!_]*.py"):
         path.write_text(path.read_text("utf-8") + WITHOUT_MISTAKES, "utf-8")
+    for name in ACTIVITIES if derived else ():
+        leave_to_the_notebook(folder, name)
     statgrade("build", cwd=folder)
     return folder
 
@@ -60,9 +62,10 @@ def main():
     parser.add_argument("out", type=Path)
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--no-known-mistakes", action="store_true")
+    parser.add_argument("--derived", action="store_true", help="keep only givens and choices")
     options = parser.parse_args()
     out = options.out.resolve()
-    course = make_course(out / "course", not options.no_known_mistakes)
+    course = make_course(out / "course", not options.no_known_mistakes, options.derived)
     classes = defaultdict(list)
     for path in options.files:
         classes[path.stem.split("-")[0]] += read_class(path)

@@ -4,8 +4,21 @@ Each entry retypes some cells of the solved notebook, after those of its `base` 
 A `wrong` entry has `loses`, the answers that should lose points, and a `cause`.
 """
 
+import json
+import re
+
 import tomli
 from support import solved
+
+from statgrade.key.loading import load_activity
+
+_ONLY_CHOICES = """
+
+for _name, _question in activity.questions.items():
+    if _question.kind.name != "choice":
+        del activity.items[_name]
+        activity.order.remove(_name)
+"""
 
 
 def read_class(path):
@@ -30,3 +43,24 @@ def notebook_of(course, activity, entry):
         for name, source in cells.items():
             notebook.cells[original.place_of(name)]["source"] = source
     return notebook
+
+
+def leave_to_the_notebook(course, activity):
+    """Cut a grader down to its givens, choices and written answers, and move the points over."""
+    grader, source = course / f"graders/{activity}.py", course / f"solutions/{activity}.ipynb"
+    if not grader.exists():
+        return
+    questions = load_activity(grader).questions
+
+    def with_points(call):
+        names = re.findall(r'"(\w+)"', call[0])
+        points = {
+            n: f", points={q.points}" for n, q in questions.items() if q.kind.name != "choice"
+        }
+        return "\n".join(f'check("{name}"{points.get(name, "")})' for name in names)
+
+    notebook = json.loads(source.read_bytes())
+    for cell in notebook["cells"]:
+        cell["source"] = re.sub(r'(?m)^check\(".*\)$', with_points, "".join(cell["source"]))
+    source.write_text(json.dumps(notebook), "utf-8")
+    grader.write_text(grader.read_text("utf-8") + _ONLY_CHOICES, "utf-8")

@@ -11,6 +11,7 @@ import tomli
 
 from statgrade.errors import StatgradeError
 
+_PREVIEW = b"statgrade.preview"  # a notebook without it is no source notebook
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 
 
@@ -84,24 +85,44 @@ class Course:
 
     def _checked(self) -> "Course":
         for name in self.settings.activities:
-            if not self.grader(name).exists():
+            if not (self.grader(name).exists() or self.source(name).exists()):
                 raise ValueError(f"[tool.statgrade.activities.{name}] names no activity")
         return self
 
     def activities(self, only: str | None = None) -> list[str]:
-        """All activities, or just the one named. Modules that start with _ are helpers."""
-        names = sorted(path.stem for path in (self.root / "graders").glob("[!_.]*.py"))
+        """All activities, or just the one named. Files that start with _ are helpers or drafts."""
+        modules = (p for folder in ("graders", "derived") for p in self._listed(folder, "py"))
+        notebooks = (p for p in self._listed("solutions", "ipynb") if _PREVIEW in p.read_bytes())
+        names = sorted({path.stem for path in (*modules, *notebooks)})
         if only is not None and only not in names:
             raise StatgradeError(f"no activity is called {only!r}. There are: {', '.join(names)}")
         if not names:
-            raise StatgradeError(f"{self.root / 'graders'} holds no grader")
+            raise StatgradeError(f"{self.root} holds no activity. Run `statgrade new NAME`.")
         return names if only is None else [only]
 
-    def grader(self, activity: str) -> Path:
+    def _listed(self, folder: str, suffix: str) -> list[Path]:
+        return sorted((self.root / folder).glob(f"[!_.]*.{suffix}"))
+
+    def own_grader(self, activity: str) -> Path:
+        """The author's grader module. There need not be one."""
         return self.root / "graders" / f"{activity}.py"
 
+    def derived(self, activity: str) -> Path:
+        """The module that a build writes for whatever the author's leaves to the notebook."""
+        return self.root / "derived" / f"{activity}.py"
+
+    def staff_files(self, activity: str) -> Path:
+        """The folder in which a build puts the data files that only the checks read."""
+        return self.root / "derived" / activity
+
+    def grader(self, activity: str) -> Path:
+        derived = self.derived(activity)
+        return derived if derived.exists() else self.own_grader(activity)
+
     def grader_files(self, activity: str) -> list[Path]:
-        return [self.grader(activity), *sorted((self.root / "graders").glob("_*.py"))]
+        modules = [self.own_grader(activity), self.derived(activity)]
+        helpers = sorted((self.root / "graders").glob("_*.py"))
+        return [*filter(Path.exists, modules), *helpers, *files_below(self.staff_files(activity))]
 
     def source(self, activity: str) -> Path:
         return self.root / "solutions" / f"{activity}.ipynb"
@@ -118,9 +139,8 @@ class Course:
         Grades depend on these files, and otherwise only on the settings and the `supplied` files.
         """
         folders = self.variants(activity).values()
-        built = (path for folder in folders for path in sorted(folder.glob("[!.]*.*")))
-        earlier = sorted(self.editions(activity).glob("*/*/[!.]*.*"))
-        return [*self.grader_files(activity), *built, *earlier]
+        built = (path for folder in folders for path in files_below(folder))
+        return [*self.grader_files(activity), *built, *files_below(self.editions(activity))]
 
     def editions(self, activity: str) -> Path:
         """The folder with <variant>/<edition>/ for each handout that a later build has replaced."""
@@ -162,9 +182,23 @@ class Course:
             self.root,
             *(
                 self.root / name
-                for name in ("graders", "solutions", "variants", "editions", "dist")
+                for name in (
+                    "graders",
+                    "derived",
+                    "solutions",
+                    "data",
+                    "variants",
+                    "editions",
+                    "dist",
+                )
             ),
         ]
+
+
+def files_below(folder: Path) -> list[Path]:
+    """At any depth, but for hidden ones such as Jupyter's checkpoints."""
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return [p for p in paths if not any(part[0] == "." for part in p.relative_to(folder).parts)]
 
 
 def bundled_course() -> Path:

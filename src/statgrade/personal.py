@@ -62,7 +62,7 @@ def build_personal(
     compiler = Compiler(course, name)
     if not compiler.activity.variations:
         raise StatgradeError(
-            f"{course.grader(name)} has no `activity.vary(...)`, so all data would be alike"
+            f"{course.own_grader(name)} has no `activity.vary(...)`, so all data would be alike"
         )
     shared = compiler.sections()
     sections = {
@@ -109,7 +109,7 @@ def build_personal(
     write_file(course.personal_folder(name) / "index.json", msgspec.json.encode(index))
     write_file(
         course.root / "dist/staff" / f"{name}-gradescope.zip",
-        gradescope_bundle(course, name, shared),
+        gradescope_bundle(course, name, shared, compiler.derived_files()),
     )
     say(f"{name}: {len(made)} audited notebooks for {term}, in {Path(*handouts.parts[-3:])}")
     if alike := _copyable([personal.values for personal in made.values()]):

@@ -15,6 +15,6 @@ def key():
     def load(name, section="A1"):
         grader = ROOT / "graders" / f"{name}.py"
         activity = load_activity(grader)
-        return AnswerKey(SharedKey(activity, "tests"), compute_given(activity, section, grader))
+        return AnswerKey(SharedKey(activity, "tests"), compute_given(activity, section))
 
     return load

@@ -24,7 +24,20 @@ from statgrade.author.questions import (
 )
 from statgrade.compare.marks import Form, Meaning
 from statgrade.errors import GraderError
-from statgrade.kinds import Choice, Figure, Function, Kind, Simulation, Value, Written
+from statgrade.kinds import (
+    Choice,
+    Figure,
+    Formula,
+    Function,
+    Kind,
+    Model,
+    RandomValue,
+    Simulation,
+    Tested,
+    Text,
+    Value,
+    Written,
+)
 
 
 class Decorator(Protocol):
@@ -47,7 +60,14 @@ class Activity:
         exam: bool = False,
     ) -> None:
         self.title, self.exam = title, exam
-        self.name, self.path = "", Path()  # the module's, set when it is loaded
+        self.name, self.path, self.course = "", Path(), Path()  # set when its module is loaded
+        self.again: Callable[[], Activity] = lambda: self  # loads a copy that shares nothing
+        self.folders: list[Path] = []  # where its references look for data files
+        self.placeholders: set[str] = set()  # see `derived`
+        self.provided: dict[str, Code] = {}
+        self.known: list[tuple[Code, dict[str, Any]]] = []
+        self.private: set[str] = set()  # functions whose examples would give an answer away
+        self.rests_on: list[str] = []  # the variables whose provided code the references copy
         self.sections = dict(sections or {"A1": {}})
         self.givens: dict[str, Code] = {}
         self.variations: dict[str, Callable[[Any, Generator], Any]] = {}
@@ -71,6 +91,8 @@ class Activity:
         Parameters may name section settings, earlier givens, `data` (the course's data folder)
         and `rng` (a generator seeded for the variant).
         """
+        if code.__name__ == "data":
+            raise GraderError(f"{where(code)}: the name 'data' is already in use")
         self._claim(code.__name__, where(code))
         self.givens[code.__name__] = code
         return code
@@ -170,6 +192,44 @@ class Activity:
         """A figure. The reference returns a `Plot` that lists what the figure must show."""
         return self.question(Figure(), points=points)
 
+    def random(self, *, points: float) -> Decorator:
+        """A value that is drawn at random, judged by its distribution. Its reference has `rng`."""
+        return self.question(RandomValue(), points=points)
+
+    def model(self, *, points: float) -> Decorator:
+        """A fitted model. The reference returns one, or `Predicts` to accept any that does well."""
+        return self.question(Model(), points=points)
+
+    def tested(self, *, points: float) -> Decorator:
+        """Anything that passes a test. The reference returns `Meets(example, test)`."""
+        return self.question(Tested(), points=points)
+
+    def formula(
+        self,
+        *,
+        points: float,
+        symbols: Sequence[str] | Mapping[str, Any] = (),
+        practice: bool = False,
+    ) -> Decorator:
+        """A formula in these symbols, judged by equivalence. The reference returns it as text."""
+        return self.question(Formula(symbols=symbols), points=points, practice=practice)
+
+    def text(self, *, points: float, practice: bool = False) -> Decorator:
+        """A few words. The reference returns them, or a list of accepted wordings."""
+        return self.question(Text(), points=points, practice=practice)
+
+    def derived(self, name: str) -> AnyQuestion:
+        """An answer that is left to the notebook, to call here or to add known mistakes to."""
+
+        def not_yet() -> None:
+            raise GraderError(f"{name} is derived from the notebook. Run `statgrade build`")
+
+        not_yet.__name__ = name
+        self.placeholders.discard(name)
+        question = self.value(points=0)(not_yet)
+        self.placeholders.add(name)
+        return question
+
     def written(
         self, name: str, *, points: float, rubric: str, completion: bool = False, min_words: int = 8
     ) -> None:
@@ -213,21 +273,32 @@ class Activity:
         """A question of any kind. The decorators above are short for this one."""
 
         def add(reference: Callable[P, R]) -> Question[P, R]:
+            awaited = self._take_placeholder(reference.__name__)
             self._claim(reference.__name__, where(reference), points)
             if practice and not kind.can_be_practice:
                 raise GraderError(f"{where(reference)}: a {kind.name} answer cannot be `practice`")
             meant = replace(kind, form=replace(kind.form, meaning=_meaning(reference)))
             question = Question(meant, reference, points, practice, inputs)
+            if awaited:  # the author's module holds on to this object
+                awaited.kind, awaited.reference, awaited.points = meant, reference, points
+                awaited.practice, awaited.inputs, question = practice, inputs, awaited
             self.items[question.name] = question
             self.order.append(question.name)
             return question
 
         return add
 
+    def _take_placeholder(self, name: str) -> Any:
+        if name not in self.placeholders:
+            return None
+        self.placeholders.remove(name)
+        self.order.remove(name)
+        return self.items.pop(name)
+
     def _claim(self, name: str, place: str, points: float = 1) -> None:
         settings = {setting for section in self.sections.values() for setting in section}
         taken = {*self.items, *self.unasked, *self.givens, *settings}
-        if name in taken or name in ("data", "rng", "check", "given"):
+        if name in taken or name in ("rng", "check", "given", "activity", "data_files", "sg"):
             raise GraderError(f"{place}: the name {name!r} is already in use")
         if not name.isidentifier():
             raise GraderError(f"{place}: {name!r} cannot be a variable's name; use def")

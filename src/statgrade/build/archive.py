@@ -22,6 +22,8 @@ def archive_edition(course: Course, compiled: Compiled, folder: Path) -> Handout
     except (FileNotFoundError, StatgradeError):
         return None  # nothing could be graded on it, and building again is how it is mended
     archived = course.editions(old.activity) / compiled.variant / old.edition
+    if (derived := course.derived(old.activity)).exists():  # it is about to be replaced too
+        write_file(archived / derived.name, derived.read_bytes())
     for name in names:  # the notebook goes last, since it marks a copy as whole
         write_file(archived / name, (folder / name).read_bytes())
     return Handout(old.activity, archived)
@@ -30,7 +32,7 @@ def archive_edition(course: Course, compiled: Compiled, folder: Path) -> Handout
 def ungradable(shared: SharedKey, current: Compiled, archived: list[Handout]) -> Iterator[str]:
     """Yield a warning for each archived handout that the grader can no longer judge."""
     keys = KeyCache(shared, {}, current.asked)
-    for handout in archived:
+    for handout in (one for one in archived if not any(one.folder.glob("*.py"))):
         try:
             keys.key(handout)
         except UnreadableError as error:

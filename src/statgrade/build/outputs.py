@@ -14,6 +14,7 @@ from statgrade.build.writing import Outputs
 from statgrade.course import Course
 from statgrade.errors import StatgradeError
 from statgrade.sandbox.engine import Engine
+from statgrade.student.data_files import files_listed
 from statgrade.student.given import ARRAYS
 
 
@@ -21,8 +22,8 @@ def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outp
     """Compile and verify an activity. Returns a message for the user, and the files to write."""
     compiler = Compiler(course, name)
     students, staff = course.root / "dist" / "students", course.root / "dist" / "staff"
-    files: Outputs = {}
-    remarks, archived = [], []
+    files = compiler.derived_files()
+    remarks, archived = list(compiler.derivation.described()), []
     variants = compiler.sections()
     for compiled in variants:
         if found := faults(compiled, engine):
@@ -39,7 +40,9 @@ def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outp
         if files[students / f"{stem}.ipynb"] is None:
             remarks.append(f"The data of {stem} is too large for a single file: hand out the zip.")
         files[staff / f"{stem}.ipynb"] = notebook_bytes(compiled.solved)
-    files[staff / f"{name}-gradescope.zip"] = gradescope_bundle(course, name, variants)
+    files[staff / f"{name}-gradescope.zip"] = gradescope_bundle(
+        course, name, variants, compiler.derived_files()
+    )
     items = compiler.activity.items.values()
     sections = ", ".join(compiler.activity.sections)
     if archived:
@@ -50,4 +53,5 @@ def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outp
 
 
 def handout_outputs(compiled: Compiled, folder: Path) -> Outputs:
-    return {folder / ARRAYS: None} | {folder / n: content for n, content in compiled.files.items()}
+    stale: Outputs = {folder / name: None for name in (ARRAYS, *files_listed(folder))}
+    return stale | {folder / n: content for n, content in compiled.files.items()}

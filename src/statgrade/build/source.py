@@ -1,7 +1,7 @@
 """Reads a source notebook, checks it against its grader, and fills it in for a variant."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from statgrade.build.points import worth
 from statgrade.build.staff_content import staff_metadata
 from statgrade.build.stripping import (
     MarkerError,
+    as_solved,
     is_ignored,
     model_answers,
     refuse,
@@ -19,6 +20,8 @@ from statgrade.build.stripping import (
 )
 from statgrade.collect.notebook import Cell, load_json, source_of
 from statgrade.collect.pictures import with_attachments
+from statgrade.derive.cells import StrippedCell
+from statgrade.derive.options import declarations, without_options
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.grading.handout import SETUP_MARK
 from statgrade.grading.written import label, labelled
@@ -33,18 +36,7 @@ _OWN_DATA = (
 )
 
 
-@dataclass(frozen=True)
-class StrippedCell:
-    """A cell of the source notebook, with and without its solution."""
-
-    place: str  # for messages
-    is_code: bool
-    blank: str
-    solved: str
-    model_answers: tuple[str, ...] = ()
-
-
-def read_source(path: Path, activity: Activity) -> list[StrippedCell]:
+def read_source(path: Path) -> list[StrippedCell]:
     """Read and check the cells. No output or metadata is taken, so none can reach a handout."""
     if not path.is_file():
         raise StatgradeError(f"{path} is missing: each grader needs a source notebook")
@@ -53,10 +45,9 @@ def read_source(path: Path, activity: Activity) -> list[StrippedCell]:
         cells = [_read_cell(f"{path}: cell {n}", cell) for n, cell in enumerate(stored, 1)]
     except UnreadableError as error:
         raise StatgradeError(f"{path} {error}") from error
-    kept = [cell for cell in cells if cell and cell.solved]
+    kept = [cell for cell in cells if cell and (cell.solved or cell.whole)]
     _check_copies(kept)
-    _check_frame(path, kept, activity)
-    _check_answers(path, kept, activity)
+    _check_frame(path, [cell for cell in kept if cell.solved])
     return kept
 
 
@@ -65,10 +56,13 @@ def _read_cell(place: str, stored: Any) -> StrippedCell | None:
         raise UnreadableError("is damaged: a cell is not a JSON object")
     text, is_code = source_of(stored).strip("\n"), stored.get("cell_type") == "code"
     if is_ignored(text):
-        return None
+        return StrippedCell(place, True, "", "", whole=text, is_staffs=True) if is_code else None
+    calls = declarations(text, place) if is_code else []
+    whole, text = text, without_options(text, calls)
     is_raw = stored.get("cell_type") == "raw"
     try:
         blank, solved = strip_code(text) if is_code else strip_prose(text, is_raw)
+        whole = as_solved(whole) if calls else solved
         refuse(
             staff_metadata(stored.get("metadata"), blank, "SOLUTION" in text and blank != solved)
         )
@@ -76,7 +70,8 @@ def _read_cell(place: str, stored: Any) -> StrippedCell | None:
         raise StatgradeError(f"{place}: {error}") from error
     # A pasted picture is stored beside the text, and only the text is handed out.
     blank, solved = (with_attachments(t, stored.get("attachments")) for t in (blank, solved))
-    return StrippedCell(place, is_code, blank, solved, tuple(model_answers(text)))
+    declared = tuple(one for _, one in calls)
+    return StrippedCell(place, is_code, blank, solved, tuple(model_answers(text)), whole, declared)
 
 
 def _check_copies(cells: list[StrippedCell]) -> None:
@@ -88,22 +83,23 @@ def _check_copies(cells: list[StrippedCell]) -> None:
             raise StatgradeError(f"{cell.place}: it repeats a model answer, outside the markers")
 
 
-def _start_call(activity: Activity) -> re.Pattern[str]:
-    return re.compile(rf"""\bstart\(['"]{activity.name}['"]\)""")
+def _start_call(name: str) -> re.Pattern[str]:
+    return re.compile(rf"""\bstart\(['"]{name}['"]\)""")
 
 
-def _check_frame(path: Path, cells: list[StrippedCell], activity: Activity) -> None:
+def _check_frame(path: Path, cells: list[StrippedCell]) -> None:
     if not cells or cells[0].is_code or not cells[0].blank.startswith("# "):
         raise StatgradeError(f"{path}: the first cell must be Markdown that opens with a # title")
     setup = next((cell.blank for cell in cells if cell.is_code), "")
-    if _PREVIEW not in setup or not _start_call(activity).search(setup):
+    if _PREVIEW not in setup or not _start_call(path.stem).search(setup):
         raise StatgradeError(
             f"{path}: the first code cell must hold `{_PREVIEW}` and "
-            f'`check, given = start("{activity.name}")`'
+            f'`check, given = start("{path.stem}")`'
         )
 
 
-def _check_answers(path: Path, cells: list[StrippedCell], activity: Activity) -> None:
+def check_answers(path: Path, cells: list[StrippedCell], activity: Activity) -> None:
+    """Refuse a notebook that does not ask for just what its grader does."""
     bound: set[str] = set()
     checked: set[str] = set()
     asked: set[str] = set()
@@ -131,7 +127,7 @@ def _check_answers(path: Path, cells: list[StrippedCell], activity: Activity) ->
                     f"{item.where}: {path.name} has no Markdown cell with `{label(name)}` "
                     "and a model answer between solution markers"
                 )
-        elif name not in bound:
+        elif name not in bound and item.kind.reads != "figure":
             raise StatgradeError(f"{where(item.reference)}: {path.name} never defines {name}")
         elif name not in checked:
             raise StatgradeError(
@@ -147,7 +143,7 @@ def fill_in(
     def fill(cell: StrippedCell, text: str) -> str:
         if cell.is_code:
             call = f'start("{activity.name}", "{variant}", edition="{edition}")'
-            return _start_call(activity).sub(call, text).replace(_PREVIEW, SETUP_MARK)
+            return _start_call(activity.name).sub(call, text).replace(_PREVIEW, SETUP_MARK)
         text = _FIELD.sub(lambda found: _field(found, cell.place, activity, given), text)
         if cell is not cells[0]:
             return text

@@ -137,6 +137,19 @@ def _check_stub(line: str, number: int) -> None:
         )
 
 
+def as_solved(source: str) -> str:
+    """A code cell with its solution, and without markers or prompts."""
+    solved, in_prompt = [], False
+    for line in map(str.rstrip, _without_ignored(source.split("\n"))):
+        if line.endswith(_PROMPT):
+            in_prompt = line.endswith(_PROMPT[0])
+        elif not in_prompt and line.strip() not in _BLOCK_MARKERS:
+            solved.append(re.sub(rf"\s*({'|'.join(_LINE_MARKERS)})$", "", line))
+    if in_prompt:
+        raise MarkerError("BEGIN PROMPT without END PROMPT")
+    return "\n".join(solved)
+
+
 def strip_code(source: str) -> tuple[str, str]:
     """Return a code cell as the student gets it, and as solved but without markers."""
     lines = source.split("\n")
@@ -147,16 +160,10 @@ def strip_code(source: str) -> tuple[str, str]:
         blank = replace_solutions(lines, "python")
     except AssertionError as error:
         raise MarkerError(str(error).split(" in [")[0]) from None
-    solved, in_prompt = [], False
     for number, line in enumerate(map(str.rstrip, lines), 1):
         if line.endswith(_LINE_MARKERS[:2]):
             _check_stub(line, number)
-        if line.endswith(_PROMPT):
-            in_prompt = line.endswith(_PROMPT[0])
-        elif not in_prompt and line.strip() not in _BLOCK_MARKERS:
-            solved.append(re.sub(rf"\s*({'|'.join(_LINE_MARKERS)})$", "", line))
-    if in_prompt:
-        raise MarkerError("BEGIN PROMPT without END PROMPT")
+    solved = as_solved(source).split("\n")
     refuse(block_marker("\n".join(blank)))
     for text in (solved, blank):
         try:

@@ -48,7 +48,7 @@ class Handout:
 
     @property
     def size(self) -> int:
-        return sum(path.stat().st_size for path in self.folder.glob("data.*"))
+        return sum(path.stat().st_size for path in self.folder.rglob("*"))
 
     @property
     def notebook_path(self) -> Path:
@@ -57,7 +57,14 @@ class Handout:
     @cached_property
     def files(self) -> dict[str, bytes]:
         names = ["data.json", "checks.json", *(path.name for path in self.folder.glob("data.bin"))]
-        return {name: (self.folder / name).read_bytes() for name in names}
+        return {name: (self.folder / name).read_bytes() for name in (*names, *self.data_files)}
+
+    @cached_property
+    def data_files(self) -> list[str]:
+        """Those that the notebook reads for itself."""
+        from statgrade.student.data_files import files_listed
+
+        return files_listed(self.folder)
 
     @cached_property
     def exam(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The answer key of each edition of each variant, made when it is first needed."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,8 +9,10 @@ from statgrade.errors import GraderError, UnreadableError
 from statgrade.grading.asked import asked_by
 from statgrade.grading.handout import Handout
 from statgrade.grading.notebook_run import Variant
+from statgrade.grading.provided_code import provided_code
 from statgrade.key.answer_key import AnswerKey, SharedKey
 from statgrade.key.earlier_editions import Asked, ChangedError, as_asked, counterparts
+from statgrade.key.loading import load_activity, with_provided
 from statgrade.student.given import read_given
 
 K = TypeVar("K")
@@ -44,6 +47,24 @@ class KeyCache:
 
     def key(self, handout: Handout) -> AnswerKey:
         activity, given = self.shared.activity, read_given(handout.folder)
+        derived_then = handout.folder / f"{activity.name}.py"
+        if not derived_then.exists():
+            return self._todays_key(handout, with_provided(activity, given, handout.folder))
+        # Today's solutions, which may have been mended, serve if they start from the same code.
+        today = self.handouts.get(handout.folder.parent.name, handout)
+        starts = [provided_code(one.notebook.code, activity.rests_on) for one in (handout, today)]
+        if starts[0] == starts[1]:
+            with suppress(UnreadableError, GraderError):
+                return self._todays_key(handout, with_provided(activity, given, handout.folder))
+        then = load_activity(derived_then, activity.course)
+        key = AnswerKey(
+            SharedKey(then, self.shared.seed), with_provided(then, given, handout.folder)
+        )
+        key.prepare()
+        return key
+
+    def _todays_key(self, handout: Handout, given: dict[str, Any]) -> AnswerKey:
+        activity = self.shared.activity
         sections = [self.handouts[name] for name in activity.sections if name in self.handouts]
         is_current = any(handout.folder == section.folder for section in sections)
         asked = asked_by(handout)

@@ -44,13 +44,15 @@ class NotebookRun(ExitStack):
     def __init__(self, variant: Variant, notebook: Notebook, supplied: dict[str, bytes]) -> None:
         super().__init__()
         self.key, self.notebook, self.handout = variant.key, notebook, variant.handout
-        questions = self.key.questions
+        questions, files = self.key.questions, self.handout.files
+        # Students keep the data files in folders of their own, too.
+        supplied = supplied | {n.rpartition("/")[2]: files[n] for n in self.handout.data_files}
         cells = with_checks(notebook, self.handout)
         self.job = Job(
             cells=[(cell.source, cell.ran) for cell in cells if cell.is_code],
             setup=self.handout.setup,
             provided=self.handout.notebook.code,
-            files=supplied | self.handout.files,
+            files=supplied | files,
             given=variant.pickled_given,
             supplied=list(supplied),
             answers=list(questions),

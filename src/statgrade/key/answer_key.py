@@ -22,7 +22,8 @@ from statgrade.inspection.plain import normalise
 from statgrade.key.carrying import StandIns, carried_and_mistaken, catalogue_slips
 from statgrade.key.dependencies import Graph, reads_rng
 from statgrade.key.fresh_draws import other_choices
-from statgrade.key.inputs import Purpose, derive_seed, hidden_inputs, public_inputs, tag
+from statgrade.key.inputs import Purpose, derive_seed, draw, hidden_inputs, public_inputs, tag
+from statgrade.key.loading import blaming
 from statgrade.key.noise import rounding_noise
 from statgrade.kinds.base import Context
 
@@ -44,6 +45,10 @@ class SharedKey:
         return self._inputs[question.name, purpose]
 
     def _draw(self, question: AnyQuestion, purpose: Purpose) -> list[Arguments]:
+        if question.name in self.activity.private:
+            return (
+                draw(question, derive_seed(self.seed, question.name)) if purpose == "hidden" else []
+            )
         if purpose == "hidden":
             return hidden_inputs(question, self.seed)
         if purpose == "public" or question.kind.is_random:  # more settings would be slow
@@ -55,6 +60,8 @@ class SharedKey:
 
 class AnswerKey:
     def __init__(self, shared: SharedKey, given: Mapping[str, Any]) -> None:
+        if shared.activity.known:  # its functions read this variant's data, so none is shared
+            shared = SharedKey(shared.activity.again(), shared.seed)
         self.shared, self.given = shared, given
         self.activity = shared.activity
         self.graph = Graph(self.activity, given)
@@ -67,6 +74,9 @@ class AnswerKey:
         self._drawn: OrderedDict[Any, Any] = OrderedDict()  # the memo of what rests on chance
         self.slips: dict[tuple[str, Purpose], Iterable[Expectation]] = {}  # as far as computed
         self.packed: dict[str, bytes] = {}  # see key/packing.py
+        for code, known in self.activity.known:
+            with blaming(self.activity.path):
+                known.update(code(*self.arguments(code, {})))
 
     def reseeded(self, seed: str) -> "AnswerKey":
         """The same variant in a course with another seed."""

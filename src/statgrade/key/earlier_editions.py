@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from statgrade.author.activity import Activity
 from statgrade.author.questions import AnyQuestion, Code, WrittenQuestion, parameters
-from statgrade.key.loading import load_activity
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,8 @@ def counterparts(
 
 def as_asked(activity: Activity, names: Mapping[str, str], given: Collection[str]) -> Activity:
     """A copy of the activity that asks just these questions, under the handout's names."""
-    copy = load_activity(activity.path)  # references call each other through their module
+    copy = activity.again()  # references call each other through their module
+    copy.again = lambda: as_asked(activity, names, given)
     every = copy.items | copy.unasked
     earlier = {new: old for old in given for new in _names(copy, old) if new not in given}
     earlier |= {name: f"{name} (new)" for name in every if name in names or name in given}

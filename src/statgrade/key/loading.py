@@ -1,20 +1,23 @@
 """Runs a grader module, and computes what its variants are given."""
 
-import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
+from glob import glob
 from pathlib import Path
-from types import ModuleType
 from typing import Any
+from warnings import catch_warnings, simplefilter
 
 import numpy as np
 
 from statgrade.author.activity import Activity
 from statgrade.author.questions import parameters, where
+from statgrade.author.running import run_module
 from statgrade.errors import GraderError
 from statgrade.inspection.plain import Other, TooLargeError
 from statgrade.key.inputs import derive_seed
+from statgrade.student.data_files import HANDED_OUT
 from statgrade.student.given import LIMIT, as_handed_out
 
 
@@ -29,36 +32,55 @@ def blaming(grader: Path) -> Iterator[None]:
         raise GraderError(f"{error.filename}:{error.lineno}: {error.msg}") from error
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        ours = [frame for frame in frames if Path(frame.filename).parent == grader.parent]
+        folders = (grader.parent, grader.parents[1] / "graders")
+        ours = [frame for frame in frames if Path(frame.filename).parent in folders]
         place = f"{ours[-1].filename}:{ours[-1].lineno}" if ours else str(grader)
         raise GraderError(f"{place}: {type(error).__name__}: {error}") from error
 
 
-def load_activity(grader: Path) -> Activity:
-    module = ModuleType(f"statgrade_grader_{grader.stem}")
-    module.__file__ = str(grader)
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, str(grader.parent))
-    try:
-        with blaming(grader):
-            exec(compile(grader.read_bytes(), grader, "exec"), vars(module))
-    finally:
-        sys.path.remove(str(grader.parent))
-        for helper in grader.parent.glob("_*.py"):  # another course may use the same name
-            sys.modules.pop(helper.stem, None)
-    activity = getattr(module, "activity", None)
-    if not isinstance(activity, Activity) or not activity.items:
+def load_activity(
+    grader: Path, course: Path | None = None, source: bytes | None = None
+) -> Activity:
+    """`course` is its root, unless that is one folder up. See `run_module` for `source`."""
+    root = course or grader.parents[1]
+    with blaming(grader):
+        activity = getattr(run_module(grader, root, source), "activity", None)
+    if not isinstance(activity, Activity):
         raise GraderError(f"{grader}: it must define `activity = Activity(...)` and its questions")
-    activity.name, activity.path = grader.stem, grader
+    activity.name, activity.path, activity.course = grader.stem, grader, root
+    # Until a build has copied them, the files that only the checks read are in data/.
+    activity.folders = [root / "data", root] if source else [root / "derived" / grader.stem]
+    activity.again = lambda: load_activity(grader, course, source)
     return activity
 
 
-def compute_given(activity: Activity, variant: str, grader: Path) -> dict[str, Any]:
+def with_provided(
+    activity: Activity, given: Mapping[str, Any], handout: Path | None = None
+) -> dict[str, Any]:
+    """The givens, and what the handout's own code makes of them and of its data files."""
+    folders = [*filter(None, [handout]), *activity.folders]
+
+    def locate(name: Any) -> Any:
+        if not isinstance(name, str | Path) or Path(name).is_absolute():
+            return name
+        found = (folder / name for folder in folders if glob(str(name), root_dir=folder))
+        return type(name)(next(found, name))
+
+    known = {name: value for name, value in given.items() if name != HANDED_OUT}
+    for name, code in activity.provided.items():
+        with blaming(activity.path), catch_warnings():
+            simplefilter("ignore")
+            takes = known | {"data_files": locate}
+            known[name] = code(*(deepcopy(takes[one]) for one in parameters(code)))
+    return known | {"data_files": locate} if HANDED_OUT in given else known
+
+
+def compute_given(activity: Activity, variant: str) -> dict[str, Any]:
     """The variant's settings and data, as they will be after a trip through the handout.
 
     A variant is a section, or `<section>-<tag>` for one student.
     """
-    section, _, tag = variant.partition("-")
+    (section, _, tag), grader = variant.partition("-"), activity.path
 
     def varied(name: str, value: Any) -> Any:
         if not tag or name not in activity.variations:
@@ -69,7 +91,7 @@ def compute_given(activity: Activity, variant: str, grader: Path) -> dict[str, A
     given = {name: varied(name, value) for name, value in activity.sections[section].items()}
     for name, code in activity.givens.items():
         rng = np.random.default_rng(derive_seed(activity.name, variant, name))
-        known = given | {"data": grader.parents[1] / "data", "rng": rng}
+        known = given | {"data": activity.course / "data", "rng": rng}
         for parameter in parameters(code):
             if parameter not in known:
                 raise GraderError(

@@ -31,7 +31,7 @@ _CONSTANTS = [math.pi, 2 * math.pi, math.e, math.sqrt(2), math.log(2), math.log(
 _CONSTANTS += [math.sqrt(2 * math.pi), 1 / math.sqrt(2 * math.pi), math.log(2 * math.pi) / 2]
 _CONSTANTS += map(NormalDist().inv_cdf, _LEVELS)
 _EXACT = {*_LEVELS, 0.125, 0.375, 0.625, 0.875, 1.0, 2.0, 10.0, 100.0, 1000.0, 365.25}
-_ITERATIVE = re.compile(
+ITERATIVE = re.compile(
     r"\b(minimize\w*|fmin\w*|brent\w*|bisect|newton|fsolve|root(_scalar)?|curve_fit|least_squares"
     r"|\w*quad|trap(z|ezoid)|simpson|LogisticRegression|PoissonRegressor|stats\.(\w+\.)?fit)\("
     r"|\b(Logit|Probit|GLM|Poisson)\b|\b(logit|probit|glm|poisson)\((formula=)?['\"]"
@@ -110,7 +110,7 @@ class RoundedSteps:
             node.value = value
 
     def _is_iterative(self) -> bool:
-        return any(map(_ITERATIVE.search, self._sources or ()))
+        return any(map(ITERATIVE.search, self._sources or ()))
 
     def _covers(self, expected: Results, form: Form) -> bool:
         try:

@@ -4,6 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from statgrade.student.data_files import bring_here
 from statgrade.student.given import read_given
 from statgrade.student.opening import is_handout, open_check
 
@@ -15,6 +16,7 @@ def start(activity: str, variant: str, edition: str = "") -> tuple[Any, SimpleNa
     """
     for folder in (Path(__file__).parents[2], Path.cwd()):
         if is_handout(folder, activity, variant):
+            bring_here(folder)
             return open_check(folder), SimpleNamespace(**read_given(folder))
     raise FileNotFoundError(
         f"The files of {activity}, variant {variant}, are not in {Path.cwd()}. Keep the notebook "

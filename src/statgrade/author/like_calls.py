@@ -1,0 +1,111 @@
+"""Draws a function's hidden inputs in the likeness of the calls that its notebook makes."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+from warnings import catch_warnings, simplefilter
+
+import numpy as np
+from numpy.random import Generator
+
+from statgrade.author.questions import AnyQuestion, standing_in
+from statgrade.author.varied_arguments import Call, has_rows, nudged, take_rows, varied
+from statgrade.compare.equality import is_extreme, matches
+from statgrade.compare.forms import FormError, numbers
+from statgrade.compare.marks import Form
+from statgrade.errors import GraderError
+from statgrade.inspection.plain import from_plain, normalise, to_plain
+from statgrade.kinds.value import validate_value
+
+_KEPT_ROWS = 400
+_SIZES = (4, 5, 6, 8, 11, 16, 25, 40)  # small samples tell n from n - 1
+_SIMULATION_SIZES = (5, 8, 12)
+_ATTEMPTS, _CHOOSY = 60, 25
+_TRIAL_RUNS = 40
+
+
+def shortened(call: Call) -> Call:
+    """The call with no more rows than it takes to make inputs like it."""
+
+    def cut(argument: Any) -> Any:
+        if not has_rows(argument) or len(argument) <= _KEPT_ROWS:
+            return argument
+        rows = np.random.default_rng(0).choice(len(argument), _KEPT_ROWS, replace=False)
+        return take_rows(argument, np.sort(rows))
+
+    return tuple(map(cut, call))
+
+
+def draw_inputs_like(question: AnyQuestion, calls: str) -> None:
+    """Give the question its `inputs`. `calls` is JSON, with the arguments of each call."""
+    examples: list[Call] = list(map(from_plain, json.loads(calls)))
+
+    def inputs(rng: Generator) -> Iterator[Call]:
+        results: list[Any] = []
+        first = rng.integers(len(examples))
+        for number, size in enumerate(_SIMULATION_SIZES if question.kind.is_random else _SIZES):
+            turn = np.roll(np.arange(len(examples)), -first - number)
+            with standing_in({}), np.errstate(all="ignore"), catch_warnings():
+                simplefilter("ignore")
+                call = _draw(question, [examples[i] for i in turn], size, results, rng)
+            yield call
+
+    question.inputs = inputs
+
+
+def _draw(
+    question: AnyQuestion, examples: list[Call], size: int, results: list[Any], rng: Generator
+) -> Call:
+    """Arguments on which the reference has a clear result and, if possible, a new one."""
+    fallback, problem = None, ""
+    for attempt in range(_ATTEMPTS):
+        example = examples[attempt // 10 % len(examples)]
+        rows = round(size * 1.15 ** max(0, attempt - 3))
+        call = varied(example, examples, rows, question.kind.is_random, attempt < 40, rng)
+        try:
+            result = _result(question, call, rng)
+        except Exception as error:
+            problem = str(error) if isinstance(error, FormError) else repr(error)
+            continue
+        fallback = fallback or call
+        if not _is_dull(result, results, question.kind.is_random):
+            results.append(to_plain(result))
+            return call
+        if attempt >= _CHOOSY:
+            break
+    if fallback is None:
+        raise GraderError(
+            f"`{question.name}` fails on arguments like those of the notebook's calls ({problem}). "
+            f'Give small, typical ones: `check("{question.name}", examples=[(...), (...)])`'
+        )
+    return fallback
+
+
+def _result(question: AnyQuestion, call: Call, rng: Generator) -> Any:
+    """Raises if it is undefined, or hangs on the last digits of the arguments."""
+    reference = question.reference
+    if question.kind.is_random:
+        own = np.random.default_rng(rng.integers(2**32))
+        draws = np.array([reference(*deepcopy(call), own) for _ in range(_TRIAL_RUNS)], float)
+        if not np.isfinite(draws).all():
+            raise FormError("NaN or infinity at some draws")
+        return draws
+    result = normalise(reference(*deepcopy(call)))
+    validate_value(result)
+    with suppress(FormError):
+        if np.isinf(numbers(result)).any():
+            raise OverflowError
+    if not matches(normalise(reference(*nudged(call, rng))), result, Form(), figures=0):
+        raise FormError("a result on which fair methods would disagree")
+    return result
+
+
+def _is_dull(result: Any, earlier: list[Any], is_random: bool) -> bool:
+    """Whether many wrong functions would give it too."""
+    if is_random:
+        return bool(np.mean(result == result.flat[0]) > 0.6 and len(np.unique(result)) != 2)
+    if isinstance(result, bool | str):
+        return to_plain(result) in earlier[-1:]
+    return to_plain(result) in earlier or is_extreme(result)

@@ -1,0 +1,58 @@
+"""Records the calls that a notebook makes of a function, as models for its hidden inputs."""
+
+import inspect
+from collections import Counter
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from statgrade.author.like_calls import shortened
+from statgrade.derive.facts import Checked
+from statgrade.derive.watching import GENERATORS, Watcher, moved
+from statgrade.inspection.plain import to_plain
+
+_MOST, _MOST_IN_ONE_LINE = 12, 4
+
+
+class Recorder:
+    def __init__(self, function: Callable[..., Any], watcher: Watcher) -> None:
+        self.function, self.watcher = function, watcher
+        self.signature = inspect.signature(function)
+        self.calls: list[Any] = []
+        self.draws_elsewhere = False
+        self.takes_generator = list(self.signature.parameters)[-1:] == ["rng"]
+        self._by_line: Counter[int] = Counter()
+
+    def wrapped(self, line: Callable[[], int]) -> Callable[..., Any]:
+        @wraps(self.function)
+        def recorded(*args: Any, **named: Any) -> Any:
+            self._by_line[line()] += 1
+            if self._by_line[line()] > _MOST_IN_ONE_LINE:
+                return self.function(*args, **named)
+            return self.call(*args, **named)
+
+        return recorded
+
+    def call(self, *args: Any, **named: Any) -> Any:
+        bound, watcher = self.signature.bind(*args, **named), self.watcher
+        bound.apply_defaults()
+        values = list(bound.arguments.values())
+        self.takes_generator |= any(isinstance(last, GENERATORS) for last in values[-1:])
+        plain = to_plain(shortened(tuple(values[: -1 if self.takes_generator else None])))
+        before, unseeded = watcher.streams(), watcher.unseeded
+        result = self.function(*args, **named)
+        passed = {id(value) for value in values}
+        others = [
+            name for name in moved(before, watcher.streams()) if before[name][0] not in passed
+        ]
+        self.draws_elsewhere |= bool(others) or watcher.unseeded > unseeded
+        if plain not in self.calls and len(self.calls) < _MOST:
+            self.calls.append(plain)
+        return result
+
+    def fill_in(self, checked: Checked) -> None:
+        checked.calls, checked.parameters = self.calls, list(self.signature.parameters)
+        if self.takes_generator:
+            checked.parameters.pop()
+        if self.takes_generator or self.draws_elsewhere:
+            checked.draws = "elsewhere" if self.draws_elsewhere else "argument"
