@@ -110,7 +110,7 @@ def test_outputs_and_metadata_change_nothing_that_is_built(course, tiny):
         ("mean = np.mean(sample)  # SOLUTION", "mean = np.mean(sample)", "already answers mean"),
         ("centre + 2.005", "22.005", "section B1: the solved notebook loses points at share_high"),
         ('larger = "b"', 'bigger = "b"', "tiny.ipynb never defines larger"),
-        ('check("larger")', 'check("lager")', "no question called 'lager'"),
+        ('check("larger")', 'check("lager")', "cell 19: `lager` is neither set nor drawn"),
     ],
 )
 def test_a_build_that_fails_names_the_cause_and_keeps_the_handouts(course, old, new, words):

@@ -52,6 +52,7 @@ def draw_inputs_like(question: AnyQuestion, calls: str) -> None:
                 call = _draw(question, [examples[i] for i in turn], size, results, rng)
             yield call
 
+    vars(inputs)["is_derived"] = True
     question.inputs = inputs
 
 
@@ -70,10 +71,11 @@ def _draw(
             problem = str(error) if isinstance(error, FormError) else repr(error)
             continue
         fallback = fallback or call
-        if not _is_dull(result, results, question.kind.is_random):
+        is_an_answer = to_plain(call) in map(to_plain, examples)
+        if not (is_an_answer or _is_dull(result, results, question.kind.is_random)):
             results.append(to_plain(result))
             return call
-        if attempt >= _CHOOSY:
+        if attempt >= _CHOOSY or (is_an_answer and attempt > 2):
             break
     if fallback is None:
         raise GraderError(

@@ -27,6 +27,12 @@ def take_rows(value: Any, rows: Array) -> Any:
     return value[rows] if isinstance(value, np.ndarray) else type(value)(value[i] for i in rows)
 
 
+def can_vary(call: Call) -> bool:
+    return any(
+        has_rows(a) or isinstance(a, float | dict) or (type(a) is int and a > 1) for a in call
+    )
+
+
 def varied(
     call: Call, others: list[Call], size: int, is_random: bool, move_whole: bool, rng: Generator
 ) -> Call:
@@ -36,7 +42,7 @@ def varied(
 
     def vary(place: int) -> Any:
         value = cut[place]
-        if type(value) is int and value in rows:  # it is a sample's length
+        if type(value) is int and value in rows and value > _SHORT:  # it is a sample's length
             return len(rows[value])
         if type(value) is int:
             seen = [other[place] for other in others if type(other[place]) is int]
@@ -57,7 +63,7 @@ def _choose_rows(call: Call, size: int, rng: Generator) -> dict[int, Array]:
     widths = [np.shape(a)[1] for a in samples if isinstance(a, np.ndarray) and a.ndim > 1]
     settings = [a for a in call if type(a) is int and a <= _SMALL]
     size = max(size, 3 + max((*widths, *settings), default=0))
-    chosen = {}
+    chosen = {len(a): rng.choice(len(a), size) for a in call if _is_few_outcomes(a)}
     for extra, length in enumerate(dict.fromkeys(map(len, samples))):
         alike = [a for a in samples if len(a) == length]
         columns = [column for sample in alike for column in _columns(sample)]
@@ -76,6 +82,14 @@ def _choose_rows(call: Call, size: int, rng: Generator) -> dict[int, Array]:
             rows.update(np.flatnonzero(named))
         chosen[length] = np.sort(list(rows))
     return chosen
+
+
+def _is_few_outcomes(value: Any) -> bool:
+    """Whether it is a short run of 0s and 1s, which may as well be longer."""
+    is_short = isinstance(value, list | np.ndarray) and 0 < len(value) <= _SHORT
+    return is_short and all(
+        type(x) in (bool, int) and x in (0, 1) for x in np.asarray(value).tolist()
+    )
 
 
 def _columns(sample: Any) -> list["pd.Series[Any]"]:
@@ -127,8 +141,8 @@ def _moved(value: Any, is_random: bool, rng: Generator) -> Any:
     if not has_rows(value):
         return value
     values = np.asarray(value)
-    if values.dtype.kind == "b" and not isinstance(value, pd.Series) and len(values) <= _SHORT:
-        return rng.random(values.shape) < 0.5
+    if values.dtype.kind == "b" and not isinstance(value, pd.Series):
+        return values ^ (rng.random(values.shape) < 0.15)
     if values.dtype.kind in "iu" and not isinstance(value, pd.Series) and len(values) <= _SHORT:
         return values + (values > 1) * rng.integers(0, 4, values.shape)
     if values.dtype.kind != "f" or (len(values) > _SHORT and not np.nansum(values % 1)):

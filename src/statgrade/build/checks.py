@@ -23,6 +23,9 @@ def _check(key: AnswerKey, question: AnyQuestion, is_open: bool) -> Check:
     check.bonus, check.forbidden = question.bonus, question.forbidden
     if question.is_code:
         check.exempt = exempt_answers(key, name) if question.forbidden else []
+        if name in key.activity.private:
+            check.outline = {"arguments": len(key.inputs(question, "hidden")[0])}
+            return check
         if not key.inputs(question, "public"):
             raise GraderError(
                 f"{where(question.reference)}: every input of {name} consists of given numbers, "

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 
-from statgrade.build.source import StrippedCell
+from statgrade.derive.cells import StrippedCell
 from statgrade.errors import StatgradeError
 from statgrade.key.earlier_editions import Asked
 from statgrade.sandbox.statements import split_cell

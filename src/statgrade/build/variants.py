@@ -60,7 +60,8 @@ class Compiler:
         self.derivation = derive(course, name, read_lines(cells), own)
         if self.derivation.text:
             self.grader = course.derived(name)
-            own = load_activity(self.grader, source=self.derivation.text.encode())
+            with self.derivation.blaming_cells(self.grader):
+                own = load_activity(self.grader, source=self.derivation.text.encode())
         if own is None or not own.items:
             raise StatgradeError(f'{course.source(name)} has no `check("name")` of any answer')
         self.activity, self.source = own, [cell for cell in cells if cell.solved]
@@ -78,7 +79,8 @@ class Compiler:
         return files | {folder / n: p.read_bytes() for n, p in self.derivation.staff_only.items()}
 
     def sections(self) -> list[Compiled]:
-        return [self.compile(section) for section in self.activity.sections]
+        with self.derivation.blaming_cells(self.grader):
+            return [self.compile(section) for section in self.activity.sections]
 
     def compile(self, variant: str) -> Compiled:
         activity = self.activity

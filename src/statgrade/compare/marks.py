@@ -52,7 +52,7 @@ class Cases:
     false_failure: float = FALSE_FAILURE  # how often a right random answer may fail
     noise: float = 0.0  # if the right number is zero but for rounding error, that error's size
     given: Collection[float] = ()  # numbers that are exact where a student types them
-    brief: bool = False  # nobody will read the message, so it needs no example
+    brief: bool = False  # the message has no example: nobody will read it, or none may be shown
     judged: dict[str, "Mark"] = field(default_factory=dict, init=False)  # for a slow kind's use
 
     @property

@@ -3,10 +3,12 @@
 import ast
 import builtins
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,7 +25,7 @@ from statgrade.derive.references import Writer
 from statgrade.derive.rewriting import reads_file
 from statgrade.derive.slices import Slicer
 from statgrade.derive.source_lines import Source
-from statgrade.errors import StatgradeError
+from statgrade.errors import GraderError, StatgradeError
 
 _SECONDS = 1800
 
@@ -34,6 +36,19 @@ class Derivation:
     questions: list[Derived] = field(default_factory=list)
     handed_out: dict[str, Path] = field(default_factory=dict)  # by the name that the code uses
     staff_only: dict[str, Path] = field(default_factory=dict)
+
+    @contextmanager
+    def blaming_cells(self, module: Path) -> Iterator[None]:
+        """An error at a line of the derived module is told at the cell that it came from."""
+        try:
+            yield
+        except GraderError as error:
+            at = re.match(rf"{re.escape(str(module))}:(\d+): ", str(error))
+            before = "".join(self.text.splitlines(keepends=True)[: int(at[1])]) if at else ""
+            begun = [one for one in self.questions if self.text.index(one.text) < len(before)]
+            if not (at and begun):
+                raise
+            raise GraderError(f"{begun[-1].place}: {str(error)[at.end() :]}") from error
 
     def described(self) -> Iterator[str]:
         for one in self.questions:
@@ -127,7 +142,9 @@ def _written(name: str, source: Source, facts: Facts) -> Derived:
     options = {"points": 1, "rubric": f"The model answer: {source.written[name]}"} | options
     keywords = ", ".join(f"{key}={value!r}" for key, value in options.items())
     bonus = f"\nactivity.bonus({name!r})" if is_bonus else ""
-    return Derived(name, f"activity.written({name!r}, {keywords}){bonus}", what)
+    return Derived(
+        name, f"activity.written({name!r}, {keywords}){bonus}", what, source.declared.get(name, "")
+    )
 
 
 def _module(

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from statgrade.author.varied_arguments import can_vary
 from statgrade.catalogue.syntax import called
 from statgrade.derive.facts import Checked
 from statgrade.derive.options import FORM_OPTIONS
@@ -13,6 +14,7 @@ from statgrade.derive.references import Body, Writer, names_in
 from statgrade.derive.rewriting import Unrounded
 from statgrade.derive.slices import Slice, is_random
 from statgrade.errors import StatgradeError
+from statgrade.inspection.plain import from_plain
 from statgrade.kinds.rounded_steps import ITERATIVE
 
 OPTIMISER_TOLERANCE = 0.001
@@ -45,6 +47,7 @@ class Derived:
     name: str
     text: str
     what: str
+    place: str
     uses: list[str] = field(default_factory=list)
     ending: str = ""  # long data, for the end of the module
 
@@ -72,7 +75,7 @@ class QuestionWriter:
     def choose_kind(self) -> str:
         checked, found = self.checked, self.slice([self.name], False)
         if checked.sort == "absent":
-            raise self.error("is neither set nor drawn before its check. Put the check after it")
+            raise self.error("is neither set nor drawn before its check. Is the name misspelt?")
         kind = next((_BY_OPTION[o] for o in _BY_OPTION if o in self.options), None)
         kind = kind or _BY_SORT.get(checked.sort, "value")
         draws = [self.lines[n] for n in sorted(found.lines) if is_random(self.lines[n])]
@@ -102,7 +105,8 @@ class QuestionWriter:
 
     def decorator(self, source: str) -> str:
         inferred: dict[str, Any] = {"points": 1}
-        if self.kind in ("value", "function") and ITERATIVE.search(source):
+        library_calls = re.sub(rf"\b({'|'.join(self.writer.facts.checked)})\b", "", source)
+        if self.kind in ("value", "function") and ITERATIVE.search(library_calls):
             inferred["tolerance"] = OPTIMISER_TOLERANCE
             self.remarks.append(f"to {self.options.get('tolerance', OPTIMISER_TOLERANCE):.1%}")
         if self.kind in ("value", "function") and re.search(r"\.(sort_values|nlargest)\(", source):
@@ -165,7 +169,9 @@ class QuestionWriter:
             parts.append(f"{name}.without(*{[banned] if isinstance(banned, str) else banned!r})")
         if self.options.get("bonus"):
             parts.append(f"activity.bonus({name!r})")
-        return Derived(name, "\n\n\n".join(parts), ", ".join([self.what(), *self.remarks]), uses)
+        return Derived(
+            name, "\n\n\n".join(parts), ", ".join([self.what(), *self.remarks]), self.place, uses
+        )
 
     def _other_ways(self, source: str) -> list[str]:
         name, parts = self.name, []
@@ -259,6 +265,8 @@ class FunctionWriter(QuestionWriter):
         derived = super().write()
         derived.text = "\n\n\n".join([*self.extra, derived.text])
         calls = json.dumps(self.checked.calls, separators=(",", ":"))
+        if not any(map(can_vary, map(from_plain, self.checked.calls))):
+            derived.text += f"\n\n\nactivity.private.add({self.name!r})"
         derived.ending = f"sg.draw_inputs_like({self.name}, {calls!r})"
         return derived
 

@@ -35,9 +35,9 @@ def asked_in(checks: list[Check], cells: list[str]) -> dict[str, Asked]:
 
     def asked(check: Check) -> Asked:
         kind, inputs = check.kind, check.examples.inputs if check.examples else ()
-        parameters = signature(check.name, cells) if inputs else ()
+        parameters = signature(check.name, cells) if kind.reads == "function" else ()
         several = kind.wants_several(check.outline, check.examples)
-        arguments = len(inputs[0]) if inputs else 0
+        arguments = len(inputs[0]) if inputs else check.outline.get("arguments", 0)
         return Asked(check.name, kind.name, parameters, arguments, kind.offered(), several)
 
     return {check.name: asked(check) for check in checks}

@@ -192,7 +192,8 @@ class Experiment:
         if evidence and evidence.mark and evidence.mark.exact:
             return  # the student's own is right by now, and in the form that they count on
         question, aliases = self.key.questions[name], sorted(self.given[name].aliases)
-        inputs = to_plain(self.key.inputs(question, "public")[0]) if question.is_code else None
+        examples = self.key.inputs(question, "public") or self.key.inputs(question, "hidden")
+        inputs = to_plain(examples[0]) if examples else None
         request = wire.Give(name, aliases, packed_answer(self.key, name), inputs)
         runner.allow(runner.budget.allowance(proven=True))
         runner.ask(request, type(None), None)

@@ -56,7 +56,9 @@ class Marking:
     ) -> Mark:
         question, readings = self.key.questions[name], self.run.readings[name]
         cases = self.key.cases(question, earlier)
-        cases = replace(cases, brief=brief, slips=cases.slips if with_slips else tuple)
+        cases = replace(
+            cases, brief=brief or cases.brief, slips=cases.slips if with_slips else tuple
+        )
         mark, place = best_mark(question, [reading for reading, _ in readings], cases)
         self.counted[name] = readings[place]
         return mark
@@ -116,7 +118,7 @@ class Marking:
             name_the_cause(name, needs, marks, run.session.trace, misplaced, changed)
             marks[name].provisional |= self._fits_by_chance(name, evidence)
             add_evidence(name, marks, evidence)
-            if hold := self._hold(name):
+            if hold := self._hold(name) or (evidence.mark and evidence.mark.hold):
                 hold_answer(marks[name], hold)
             elif name in shown and (shared := shared_mistake(name, marks, shown)):
                 other, is_the_same = shared

@@ -155,6 +155,7 @@ class AnswerKey:
             FALSE_FAILURE / max(1, random),
             self._noise_of(question),
             [value for value in self.given.values() if isinstance(value, int | float)],
+            brief=question.name in self.activity.private,
         )
 
     def _noise_of(self, question: AnyQuestion) -> float:

@@ -61,7 +61,8 @@ def hidden_inputs(question: AnyQuestion, seed: str) -> list[Arguments]:
     inputs = draw(question, derive_seed(seed, question.name, 0))
     for attempt in range(1, _REDRAWS):
         clashes = [i for i, arguments in enumerate(inputs) if tag(arguments) in public]
-        if not clashes:
+        # Derived inputs may have few possibilities, and their author could do nothing about it.
+        if not clashes or (attempt > 3 and hasattr(question.inputs, "is_derived")):
             return inputs
         spare = draw(question, derive_seed(seed, question.name, attempt))
         for i in clashes:

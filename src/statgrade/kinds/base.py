@@ -125,6 +125,8 @@ class Kind(ABC):
 
     def describe_form(self, name: str, answers: Answers, outline: Outline) -> str:
         """What the check says when `check_form` finds nothing."""
+        if answers.definition(name):
+            return "The function is defined. It works on your data, so it has no public examples."
         return f"{show(answers.read(name))} is the right kind of value."
 
     def describe_pass(self, mark: Mark, cases: Cases) -> str:

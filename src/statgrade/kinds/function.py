@@ -130,6 +130,7 @@ class Function(Kind):
             if not seen:
                 failure = "raises an error" if raised else "is wrong"
                 seen = f"`{name}` passes the public examples, but {failure} on others like them."
+                seen = f"`{name}` {failure} on the grader's inputs." if cases.brief else seen
             advice = about_code(name, definition) or regularity
             mark = Mark("error" if raised else "wrong", f"{seen} {advice}".strip(), seen=seen)
         mark.found = "" if raised else signature(values)

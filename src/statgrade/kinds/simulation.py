@@ -106,6 +106,7 @@ class Simulation(Kind):
             if not seen:
                 failure = "raises an error" if error else "has the wrong distribution"
                 seen = f"`{name}` looks right on the public examples, but {failure} on others."
+                seen = f"`{name}` {failure} on the grader's inputs." if cases.brief else seen
             message = f"{seen} {about_code(name, definition)}".strip()
             mark = Mark("error" if error else "wrong", message, seen=seen)
         mark.chart, mark.carry = chart, CALL_IT if varies else None
