@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 import seaborn as sns
 import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 from statgrade import (
@@ -132,8 +134,8 @@ RIGHT = {
     "interval": ["ax.errorbar(days, means, 2 * se)"],
     "panels": [
         TWO + "a.hist(df.bill, density=True); b.scatter(df.bill, df.tip)",
-        THREE
-        + "axes[1, 1].hist(bill, 7, density=True); df.plot('bill', 'tip', 'scatter', ax=axes[0, 0])",
+        THREE + "axes[1, 1].hist(bill, 7, density=True)\n"
+        "df.plot('bill', 'tip', 'scatter', ax=axes[0, 0])",
     ],
     "facets": ["p = sns.displot(df, x='bill', row='day')", "p = df.hist('bill', by='day')[0, 0]"],
 }
@@ -151,7 +153,8 @@ WRONG = [
     ("boxes", "sns.boxplot(x=df.day, y=np.log(df.bill))", "logarithm"),
     ("boxes", "sns.boxplot(x=df.day, y=df.bill * 0.8)", "other_units"),
     ("boxes", "sns.boxplot(df, x='day', y='wait')", ""),
-    ("boxes", "sns.boxplot(df[:110], x='day', y='bill')", ""),
+    ("boxes", "sns.boxplot(df[:110], x='day', y='bill')", "other_rows"),
+    ("boxes", "sns.boxplot(df, x='sex', y='bill')", "other_groups"),
     ("boxes", "ax.bar(days, means, yerr=se, capsize=5)", "layer_missing"),
     ("boxes", "sns.violinplot(df, x='day', y='bill')", "layer_missing"),
     (
@@ -197,8 +200,8 @@ WRONG = [
     ("panels", TWO + "a.scatter(df.tip, df.bill); b.hist(bill, density=True)", "swapped"),
     (
         "facets",
-        THREE
-        + "for a, d, t in zip(axes.flat, days, days[::-1]): a.hist(groups[d]); a.set_title(t)",
+        THREE + "for a, d, t in zip(axes.flat, days, days[::-1]):"
+        " a.hist(groups[d]); a.set_title(t)",
         "wrong_titles",
     ),
 ]
@@ -222,7 +225,6 @@ def judge(layer, answers):
     return kinds.Figure().judge("p", answers, Cases(Plot(LAYERS[layer], labels=False)))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("layer", "code"), [(n, code) for n in RIGHT for code in RIGHT[n]])
 def test_any_way_of_drawing_passes(layer, code):
     answers, kind = drawn(code), kinds.Figure()
@@ -241,6 +243,16 @@ def test_a_wrong_plot_fails_and_is_told_only_its_true_cause(layer, code, mistake
 @pytest.mark.parametrize(("layer", "code"), HELD)
 def test_what_may_be_right_is_held(layer, code):
     assert judge(layer, drawn(code)).verdict == "held"
+
+
+@settings(max_examples=15)
+@given(st.lists(st.lists(st.integers(1, 5), min_size=1), min_size=1, max_size=4), st.booleans())
+def test_boxes_of_tied_values_are_read_however_flat(ratings, sideways):
+    code = f"ax.boxplot({ratings}, orientation={'horizontal' if sideways else 'vertical'!r})"
+    answers = drawn(code)
+    for shift, verdict in ((0, "correct"), (5, "wrong")):
+        plot = Plot(Boxes([np.add(group, shift) for group in ratings]), labels=False)
+        assert kinds.Figure().judge("p", answers, Cases(plot)).verdict == verdict
 
 
 def test_the_one_wrong_group_is_named():

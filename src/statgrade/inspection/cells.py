@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from statgrade.inspection.lettering import ticks_at
+
 MAX_CELLS = 10_000
 
 
@@ -25,9 +27,20 @@ def cells_of(artist: Any) -> Any:
     if values.size != len(x) * len(y):  # colours, or values at the corners
         return None
     across, up = np.meshgrid(x, y)
-    filled = np.ma.filled(values.astype(float), np.nan)
+    filled = np.where(getattr(values, "mask", False), np.nan, values)
     cells = np.column_stack([across.ravel(), up.ravel(), filled.ravel()])
     return cells[np.isfinite(cells).all(axis=1)]
+
+
+def cell_names(cells: Any, ticks: tuple[dict[float, str], ...]) -> list[list[str]]:
+    """The text of each cell's tick on the x axis and on the y axis, if they have any."""
+    if not any(ticks):
+        return []
+    names = []
+    for places, texts in zip(cells.T, ticks, strict=False):
+        steps = np.diff(np.unique(places))
+        names.append(ticks_at(places, texts, 0.501 * (steps.min() if len(steps) else 1)))
+    return list(map(list, zip(*names, strict=True)))
 
 
 def _middles(edges: Any) -> Any:

@@ -10,8 +10,8 @@ from matplotlib.contour import ContourSet
 from matplotlib.lines import Line2D
 
 from statgrade.inspection import outlines, sticks
-from statgrade.inspection.cells import cells_of
-from statgrade.inspection.lettering import ink_of, legend_of, names_at, ticks_at, ticks_of
+from statgrade.inspection.cells import cell_names, cells_of
+from statgrade.inspection.lettering import ink_of, legend_of, names_at, ticks_of
 
 Style = Literal[
     "line", "markers", "steps", "tips", "edge", "guide", "bars", "boxes", "spans", "cells"
@@ -82,7 +82,8 @@ class Panel:
             elif isinstance(artist, Line2D):
                 self._line(artist)
             elif (cells := cells_of(artist)) is not None:
-                self._cells(cells)
+                names = cell_names(cells, self._ticks)
+                self.marks.append(Marks(cells, "cells", False, self._source, "", names))
             elif isinstance(artist, collections.Collection):
                 self._collection(artist)
             elif isinstance(artist, patches.Wedge):
@@ -94,48 +95,28 @@ class Panel:
 
     def _read_sticks(self) -> None:
         """Level and upright strokes are read again, as the parts of boxes or else as error bars."""
-        visible = {source: artist for source, artist in self.artists.items() if _is_on(artist)}
-        each = {
-            artist: (source, sticks.sticks_of(artist, self.axes.transData))
-            for source, artist in visible.items()
-        }
-        each = {artist: found for artist, found in each.items() if len(found[1])}
-        if not 0 < sum(len(rows) for _, rows in each.values()) <= sticks.MAX_STICKS:
-            return
-        if self._boxes(np.concatenate([rows for _, rows in each.values()])):
-            return
-        bars = [marks for marks in self.marks if marks.style == "bars" and marks.names]
+        found = sticks.by_source(self.artists, self.axes.transData)
+        if found and (boxes := sticks.boxes_in(self.axes, np.concatenate(list(found.values())))):
+            rows, turned, fills = boxes
+            self._source = 0  # many artists make one box
+            self._add(rows, "boxes", turned, [self._legend.get(fill, "") for fill in fills])
+        elif found:
+            self._spans(found)
+
+    def _spans(self, found: dict[int, Any]) -> None:
+        """One has the legend's name for the bar that it stands on, or else for its own colour."""
         keys = {
             (marks.turned, round((left + right) / 2, 6)): key
-            for marks in bars
-            for (left, right, _), (_, key) in zip(marks.rows, marks.names, strict=True)
+            for marks in self.marks
+            if marks.style == "bars"
+            for (left, right, _), (_, key) in zip(marks.rows, marks.names, strict=False)
         }
-        for artist, (self._source, rows) in each.items():
-            key = self._legend.get(ink_of(artist), "") if self._legend else ""
+        for self._source, rows in found.items():
+            key = self._legend.get(ink_of(self.artists[self._source]), "") if self._legend else ""
             for turned in (False, True):
                 spans = sticks.upright_spans(sticks.turn(rows) if turned else rows)
                 names = [keys.get((turned, round(place, 6)), key) for place in spans[:, 0]]
                 self._add(spans, "spans", turned, names)
-
-    def _boxes(self, strokes: Any) -> bool:
-        frames, fills = sticks.frames_of(self.axes)
-        for turned in (False, True):
-            boxes = [sticks.upright_box(frame, strokes) for frame in frames]
-            keys = [self._legend.get(f, "") for f, box in zip(fills, boxes, strict=True) if box]
-            if keys:
-                self._source = 0  # many artists make one box
-                self._add(np.array(list(filter(None, boxes))), "boxes", turned, keys)
-                return True
-            frames, strokes = sticks.turn(frames), sticks.turn(strokes)
-        return False
-
-    def _cells(self, cells: Any) -> None:
-        ticks = []
-        for places, known in zip(cells.T, self._ticks, strict=False):
-            steps = np.diff(np.unique(places))
-            ticks.append(ticks_at(places, known, 0.501 * (steps.min() if len(steps) else 1)))
-        names = list(map(list, zip(*ticks, strict=True))) if any(self._ticks) else []
-        self.marks.append(Marks(cells, "cells", False, self._source, "", names))
 
     def _begin(self, artist: Any) -> None:
         self._source += 1
@@ -315,10 +296,6 @@ def _is_plain(shapes: Any) -> bool:
     """Whether each shape stands for itself, unlike the cells of a hexbin or a field of arrows."""
     repeated = len(shapes.get_offsets()) > 1
     return not (repeated or shapes.get_array() is not None)
-
-
-def _is_on(artist: Any) -> bool:
-    return artist is not None and bool(artist.get_visible())
 
 
 def _across(rows: Any, style: Style) -> Any:

@@ -17,10 +17,20 @@ _MAX_CORNERS = 12  # a notched box has eleven
 _NONE = np.empty((0, 4))
 
 
-def sticks_of(artist: Any, transform: Any) -> Any:
+def by_source(artists: dict[int, Any], transform: Any) -> dict[int, Any]:
+    """The sticks of each artist that has some. None at all if they are too many to be read."""
+    found = {source: _sticks_of(artist, transform) for source, artist in artists.items()}
+    found = {source: rows for source, rows in found.items() if len(rows)}
+    return found if sum(map(len, found.values())) <= MAX_STICKS else {}
+
+
+def _sticks_of(artist: Any, transform: Any) -> Any:
     """Those that it draws in the coordinates of `transform`. White ones count, as on a dark box."""
     if not isinstance(artist, Line2D | LineCollection) or artist.get_transform() is not transform:
         return _NONE
+    if not artist.get_visible():
+        return _NONE
+    strokes: list[Any]
     if isinstance(artist, LineCollection):
         strokes = [path.vertices for path in artist.get_paths()[:MAX_STICKS]]
     elif artist.get_linestyle() == "None" or not to_rgba(artist.get_color(), artist.get_alpha())[3]:
@@ -42,7 +52,18 @@ def _between_gaps(points: Any) -> list[Any]:
     return [part[~np.isnan(part).any(axis=1)] for part in np.split(points, gaps)]
 
 
-def frames_of(axes: Any) -> tuple[Any, list[Any]]:
+def boxes_in(axes: Any, sticks: Any) -> tuple[Any, bool, list[Any]] | None:
+    """The boxes, whether they lie sideways, and the colour that fills each."""
+    frames, fills = _frames_of(axes)
+    for turned in (False, True):
+        boxes = {i: box for i, frame in enumerate(frames) if (box := _upright_box(frame, sticks))}
+        if boxes:
+            return np.array(list(boxes.values())), turned, [fills[i] for i in boxes]
+        frames, sticks = turn(frames), turn(sticks)
+    return None
+
+
+def _frames_of(axes: Any) -> tuple[Any, list[Any]]:
     """The frames, and the colour that fills each, if one does."""
     frames, fills = [], []
     for artist in (*axes.lines, *axes.patches):
@@ -66,7 +87,7 @@ def upright_spans(sticks: Any) -> Any:
     return sticks[(sticks[:, 0] == sticks[:, 1]) & (sticks[:, 2] < sticks[:, 3])][:, 1:]
 
 
-def upright_box(frame: Any, sticks: Any) -> list[float] | None:
+def _upright_box(frame: Any, sticks: Any) -> list[float] | None:
     """Its place and five numbers, if the frame has a median across it and whiskers on its ends."""
     left, right, bottom, top = frame
     place, blur = (left + right) / 2, 1e-6 * (right - left)

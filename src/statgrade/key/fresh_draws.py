@@ -30,17 +30,20 @@ def other_choices(key: "AnswerKey", question: AnyQuestion) -> Iterator[Expectati
 
 def with_fresh_histograms(key: "AnswerKey", question: AnyQuestion, plot: Plot) -> Plot:
     """The plot, but with any fair draw in the place of each histogram's random data."""
-    if not any(isinstance(layer, Histogram) for layer in plot.layers):
+    if not any(isinstance(layer, Histogram) for layer in plot.leaves()):
         return plot
     others = [key.run(question, question.reference, {}, draw=draw) for draw in range(_POOLED)]
 
-    def loosened(place: int, layer: Layer) -> Layer:
-        alike = (one for other in others for one in other.layers[place : place + 1])
+    places = {id(layer): place for place, layer in enumerate(plot.leaves())}
+
+    def loosened(layer: Layer) -> Layer:
+        place = places[id(layer)]
+        alike = (one for other in others for one in other.leaves()[place : place + 1])
         samples = [one.values() for one in alike if isinstance(one, Histogram)]
         if not isinstance(layer, Histogram) or all(np.array_equal(samples[0], s) for s in samples):
             return layer
         return FreshHistogram(np.concatenate(samples), layer.density, size=len(samples[0]))
 
     fresh = copy(plot)
-    fresh.layers = tuple(loosened(*pair) for pair in enumerate(plot.layers))
+    fresh.layers = tuple(layer.changed(loosened) for layer in plot.layers)
     return fresh

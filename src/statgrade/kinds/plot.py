@@ -34,6 +34,10 @@ class Plot:
         # A curve is computed only once the student's grid is known, and then within this.
         self.reenter: Callable[[], AbstractContextManager[Any]] = nullcontext
 
+    def leaves(self) -> list[Layer]:
+        """Its layers, with those of each panel in the place of the panels."""
+        return [layer for layer in _with_parts(self.layers) if not layer.parts()]
+
     def describe(self) -> str:
         """What it requires, in words for the author."""
         labels = ["labels on both axes"] if self.labels else []

@@ -1,5 +1,6 @@
 """Runs an author's plotting statements out of sight, and gives the `Plot` that they draw."""
 
+import builtins
 import os
 import sys
 import threading
@@ -89,8 +90,10 @@ class Drawn:
         self._replace(Gcf, "figs", type(Gcf.figs)())
         self._replace(plt, "new_figure_manager", new_manager)
         self._replace(plt, "show", lambda *_, **__: Gcf.figs.clear())  # as Jupyter's does
-        for name in ("draw_if_interactive", "pause", "savefig"):
+        for name in ("draw_if_interactive", "pause", "savefig", "ion"):
             self._replace(plt, name, _do_nothing)
+        self._replace(matplotlib, "use", _do_nothing)
+        self._replace(builtins, "display", _do_nothing)
         for name in ("show", "savefig", "tight_layout"):
             self._replace(Figure, name, _do_nothing)
 

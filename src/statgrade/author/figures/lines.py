@@ -44,7 +44,7 @@ def line_layer(rows: Floats) -> Layer:
         """NaN wherever the author's line does not tell."""
         return np.where(np.interp(at, x, rough) > 0, np.nan, spline(at))
 
-    return Curve(function, _without_tails(x, y))
+    return Curve(function, _without_tails(x, y), Points(x, y))
 
 
 def steps_layer(rows: Floats) -> Points:

@@ -59,7 +59,7 @@ def _share_totals(histograms: list[Histogram]) -> None:
 
 
 def _with_diagonal(grid: Grid, whole: tuple[int, ...]) -> Grid:
-    """A triangle with no diagonal lacks the first row and last column of its table, or the reverse."""
+    """Gives back the row and the column that masking a triangle and the diagonal empties."""
     size = len(grid.rows)
     if grid.values.shape != (size, size):
         return grid
@@ -107,6 +107,8 @@ class _PanelReader:
             return False
         if trace.style == "markers" and "errorbar" in origin:
             return artist.get_marker() not in ("_", "|")  # caps
+        if trace.is_bars and origin & {"fill_between", "fill_betweenx"}:
+            return False
         return not isinstance(artist, Patch) or "bar" in origin or "stairs" in origin
 
     def _in_data_units(self, values: Any) -> Iterator[Any]:

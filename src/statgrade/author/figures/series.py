@@ -39,7 +39,7 @@ def series_layers(traces: list[Trace], is_dated: bool, centres: list[Trace]) -> 
     points = _points(markers, is_dated, is_alone=not (layers or lines))
     for trace in lines:
         if is_dated:
-            layers.append(Points(*trace.rows.T, dated=True))
+            layers.append(Points(trace.rows[:, 0], trace.rows[:, 1], dated=True))
         else:
             layer = steps_layer(trace.rows) if trace.style == "steps" else line_layer(trace.rows)
             layers.append(_over_the_data(layer, points))
@@ -135,7 +135,7 @@ def _points(markers: list[Trace], is_dated: bool, is_alone: bool) -> list[Points
     if len(rows) <= _FEW and not is_alone:
         return []
     spare = [row for trace in markers if trace not in series for row in trace.rows]
-    return [Points(*rows.T, dated=is_dated, spare=spare)]
+    return [Points(rows[:, 0], rows[:, 1], dated=is_dated, spare=spare)]
 
 
 def _over_the_data(layer: Layer, points: list[Points]) -> Layer:

@@ -1,7 +1,7 @@
 """The interface of a plot's layer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -47,6 +47,10 @@ class Layer(ABC):
     def parts(self) -> list["Layer"]:
         """The layers within it."""
         return []
+
+    def changed(self, change: Callable[["Layer"], "Layer"]) -> "Layer":
+        """It, or a copy in which each of its parts is, replaced by what `change` gives."""
+        return change(self)
 
     @abstractmethod
     def cause(self, drawing: Drawing) -> Cause | None:

@@ -79,7 +79,7 @@ class Boxes(Grouped):
         return fits
 
     def has_quartiles(self, rows: Floats) -> Flags:
-        misses = np.abs(rows[:, None, None, 2:5] - self._quartiles)
+        misses: Any = np.abs(rows[:, None, None, 2:5] - self._quartiles)
         return np.asarray((misses <= self.slack).all(axis=3).any(axis=2))
 
     @cached_property
@@ -90,10 +90,14 @@ class Boxes(Grouped):
         rows = marks.rows
         if pairs_off(self.has_quartiles(rows)):
             return causes.WHISKERS
-        if len(rows) == 1 < len(self.groups):
-            return causes.POOLED if Boxes(np.concatenate(self.groups)).fits(rows).any() else None
-        if (drawn := self.in_order(marks)) is None:
-            return None
+        every = np.concatenate(self.groups)
+        if len(rows) == 1 < len(self.groups) and Boxes(every).fits(rows).any():
+            return causes.POOLED
+        # Whiskers end at values of the data, which tell the variable unless they are often tied.
+        is_varied = len(np.unique(every)) > 0.9 * len(every)
+        is_variable = is_varied and np.isin(rows[:, [1, 5]], every).all()
+        if len(rows) != len(self.groups) or (drawn := self.in_order(marks)) is None:
+            return causes.OTHER_GROUPS if is_variable and not self.fits(rows).any() else None
         inliers = [
             g[(g >= u[0]) & (g <= u[4])] for g, u in zip(self.groups, self.usual, strict=True)
         ]
@@ -105,7 +109,7 @@ class Boxes(Grouped):
                 return causes.OTHER_UNITS
             if is_like(_unit(mine), _unit(np.log(right)), SLACK / 2):
                 return causes.LOGGED
-        return None
+        return causes.OTHER_ROWS if is_variable else None
 
     def sketch(self) -> Sketch:
         return self.sketch_of(np.column_stack([np.arange(len(self.groups)), self.usual]))
@@ -118,7 +122,7 @@ def _unit(values: Floats) -> Floats:
 
 def _every_quartile(values: Floats) -> list[Any]:
     """By numpy's rules, then as the medians of halves that hold or leave out the middle value."""
-    found = [np.quantile(values, _QUARTILES, method=method) for method in _METHODS]
+    found: list[Any] = [np.quantile(values, _QUARTILES, method=method) for method in _METHODS]
     for half in ((len(values) + 1) // 2, max(len(values) // 2, 1)):
         found.append([np.median(part) for part in (values[:half], values, values[-half:])])
     return found

@@ -79,6 +79,8 @@ GROUP_MISSING = Cause(
     "What is drawn is right, but not every group is there. One missing value can hide a group.",
 )
 POOLED = Cause("groups_pooled", "All the groups are in one box. Draw a box for each.")
+OTHER_GROUPS = Cause("other_groups", "It is the right variable, but split into other groups.")
+OTHER_ROWS = Cause("other_rows", "It is the right variable. Check which rows go into each box.")
 WHISKERS = Cause("whiskers", "The boxes are right, but the whiskers follow no usual rule.", 0.5)
 OUTLIERS_DROPPED = Cause("outliers_dropped", "The outliers were taken out before it was drawn.")
 OTHER_UNITS = Cause("other_units", "The pattern is right, but the values are in other units.")
@@ -173,8 +175,8 @@ def table_cause(drawn: Floats, right: Floats) -> Cause | None:
         return COUNTS if is_whole(mine) else PERCENT if is_like(mine, 100 * theirs) else OTHER_TOTAL
     if _totals(drawn) and _totals(right) and is_like(drawn, _balanced(right, drawn), 0.002):
         return OTHER_TOTAL
-    cause = height_cause(mine, theirs, np.full(len(mine), np.nan))
-    return cause if cause in (PERCENT, UNSIGNED, SQUARED, NEGATED, SCALED, LOGARITHM) else None
+    slip = height_cause(mine, theirs, np.full(len(mine), np.nan))
+    return slip if slip in (PERCENT, UNSIGNED, SQUARED, NEGATED, SCALED, LOGARITHM) else None
 
 
 def _totals(table: Floats) -> list[int | None]:

@@ -13,6 +13,7 @@ from statgrade.kinds.layers.base import SLACK, Layer
 from statgrade.kinds.layers.causes import Cause, height_cause, is_like
 from statgrade.kinds.layers.drawing import Drawing, Sketch, Trace, longest, sketched
 from statgrade.kinds.layers.histogram import counts_behind
+from statgrade.kinds.layers.points import Points
 
 _COVERED = 0.7  # of the range
 _FEWEST = 5  # with fewer points, only a graph that is itself straight can be followed
@@ -24,6 +25,7 @@ class Curve(Layer):
 
     function: Callable[[Floats], ArrayLike]
     over: tuple[float, float]
+    example: Points | None = None  # points on it that a student is likely to use, to name slips by
     noun: ClassVar[str] = "curve"
 
     def is_in(self, drawing: Drawing) -> bool:
@@ -95,7 +97,8 @@ class Curve(Layer):
             return causes.SWAPPED
         graphs = [_thinned(trace.rows) for trace in traces]
         found = (find(*rows.T) for find in (self._vertical, self._horizontal) for rows in graphs)
-        return next(filter(None, found), None)
+        cause = next(filter(None, found), None)
+        return cause or (self.example.cause(drawing) if self.example else None)
 
     def _vertical(self, x: Floats, y: Floats) -> Cause | None:
         right = self._at(x)

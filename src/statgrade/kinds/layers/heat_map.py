@@ -1,6 +1,7 @@
 """A table of numbers, shown as colours."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -104,8 +105,8 @@ class HeatMap(Layer):
         for down in rows:
             for across in columns:
                 table = np.full(self.values.shape, np.nan)
-                places = np.ix_(list(down.values()), list(across.values()))
-                table[places] = grid.values[np.ix_(list(down), list(across))]
+                places: Any = np.ix_(list(down.values()), list(across.values()))
+                table[places] = grid.values[list(down)][:, list(across)]
                 yield table
 
     def cause(self, drawing: Drawing) -> Cause | None:
@@ -117,7 +118,8 @@ class HeatMap(Layer):
             drawn = np.sort(grid.values[np.isfinite(grid.values)])
             if len(drawn) == len(right) and not self._differ(drawn, right).any():
                 return causes.MISLABELLED
-        return next(filter(None, (table_cause(table, self.values) for table in tables)), None)
+        cause = next(filter(None, (table_cause(table, self.values) for table in tables)), None)
+        return cause and replace(cause, hint=cause.hint.replace("height", "value"))
 
     def explain(self, name: str, drawing: Drawing) -> Mark:
         """Only the wording of the axes' labels could tell whether a transposed square is right."""

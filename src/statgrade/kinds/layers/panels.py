@@ -37,6 +37,10 @@ class Panels(Layer):
     def parts(self) -> list[Layer]:
         return [layer for panel in self.panels for layer in panel]
 
+    def changed(self, change: Callable[[Layer], Layer]) -> Layer:
+        panels = ([layer.changed(change) for layer in panel] for panel in self.panels)
+        return Panels(*panels, titles=self.titles)
+
     def has_data(self) -> bool:
         return True  # each of its parts is asked in turn
 
