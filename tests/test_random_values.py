@@ -64,7 +64,6 @@ RIGHT = {
 # The student's cells, the one answer that loses marks, and its slip or words of its message.
 WRONG = {
     "level": ({"ci": "ci = np.percentile(boot, [5, 95])"}, "ci", "interval_level"),
-    "typed_level": ({"ci": "ci = (9.44, 12.24)"}, "ci", "interval_level"),
     "of_the_data": ({"ci": "ci = np.quantile(x, [0.025, 0.975])"}, "ci", "of_the_data"),
     "no_replacement": (loop("resample = rng.choice(x, 40, replace=False)"), "boot", "replacement"),
     "size": (loop("resample = rng.choice(x, 30)"), "boot", "resample_size"),
@@ -79,12 +78,13 @@ WRONG = {
         "shuffled_apart",
     ),
     "observed": ({"observed": "observed = x.mean() - np.median(y) + 1"}, "observed", ""),
-    "stub": ({"p": "p = 0"}, "p", "too low"),
+    "stub": ({"p": "p = 0.5"}, "p", "too high"),
     "verdict": ({"verdict": "verdict = 'real'"}, "verdict", ""),
     "reversed": ({"reject": "reject = p > 0.01"}, "reject", ""),
     "data_plotted": ({"picture": "picture, ax = plt.subplots()\nax.hist(x)"}, "picture", ""),
     "blank": ({"boot": "boot = ..."}, "boot", "not been answered"),
 }
+DOUBTFUL = {"typed_level": {"ci": "ci = (9.5, 12.15)"}}
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +96,7 @@ def course(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def results(course, tmp_path_factory):
-    cells = RIGHT | {name: case[0] for name, case in WRONG.items()}
+    cells = RIGHT | DOUBTFUL | {name: case[0] for name, case in WRONG.items()}
     notebooks = {name: solved(course, "resampling").answer(**c) for name, c in cells.items()}
     return grade(course, tmp_path_factory.mktemp("class"), notebooks, activity="resampling")
 
@@ -112,6 +112,12 @@ def test_a_mistake_costs_once_and_is_named(results, student):
     answer = results[student]["by_name"][name]
     assert list(lost(results[student])) == [name]
     assert said == answer.get("mistake") or said in answer["message"]
+
+
+def test_a_typed_value_that_fewer_repetitions_could_give_is_held(results):
+    verdicts = {a["name"]: a["verdict"] for a in results["typed_level"]["answers"]}
+    assert verdicts.pop("ci") == "held"
+    assert set(verdicts.values()) == {"correct"}
 
 
 def test_the_line_of_a_slip_is_quoted(results):

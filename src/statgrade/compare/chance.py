@@ -9,7 +9,7 @@ from math import comb
 from typing import Any
 
 import numpy as np
-from scipy.special import fdtri, stdtrit
+from scipy.special import bdtrc, fdtri, stdtrit
 
 from statgrade.compare.draws import FEWER, Draws, denominator
 from statgrade.compare.equality import MIN_FIGURES, NOISE
@@ -82,6 +82,17 @@ class Gap:
         limit = self._critical(self.size - 1, level) * spread * self.sd
         least = self.beyond_slack(np.abs(self.mine - self.theirs.mean(axis=0)).min(axis=0))
         return bool(((least > limit) & ~self.is_lumpy).any())
+
+    def is_too_common(self, repetitions: Floats, level: float) -> bool:
+        """Whether a share is too high for a binomial with a tenth of the repetitions."""
+        place = (repetitions > 0) & (self.shift > 0)
+        trials = (repetitions[place] / FEWER).astype(int)
+        centre = self.theirs.mean(axis=0)[place]
+        most = centre + 5 * np.sqrt(
+            (centre + 1 / (trials * self.size)) / (trials * FEWER * self.size)
+        )
+        seen = np.floor((centre + self.gap[place]) * trials)
+        return bool((bdtrc(seen - 1, trials, most.clip(0, 1)) < self._each(level)).any())
 
     def is_shifted(self, level: float) -> bool:
         """Both Welch's test, which allows other repetitions, and an exact rank test must say so."""

@@ -16,7 +16,7 @@ _SECONDS = 5.0  # of processor time, for one run
 
 def rerun(answers: Answers, name: str, sources: Sequence[str], seed: int) -> tuple[Any, float]:
     """The value that the statements give under this seed, or None, and their processor time."""
-    call = f"__import__('sys').modules[{__name__!r}].run_reseeded"
+    call = f"__import__({__name__!r}, fromlist=['*']).run_reseeded"
     result = answers.edited(
         [f"{name} = {call}(globals(), {name!r}, {list(sources)!r}, {seed})"], _SECONDS
     )

@@ -200,6 +200,8 @@ def _fit_alone(found: Any, draws: Draws, level: float) -> Fit:
         return "fits"
     if gap.is_within(np.sqrt(2) * limits):
         return "near"
+    if gap.is_too_common(draws.repetitions, level):
+        return "shifted"
     # The next value of a lumpy column may lie this far off: an interval's is set by its width.
     size = np.abs(gap.theirs.mean(axis=0))
     reach = gap.is_lumpy * (size[2] / 2 if len(size) == 3 else size / 5) / gap.sd

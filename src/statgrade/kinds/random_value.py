@@ -10,7 +10,7 @@ import pandas as pd
 
 from statgrade.compare.chance import Gap
 from statgrade.compare.draws import PILOT, Draws, table_of
-from statgrade.compare.equality import is_extreme, matches
+from statgrade.compare.equality import matches
 from statgrade.compare.forms import FormError, conform_loosely, is_text
 from statgrade.compare.marks import Cases, Expectation, Form, Mark, mark_for
 from statgrade.compare.show import count
@@ -65,8 +65,11 @@ class RandomValue(Kind):
             return False
 
     def passes(self, name: str, answers: Answers, cases: Cases) -> bool:
+        """For edited code, which has to be plainly right before its edit is named."""
         found = answers.read(name)
         runs = Runs(name, found, answers, cases.seed, cases.right)
+        if runs.is_typed:  # among edits of a number, some land near the right one by chance
+            return False
         with suppress(FormError):
             for draws in (one.expected for one in cases.fair()):
                 if self._is_draw(found, draws):
@@ -123,17 +126,7 @@ class RandomValue(Kind):
                     fits.append(self._fit(runs, one.expected, cases))
                 if fits[-1] == "fits":
                     return Mark("correct", seen, 1.0)
-        if "unsteady" in fits or runs.is_erratic:
-            advice = "It changes too much from one run to the next. Use more repetitions."
-            return Mark("wrong", f"{seen} {advice}")
-        if known := _likest(runs, cases, carry=not follows):
-            return replace(mark_for(known[0], seen, seen), provisional=known[1])
-        if "near" in fits:
-            return Mark("correct", seen, 1.0)
-        if "far" in fits and not (runs.is_constant or is_extreme(found)):
-            hold = Hold("chance")
-            return Mark("held", f"{seen} It {hold.reason()}, so staff will look at it.", hold=hold)
-        return Mark("wrong", f"{seen} {_difference(runs)}")
+        return _misfit(runs, fits, seen, cases, carry=not follows)
 
     def _fit(self, runs: Runs, draws: Draws, cases: Cases) -> Fit:
         if not is_text(draws.first):
@@ -184,6 +177,24 @@ class RandomValue(Kind):
         return Imitation(name, lambda number: draws.draw(_IMITATED + number))
 
 
+def _misfit(runs: Runs, fits: list[Fit], seen: str, cases: Cases, carry: bool) -> Mark:
+    """The mark for a value that no fair method plainly gives."""
+    if "unsteady" in fits or runs.is_erratic:
+        advice = "It changes too much from one run to the next. Use more repetitions."
+        return Mark("wrong", f"{seen} {advice}")
+    known, is_guess = _likest(runs, cases, carry)
+    # Fewer repetitions could have given it, and there is no code to tell whether they did.
+    is_doubtful = not {"near", "far"}.isdisjoint(fits) and not runs.is_constant
+    if known and not (known.mistake and is_doubtful):
+        return replace(mark_for(known, seen, seen), provisional=is_guess)
+    if "near" in fits and not known:
+        return Mark("correct", seen, 1.0)
+    if is_doubtful:
+        hold = Hold("chance")
+        return Mark("held", f"{seen} It {hold.reason()}, so staff will look at it.", hold=hold)
+    return Mark("wrong", f"{seen} {_difference(runs)}")
+
+
 def _is_common(found: Any, right: Draws) -> bool:
     """Whether a mistake may give this value by chance, as it may give a p-value of 0."""
     if is_text(right.first):
@@ -200,7 +211,7 @@ def _is_beside(found: Any, own: Draws, right: Draws, sds: float) -> bool:
     return False
 
 
-def _likest(runs: Runs, cases: Cases, carry: bool) -> tuple[Expectation, bool] | None:
+def _likest(runs: Runs, cases: Cases, carry: bool) -> tuple[Expectation | None, bool]:
     """What the answer follows from, or its mistake, and whether that is only the catalogue's."""
     for others, limit, is_guess in ((cases.others, _ALIKE, False), (cases.slips, _GUESS, True)):
         alike = []
@@ -210,9 +221,9 @@ def _likest(runs: Runs, cases: Cases, carry: bool) -> tuple[Expectation, bool] |
                     alike.append((distance(runs, one.expected), one))
         if alike := [(far, one) for far, one in alike if far <= limit]:
             return min(alike, key=lambda pair: (not pair[1].carried_from, pair[0]))[1], is_guess
-        if cases.brief:
+        if cases.brief and not runs.is_typed:
             break
-    return None
+    return None, False
 
 
 def _difference(runs: Runs) -> str:
