@@ -15,7 +15,9 @@ import numpy as np
 import pandas as pd
 
 from statgrade import student
-from statgrade.inspection import drawings, namespace
+
+# Edited statements call `reruns`, and a confined child can no longer import it.
+from statgrade.inspection import drawings, namespace, reruns  # noqa: F401
 from statgrade.inspection.fitting import watch_fits
 from statgrade.inspection.functions import definition, function_sources
 from statgrade.inspection.models import library_of
