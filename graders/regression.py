@@ -11,8 +11,8 @@ from statgrade import Activity, Array, Generator, Inputs, Plot, Points, Positive
 activity = Activity(
     "What a line can tell you",
     sections={
-        "A1": {"min_bedrooms": 1, "company": "General Electric", "brand": "three brands, pooled"},
-        "B1": {"min_bedrooms": 3, "company": "Mobil", "brand": "Minute Maid"},
+        "A1": {"min_bedrooms": 1, "company": "General Electric", "brand": "three brands, pooled", "own_brand": "Dominicks"},
+        "B1": {"min_bedrooms": 3, "company": "Mobil", "brand": "Minute Maid", "own_brand": "Minute Maid"},
     },
 )
 Line = tuple[float, float]
@@ -69,10 +69,19 @@ def juice_sales(data: Path, brand: str) -> Array:
     return juice(data, brand)["sales"].to_numpy(int)
 
 
+@activity.given
+def shelf(data: Path, own_brand: str) -> pd.DataFrame:
+    """The manager's brand and every dearer one, so that each section has brands to compare."""
+    table = pd.read_csv(data / "orange_juice.csv").rename(columns={"featured": "ad"})
+    usual_price = table.groupby("brand")["price"].mean()
+    kept = table["brand"].map(usual_price) >= usual_price[own_brand]
+    return table.loc[kept, ["brand", "price", "ad", "sales"]].reset_index(drop=True)
+
+
 # No fit here depends on the order of its rows, so the days can be thinned like the rest.
 activity.vary(
     **dict.fromkeys(["area", "price", "market", "stock"], some_rows(0.6)),
-    **dict.fromkeys(["juice_price", "juice_ad", "juice_sales"], some_rows(0.25)),
+    **dict.fromkeys(["juice_price", "juice_ad", "juice_sales", "shelf"], some_rows(0.25)),
 )
 
 
@@ -427,14 +436,66 @@ ad_elasticity.mistake(
 )
 
 
+# Part 5: one brand at a time
+
+
+def slopes_by_brand(records: pd.DataFrame) -> pd.Series:
+    return pd.Series(
+        {name: fit_line(*np.log(rows[["price", "sales"]].to_numpy()).T)[1] for name, rows in records.groupby("brand")}
+    )
+
+
+@activity.value(points=2)
+def brand_elasticities(shelf: pd.DataFrame) -> pd.Series:
+    return slopes_by_brand(shelf[shelf["ad"] == 0])
+
+
+@brand_elasticities.alternative
+def from_each_demand_curve(shelf: pd.DataFrame) -> dict[str, float]:
+    return {str(name): fit_demand(*rows[["price", "ad", "sales"]].to_numpy().T)[1] for name, rows in shelf.groupby("brand")}
+
+
+for base in ("2", "10"):
+    brand_elasticities.equivalent(
+        f"np.log(rows[['price', 'sales']].to_numpy()) -> np.log{base}(rows[['price', 'sales']].to_numpy())",
+        "a slope between two logarithms is the same in any base",
+    )
+brand_elasticities.mistake("Those slopes mix weeks with and without an ad.", lambda shelf: slopes_by_brand(shelf), 0.5)
+brand_elasticities.mistake(
+    "Those slopes are for the weeks with an ad.", lambda shelf: slopes_by_brand(shelf[shelf["ad"] == 1]), 0.5
+)
+
+
+@activity.choice(
+    points=1,
+    options={
+        "a": "Your records in Part 4 were of one brand. Which slope, like the new one, leaves out the ads?",
+        "b": "Allowing for a confounder need not bring a slope nearer. Compare the three numbers.",
+        "c": "Subtract each slope from the brand's own elasticity, and compare the gaps.",
+    },
+)
+def nearer_slope(
+    brand_elasticities: pd.Series,
+    own_brand: str,
+    elasticity: float,
+    juice_price: Array,
+    juice_ad: Array,
+    juice_sales: Array,
+) -> str:
+    own, b1 = brand_elasticities[own_brand], fit_demand(juice_price, juice_ad, juice_sales)[1]
+    gap = abs(elasticity - own) - abs(b1 - own)
+    return "c" if abs(gap) < 0.005 else "a" if gap < 0 else "b"
+
+
 activity.written(
     "advice",
     points=2,
     rubric="""
-        1 point: quotes the student's own elasticities with and without an ad, reads them as
-        percentage changes, and says which the manager should start from.
-        1 point: names another confounder (brand where brands are pooled, neighbourhood, season,
-        rivals' prices) that moves both price and sales, and proposes to adjust for it or to
-        set prices at random.
+        1 point: forecasts a percentage change from the student's own elasticity for the manager's
+        brand in weeks with no ad, and says what `elasticity` mixes in: ads, and brands if pooled.
+        1 point: names a further confounder (neighbourhood, season, rivals' prices) that moves both
+        price and sales, and proposes to adjust for it or to set prices at random.
+        If the handout has no Part 5, the student had no brands: accept a forecast from the no-ad
+        slope b1, or a reasoned doubt of it, and accept brand as the further confounder.
     """,
 )

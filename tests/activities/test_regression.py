@@ -1,6 +1,10 @@
+import re
+import shutil
+
 import numpy as np
 import pytest
 from scipy import stats
+from support import ROOT, Notebook, grade, lost, solved, statgrade
 
 NAME = "regression"
 
@@ -57,7 +61,88 @@ def test_ads_come_with_low_prices_and_sell_more_at_any_price(key, section):
     assert variant.expected("ad_bias") == "a"
 
 
+def test_each_brand_is_more_elastic_than_either_pooled_slope(key):
+    within = key(NAME).expected("brand_elasticities")
+    slopes = {"Dominicks": -2.774, "Minute Maid": -1.991, "Tropicana": -2.038}
+    assert dict(within) == pytest.approx(slopes, abs=5e-4)
+    assert within.max() < key(NAME).expected("elasticity") < demand(key(NAME))[1]
+
+
+@pytest.mark.parametrize(("section", "nearer"), [("A1", "a"), ("B1", "b")])
+def test_allowing_for_ads_alone_helps_only_within_one_brand(key, section, nearer):
+    assert key(NAME, section).expected("nearer_slope") == nearer
+
+
+@pytest.mark.parametrize("section", ["A1", "B1"])
+def test_dearer_brands_sell_as_well_so_pooling_flattens_the_slope(key, section):
+    variant = key(NAME, section)
+    weeks = variant.given["shelf"].query("ad == 0")
+    typical = weeks.groupby("brand")[["price", "sales"]].median()
+    assert typical["price"].max() > 1.3 * typical["price"].min()
+    assert typical["sales"].max() < 1.2 * typical["sales"].min()
+    pooled = stats.linregress(np.log(weeks["price"]), np.log(weeks["sales"])).slope
+    assert variant.expected("brand_elasticities").max() < pooled - 0.5
+
+
 def test_the_sections_have_different_values(key):
     values = [name for name, q in key(NAME).questions.items() if q.kind.name == "value"]
-    same = [name for name in values if key(NAME).expected(name) == key(NAME, "B1").expected(name)]
-    assert same == []
+    first, second = key(NAME).expected, key(NAME, "B1").expected
+    assert [name for name in values if np.array_equal(first(name), second(name))] == []
+
+
+BY_HAND = """
+brand_elasticities = {}
+for name in shelf["brand"].unique()[::-1]:
+    rows = shelf[(shelf["brand"] == name) & (shelf["ad"] == WEEKS)]
+    brand_elasticities[name] = round(fit_line(np.log(rows["price"]), np.log(rows["sales"]))[1], 3)
+"""
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    """One grading of answers to Part 5, and of the handouts that came before it."""
+    course = tmp_path_factory.mktemp(NAME)
+    for folder in ("data", "graders", "solutions", "editions"):
+        shutil.copytree(ROOT / folder, course / folder)
+    shutil.copy(ROOT / "pyproject.toml", course)
+    statgrade("build", NAME, cwd=course)
+
+    def answered(section, weeks, letter):
+        return solved(course, NAME, section).answer(
+            brand_elasticities=BY_HAND.replace("WEEKS", weeks),
+            nearer_slope=f"nearer_slope = {letter!r}",
+        )
+
+    notebooks = {
+        "right-A1": answered("A1", "0", "a"),
+        "right-B1": answered("B1", "0", "b"),
+        "trusts-b1": answered("A1", "0", "b"),
+        "ad-weeks": answered("B1", "1", "a"),
+    }
+    for section in ("A1", "B1"):
+        (path,) = (course / "editions" / NAME / section).glob("*_5f560c/*.ipynb")
+        earlier, today = Notebook.read(path), solved(course, NAME, section)
+        for cell in earlier.cells:
+            if cell["cell_type"] == "code" and "..." in cell["source"]:
+                name = re.match(r"(?:def )?(\w+)", cell["source"])[1]
+                cell["source"] = today.cells[today.place_of(name)]["source"]
+        notebooks[f"earlier-{section}"] = earlier
+    return grade(course, course, notebooks, activity=NAME)
+
+
+@pytest.mark.parametrize("section", ["A1", "B1"])
+def test_a_dictionary_of_rounded_slopes_is_right(results, section):
+    assert lost(results[f"right-{section}"]) == {}
+
+
+def test_a_mistake_about_brands_costs_once(results):
+    assert list(lost(results["trusts-b1"])) == ["nearer_slope"]
+    assert list(lost(results["ad-weeks"])) == ["brand_elasticities"]
+    assert "weeks with an ad" in results["ad-weeks"]["by_name"]["brand_elasticities"]["message"]
+
+
+@pytest.mark.parametrize("section", ["A1", "B1"])
+def test_a_handout_without_brands_is_graded_on_its_own_questions(results, section):
+    result = results[f"earlier-{section}"]
+    assert lost(result) == {}
+    assert sum(answer["max"] for answer in result["answers"]) == 36
