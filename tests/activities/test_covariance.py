@@ -52,3 +52,11 @@ class TestEachSection:
 
     def test_units_change_the_covariance_only(self, key, section):
         assert key(NAME, section).expected("new_units") == "c"
+
+
+@pytest.mark.parametrize("section", ["A1", "B1"])
+def test_a_mix_varies_a_tenth_less_than_one_basket_and_as_much_as_the_steadier_index(key, section):
+    returns = key("covariance", section).given["returns"]
+    alone, mixed = returns.std(axis=0), returns.mean(axis=1).std()
+    assert mixed / alone.mean() == pytest.approx(0.9, abs=0.01)
+    assert mixed / alone.min() == pytest.approx(1, abs=0.05)

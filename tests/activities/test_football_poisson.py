@@ -64,3 +64,12 @@ def test_simulated_points_average_to_the_exact_expectation(key, section):
     simulate = season.questions["simulate_season"]
     replays = [simulate(home_rates, away_rates, rng) for _ in range(1000)]
     assert np.mean(replays, axis=0) == approx(expected, abs=1)
+
+
+@pytest.mark.parametrize("section", ["A1", "B1"])
+def test_the_runner_up_had_the_best_goal_difference(key, section):
+    given = key("football_poisson", section).given
+    matches = given["matches"]
+    margins = matches["home_goals"] - matches["away_goals"]
+    home, away = (margins.groupby(matches[side]).sum() for side in ("home_team", "away_team"))
+    assert (home - away).idxmax() == given["real_points"].index[1]
