@@ -9,18 +9,23 @@ import subprocess
 import sys
 import zipfile
 
+import msgspec
 import pytest
 from bundles import scores, seen_at_once
 from support import Notebook, files, grade, lost, solved, statgrade, table, tiny_course
 
 from statgrade.build.exam import as_exam
 from statgrade.build.source import StrippedCell
+from statgrade.collect.sheets import read_sheet
 from statgrade.course import Course
 from statgrade.errors import StatgradeError
+from statgrade.export.canvas import for_canvas
+from statgrade.export.moodle import for_moodle
 from statgrade.gradescope.attempts import Metadata
 from statgrade.gradescope.run import grade_upload
 from statgrade.report.analysis import Analysis
 from statgrade.results.model import Result
+from statgrade.student.display import Finding, Summary
 
 SETTINGS = """
 [tool.statgrade.activities.tiny]
@@ -89,6 +94,11 @@ def test_the_set_up_cell_works_from_the_zip_alone(exam, tmp_path):
     assert "400\nThis is an exam" in done.stdout
 
 
+def test_the_checks_summary_names_a_bonus_question():
+    findings = [Finding("a", "missing", ""), Finding("b", "missing", "", bonus=True)]
+    assert repr(Summary(findings)) == "[Unanswered] a, b (bonus)."
+
+
 def test_a_check_that_cannot_be_taken_out_is_refused():
     text = "for name in ('a', 'b'):\n    check(name)"
     with pytest.raises(StatgradeError, match=r"cell 3: .* a line of its own"):
@@ -141,6 +151,21 @@ def test_bonus_points_add_to_the_score_and_not_to_the_maximum(exam, results):
     handout = (exam / "assignments/tiny/A1/tiny.ipynb").read_text("utf-8")
     assert "for 10 points and 4 bonus points." in handout
     assert "For 1 bonus point:" in handout
+
+
+def test_canvas_gets_the_bonus_and_moodle_gets_its_maximum(exam, results, tmp_path):
+    late = msgspec.json.decode((exam / "class/out/results/late.json").read_bytes(), type=Result)
+    sheets = {
+        "canvas": "Student,ID,SIS User ID,Section,Tiny (1)\nPoints Possible,,,,20\nA B,1,late,A1,",
+        "moodle": "Identifier,ID number,Grade,Maximum Grade,Feedback comments\nP 1,late,,10,",
+    }
+    for name, text in sheets.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    assert "A1,25.2" in for_canvas(read_sheet(tmp_path / "canvas.csv"), [late], None).text
+    moodle = for_moodle(read_sheet(tmp_path / "moodle.csv"), [late])
+    assert "late,10,10," in moodle.text
+    assert "14 of 10" in moodle.text
+    assert "no more than 10" in moodle.remarks[0]
 
 
 def test_the_reports_histogram_goes_above_the_maximum():

@@ -82,6 +82,10 @@ p = 2 * stats.t.sf(abs(t), 58)  # SOLUTION
 check("p")
 """
 BREACHES = [
+    "both = {'mine': x.var() ** 0.5, 'theirs': x.std()}\ny = both['theirs']",
+    "both = {0: x.var() ** 0.5, 1: x.std()}\ny = both[1]",
+    "def both():\n    return x.var() ** 0.5, x.std()\nmine, y = both()",
+    "def both():\n    return 1, x.std()\nu, v = both()\nw, z = both()\ny = u + z",
     "y = np.std(x)",
     "y = (x\n  .dropna()\n  .std())",
     "from numpy import std as s\ny = s(x)",
@@ -122,12 +126,17 @@ BREACHES = [
     "last = 0\nfor g in groups:\n    y = last\n    last = g.std()",
     "for g in x:\n    y = g.std()\n    if y:\n        break\n    y = 0",
     "if flag:\n    y = x.std()\nelse:\n    y = 0",
-    "d = {}\nd['s'] = x.std()\ny = pd.Series(d)",
+    "y = {}\ny['s'] = x.std()",
+    "def f():\n    return df['s']\ndf['s'] = x.std()\ny = f() + df['h']",
     "df['s'] = x.std()\ny = df['s'].max()",
     "m, s = x.mean(), x.std()\ny = s",
     "print(y := x.std())",
 ]
 FAIR = [
+    "df['z'] = df.h / df.h.std()\ndf = df.dropna()\npart = df[df.g == 1]\ny = part.h.var()",
+    "try:\n    y = x.var() ** 0.5\n    print(x.std())\nexcept Exception:\n    pass",
+    "both = {'mine': x.var() ** 0.5, 'theirs': x.std()}\ny = both['mine']",
+    "def both():\n    return x.var() ** 0.5, x.std()\ny, theirs = both()",
     "std = (((x - x.mean()) ** 2).mean()) ** 0.5\ny = std",
     "def std(v):\n    return v.var() ** 0.5\ny = std(x)",
     "def y(v):\n    return std(v)\nstd = lambda v: v.var() ** 0.5",
@@ -172,7 +181,8 @@ def test_code_that_cannot_be_followed_is_neither_passed_nor_failed():
     nested = "".join(f"{' ' * n}for i{n} in x:\n{' ' * n} v{n} = v{n + 1}\n" for n in range(19))
     for code in ("y = getattr(np, 'dts'[::-1])(x)", f"{nested}y = v0.std()"):
         assert use_in(code) is not None
-    assert use_in("y = eval(text)").function == ""
+    for code in ("y = eval(text)", "d = {}\nd['s'] = x.std()\ny = pd.Series(d)"):
+        assert use_in(code).function == ""
 
 
 @pytest.fixture(scope="module")
@@ -211,12 +221,19 @@ STUDENTS = {
 }
 
 
+UNTRACED = {
+    "filled_by_helper": f"out = []\ndef go():\n    out.append({SCIPY}[0])\ngo()\nt = out[0]",
+    "filled_as_alias": f"out = dict()\nsame = out\nsame[0] = {SCIPY}[0]\nt = out[0]",
+}
+
+
 @pytest.fixture(scope="module")
 def results(course):
     notebooks = {n: solved(course, "hand").answer(**cells) for n, (cells, _) in STUDENTS.items()}
     notebooks["mended_by_scipy"] = solved(course, "hand").answer(t="t = a.mean() - b.mean()")
     notebooks["mended_by_scipy"].append(f"t = {SCIPY}[0]")
     notebooks["from_output"] = solved(course, "hand").answer(t="t = _[0]").before("t", SCIPY)
+    notebooks |= {n: solved(course, "hand").answer(t=code) for n, code in UNTRACED.items()}
     return grade(course, course / "class", notebooks, activity="hand")
 
 
@@ -238,8 +255,9 @@ def test_a_later_call_does_not_mend_a_wrong_answer(results):
     assert list(lost(results["mended_by_scipy"])) == ["t"]
 
 
-def test_an_answer_taken_from_an_output_is_held(results):
-    assert results["from_output"]["by_name"]["t"]["verdict"] == "held"
+@pytest.mark.parametrize("student", ["from_output", *UNTRACED])
+def test_an_answer_that_may_rest_on_a_call_elsewhere_is_held(results, student):
+    assert results[student]["by_name"]["t"]["verdict"] == "held"
 
 
 @pytest.mark.parametrize(
@@ -263,6 +281,7 @@ def test_the_check_tells_a_functions_breach(course, tmp_path, code, state):
     assert ("without calling `std`" in finding.message) == (state == "failed")
 
 
+@pytest.mark.slow
 def test_the_build_refuses_a_solution_that_breaks_its_own_rule(course, tmp_path):
     copy = shutil.copytree(course, tmp_path / "course", ignore=shutil.ignore_patterns("class"))
     Notebook.from_text(SOURCE.replace(BY_HAND, "by_scipy")).write(copy / "solutions/hand.ipynb")

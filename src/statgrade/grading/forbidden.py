@@ -1,7 +1,7 @@
 """Applies a question's `without`: which readings of its answer count, and what a breach earns."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from statgrade.compare.marks import Mark
 from statgrade.grading.explain import hold_answer
@@ -9,12 +9,13 @@ from statgrade.grading.own_code import OwnCode, is_import
 from statgrade.inspection.forbidden import Use, find_use
 from statgrade.inspection.functions import MAX_SOURCE
 from statgrade.inspection.holds import Hold
+from statgrade.inspection.liveness import changed_by
 from statgrade.key.answer_key import AnswerKey
 from statgrade.sandbox.reading import ChildAnswers
 from statgrade.sandbox.trace import Step
 
 Readings = list[tuple[ChildAnswers, OwnCode]]
-_OUTPUT = re.compile(r"Out|_oh|_\d+|_{2,3}")
+_UNTRACED = re.compile(r"eval|exec|Out|_oh|_\d+|_{2,3}")
 _MAX_READ = 10 * MAX_SOURCE
 
 
@@ -73,20 +74,45 @@ def _use(code: OwnCode, forbidden: list[str], exempt: list[OwnCode]) -> Use | No
         for step in sorted(steps, key=lambda step: step.number)
         if not (step.statement.broken or (step.fault and step.statement.overwrites))
     ]
-    if sum(map(len, sources)) > _MAX_READ:
-        is_doubtful = True  # too long to be parsed safely, so only a search for the word is left
-    elif use := find_use(sources, code.name, forbidden):
+    is_too_long = sum(map(len, sources)) > _MAX_READ  # to be parsed safely
+    if not is_too_long and (use := find_use(sources, code.name, forbidden)):
         return use
+    if is_too_long or _may_be_copied(code, opened):
+        suspects = [step for step in trace.steps if not step.is_provided]
     else:
-        reads = {name for step in opened for name in step.reads}
-        shown = any(_OUTPUT.fullmatch(n) or (n == "_" and not trace.writers([n])) for n in reads)
-        is_value = bool(opened) and not trace.functions([code.name])
-        is_typed = is_value and reads <= {"round", "float"}
-        is_doubtful = shown or is_typed
-    # Its value may have been copied from what another statement showed.
+        writers = _indirect_writers(code, opened, made)
+        suspects = trace.behind([], writers, lambda step: step not in closed)
     words = re.compile(rf"\b({'|'.join(forbidden)})\b")
-    others = (step.statement.source for step in trace.steps if not step.is_provided)
-    return Use(code.name) if is_doubtful and any(map(words.search, others)) else None
+    return Use(code.name) if any(words.search(s.statement.source) for s in suspects) else None
+
+
+def _may_be_copied(code: OwnCode, steps: list[Step]) -> bool:
+    """Whether it is typed, or reads an output or text, so that any statement may be behind it."""
+    trace, reads = code.trace, {name for step in steps for name in step.reads}
+    if any(_UNTRACED.fullmatch(name) and not trace.functions([name]) for name in reads):
+        return True
+    is_value = bool(steps) and not trace.functions([code.name])
+    is_typed = is_value and reads <= {"round", "float"}
+    return is_typed or ("_" in reads and not trace.writers(["_"]))
+
+
+def _indirect_writers(code: OwnCode, steps: list[Step], exempt: Iterable[str]) -> Iterator[Step]:
+    """Other statements that may change what it reads: in a function, or under another name."""
+    trace, aliases = code.trace, set[str]()
+    wanted = {code.name, *(name for step in steps for name in step.reads)}.difference(exempt)
+    end = trace.at_check[code.name][0].number if code.at_check else len(trace.steps)
+    for step in (step for step in trace.steps[:end] if step not in steps):
+        statement = step.statement
+        if re.fullmatch(r"\w+ *= *\w+", statement.source) and wanted.intersection(step.reads):
+            aliases.update(statement.binds)
+        functions = (s.statement.source for s in step.sources if s.statement.defines)
+        changed = {
+            name for text in functions if len(text) <= _MAX_READ for name in changed_by(text)
+        }
+        if "*" in changed:
+            changed.update(set(statement.loads) - trace.functions(statement.loads))
+        if changed & wanted or aliases.intersection(statement.changes):
+            yield step
 
 
 def _written(step: Step) -> list[str]:

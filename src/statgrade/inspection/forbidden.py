@@ -60,11 +60,11 @@ def find_use(sources: Sequence[str], name: str, forbidden: Collection[str]) -> U
     text = "\n".join(sources)
     lines = text.split("\n")
     try:
-        code = Pruner(ast.parse(text).body, name).pruned()
-        found = list(_Reader(code, forbidden).uses(name))
+        pruner = Pruner(ast.parse(text).body, name)
+        found = list(_Reader(pruner.pruned(), forbidden).uses(name))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return Use(name) if any(function in text for function in forbidden) else None
-    uses = [Use(lines[number - 1].strip(), function) for number, function in found]
+    uses = [Use(lines[n - 1].strip(), "" if n in pruner.doubtful else used) for n, used in found]
     return min(uses, key=lambda use: not use.function, default=None)
 
 
@@ -80,10 +80,10 @@ def use_in_function(
     lines = []
     for alias, value in used.items():
         value = getattr(value, "func", value)  # of a `functools.partial`
-        is_theirs = getattr(value, "__module__", None) == namespace.get("__name__")
+        module = str(getattr(value, "__module__", None) or "library")
         real = str(getattr(value, "__name__", "")).rpartition(".")[2]
-        if real.isidentifier() and not is_theirs:
-            lines.append(f"from library import {real} as {alias}")
+        if real.isidentifier() and module != namespace.get("__name__"):
+            lines.append(f"from {module.partition('.')[0]} import {real} as {alias}")
         else:
             lines.append(f"{alias} = {value if isinstance(value, str) else None!r}")
     lines += function_sources(namespace, name)

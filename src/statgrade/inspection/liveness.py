@@ -2,8 +2,12 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from copy import copy
+from itertools import compress
+
+from pandas import DataFrame
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 RUNS_TEXT = ("eval", "exec", "query", "run_line_magic", "run_cell_magic")
@@ -36,6 +40,24 @@ def declared_global(node: ast.AST) -> set[str]:
     return {name for part in parts for name in part.names}
 
 
+def changed_by(source: str) -> set[str]:
+    """What a function may change outside itself. "*" stands for its arguments."""
+    try:
+        function = ast.parse(source).body[0]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return set()
+    roots = set()
+    for node in ast.walk(function):
+        match node:
+            case ast.Subscript(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
+                roots.add(root_of(node))
+            case ast.Call(method) if callee(node) in _COLLECTS:
+                roots.add(root_of(method))
+    changed = (roots - bound_in(function)) | declared_global(function)
+    parameters = {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
+    return changed | {"*"} if roots & parameters else changed
+
+
 def own_names(node: ast.AST) -> set[str]:
     """The names that are local to a lambda or a comprehension."""
     if isinstance(node, _COMPREHENSIONS):
@@ -63,6 +85,19 @@ def _column(node: ast.AST) -> str:
     return ""
 
 
+def _whole_uses(node: ast.AST, table: str, picked: bool = False) -> Iterator[bool]:
+    """For each mention of the table, whether more than its size or named columns is read."""
+    match node:
+        case ast.Name(name) if name == table:
+            yield not picked
+        case ast.Call(ast.Name("len")) | ast.Subscript(slice=ast.List([ast.Constant(str()), *_])):
+            picked = True
+        case ast.Attribute(attr=name) if name == "shape" or not hasattr(DataFrame, name):
+            picked = True
+    for child in ast.iter_child_nodes(node):
+        yield from _whole_uses(child, table, picked or bool(_column(node)))
+
+
 class Pruner:
     """Works backwards. A name is live where a later statement that is kept may read it."""
 
@@ -71,7 +106,21 @@ class Pruner:
         self.reads: dict[str, set[str]] = {}  # what a function reads when it is called
         self.jumps: set[str] = set()  # live after a `break` or `continue`
         self.kept: list[ast.stmt] = []
-        for node in (node for statement in code for node in ast.walk(statement)):
+        self.doubtful: set[int] = set()  # the lines that set a column which may never be read
+        # Which of the results of a function are read, if it has one call: `mine, theirs = both()`.
+        self.picked: dict[str, list[bool]] = {}
+        self.returned: list[bool] = []  # the same, for the function that is being pruned
+        nodes = [node for statement in code for node in ast.walk(statement)]
+        self.mentions = Counter(node.id for node in nodes if isinstance(node, ast.Name))
+        # A function may be called after any statement, wherever it is defined.
+        functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda))
+        self.read_in_functions = {
+            _column(part) or getattr(part, "attr", "")
+            for function in functions
+            for part in ast.walk(function)
+            if isinstance(getattr(part, "ctx", None), ast.Load)
+        }
+        for node in nodes:
             match node:
                 case ast.FunctionDef(name) | ast.ClassDef(name):
                     free = _loads(self._definition(node)) - bound_in(node)
@@ -81,7 +130,7 @@ class Pruner:
 
     def pruned(self) -> list[ast.stmt]:
         """Raises RecursionError if the code is nested too deeply."""
-        self.kept = []
+        self.kept, self.doubtful = [], set()
         return self._block(self.code, self._reach({self.result}))[0]
 
     def _reach(self, names: Collection[str]) -> set[str]:
@@ -99,7 +148,9 @@ class Pruner:
             ]
         else:  # what it changes outside itself may be read by anyone
             outside = (_loads(node) - bound_in(node)) | bound_in(node.args) | declared_global(node)
+            around, self.returned = self.returned, self.picked.get(node.name, [])
             node.body = self._block(node.body, outside)[0]
+            self.returned = around
         return node
 
     def _block(self, body: list[ast.stmt], live: set[str]) -> tuple[list[ast.stmt], set[str]]:
@@ -133,8 +184,18 @@ class Pruner:
                 return self._assignment(node, targets, live)
             case ast.AugAssign(target) | ast.AnnAssign(target):
                 return self._assignment(node, [target], live)
-            case ast.If() | ast.For() | ast.While() | ast.With() | ast.Try():
+            case ast.If() | ast.For() | ast.While() | ast.With():
                 return self._compound(node, live)
+            case ast.Try(body, handlers, orelse, last):
+                # It may be left at any line, so what follows could read any earlier value.
+                parts = [body, *(handler.body for handler in handlers), orelse, last]
+                body = []
+                for part in reversed(parts):
+                    statements, before = self._block(part, live)
+                    body, live = statements + body, live | before
+                return ast.Try(body, [], [], []) if body else None, live
+            case ast.Return(ast.Tuple(values)) if len(values) == len(self.returned):
+                node = ast.Return(ast.Tuple(list(compress(values, self.returned)), ast.Load()))
         return node, live | self._reach(_loads(node))
 
     def _assignment(
@@ -143,7 +204,7 @@ class Pruner:
         def is_read(target: ast.AST) -> bool:
             if isinstance(target, ast.Tuple | ast.List | ast.Starred):
                 return any(map(is_read, ast.iter_child_nodes(target)))
-            return root_of(target) in live and not self._is_spare_column(target)
+            return root_of(target) in live and not self._is_spare(root_of(target), _column(target))
 
         if not any(map(is_read, targets)):
             return None, live
@@ -153,35 +214,47 @@ class Pruner:
                 left = ast.Tuple([name for name, _ in pairs], ast.Store())
                 right = ast.Tuple([value for _, value in pairs], ast.Load())
                 node = ast.copy_location(ast.Assign([left], right), node)
+            case ast.Assign([ast.Tuple(names)], ast.Call(ast.Name(function))):
+                if self.mentions[function] == 1 and function != self.result:
+                    self.picked[function] = list(map(is_read, names))
+            case ast.Assign([target]) if _column(target) and root_of(target) != self.result:
+                if not self._is_named(_column(target)):
+                    self.doubtful.update(range(node.lineno, (node.end_lineno or 0) + 1))
+            case ast.Assign([ast.Name(table)], ast.Dict(keys, values)):
+                columns = (str(k.value) if isinstance(k, ast.Constant) else "" for k in keys)
+                read = [not self._is_spare(table, column) for column in columns]
+                entries = ast.Dict(list(compress(keys, read)), list(compress(values, read)))
+                node = ast.copy_location(ast.Assign(targets, entries), node)
         written = {name for target in targets for name in bound_in(target)}
         return node, (live - written) | self._reach(_loads(node))
 
-    def _is_spare_column(self, target: ast.AST) -> bool:
-        """Whether later code only picks other columns from the table that this one is put in."""
-        table, column = root_of(target), _column(target)
-        if not column or table == self.result:
+    def _is_spare(self, table: str, column: str, copies: tuple[str, ...] = ()) -> bool:
+        """Whether later code only picks other entries from this table or dict, or from a copy."""
+        if not column or table == self.result or self._is_named(column):
             return False
 
-        def may_read(node: ast.AST, picked: bool) -> Iterator[bool]:
+        def is_harmless(node: ast.stmt) -> bool:
+            if table in _loads(node) and not any(_whole_uses(node, table)):
+                return True
             match node:
-                case ast.Constant(str(text)) | ast.Attribute(attr=text) if text == column:
-                    yield True
-                case ast.Name(name) if name == table:
-                    yield not picked
-                case ast.Call(ast.Name("len")) | ast.Attribute(attr="shape"):
-                    picked = True
-            for child in ast.iter_child_nodes(node):
-                yield from may_read(child, picked or bool(_column(node)))
+                case ast.Assign([ast.Name(other)]) if table in _loads(node) and len(copies) < 4:
+                    if other in (table, *copies):
+                        return True
+                    return self._is_spare(other, column, (table, *copies))
+            return False
 
-        later = [node for node in self.kept if table in _loads(node)]
-        return bool(later) and not any(any(may_read(node, False)) for node in later)
+        later = [node for node in self.kept if table in self._reach(_loads(node))]
+        return bool(later) and all(map(is_harmless, later))
+
+    def _is_named(self, column: str) -> bool:
+        parts = (part for node in self.kept for part in ast.walk(node))
+        named = (column in (getattr(p, "attr", ""), getattr(p, "value", "")) for p in parts)
+        return column in self.read_in_functions or any(named)
 
     def _compound(
-        self, whole: ast.If | ast.For | ast.While | ast.With | ast.Try, live: set[str]
+        self, whole: ast.If | ast.For | ast.While | ast.With, live: set[str]
     ) -> tuple[ast.stmt | None, set[str]]:
         node, jumps = copy(whole), self.jumps
-        if isinstance(node, ast.Try):  # it may be left at any line, so all its parts are kept
-            return node, live | self._reach(_loads(node))
         heads = [part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.stmt)]
         needs = self._reach({name for head in heads for name in _loads(head)})
         sets = {name for head in heads for name in bound_in(head)}
