@@ -1,9 +1,16 @@
 """When two values are the same answer: float noise and honest rounding pass, nothing else."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from statgrade.compare import tables
+from statgrade.compare.closeness import MIN_FIGURES, NOISE, agreeing, last_place
+from statgrade.compare.significance import PARTS, as_made
+from statgrade.compare.table_columns import as_table
+from statgrade.inspection.significance import Significance
 from statgrade.compare.distributions import same_distribution
 from statgrade.compare.forms import (
     Floats,
@@ -13,13 +20,12 @@ from statgrade.compare.forms import (
     has_parts,
     is_text,
     numbers,
+    split,
 )
 from statgrade.compare.marks import Form
 from statgrade.compare.scales import LARGEST_NOISE, Layout, layout_of, noise_allowed
 from statgrade.inspection.distributions import FrozenDistribution
 
-NOISE = 1e-6  # covers float32, and stays below the 1 / 2n that separates n from n - 1
-MIN_FIGURES = 3
 
 
 def matches(found: Any, expected: Any, form: Form, figures: int = MIN_FIGURES) -> bool:
@@ -32,9 +38,48 @@ def matches(found: Any, expected: Any, form: Form, figures: int = MIN_FIGURES) -
         if abs(expected) > LARGEST_NOISE and abs(found - expected) > reach:
             return False
     try:
+        if tables.is_table(expected):
+            return _same_table(found, expected, form, figures)
+        if is_compound(expected):
+            return all(matches(*pair, form, figures) for pair in split(found, expected))
         return _same(conform(found, expected), expected, form, figures)
     except FormError:
         return False
+
+
+def is_compound(expected: Any) -> bool:
+    return has_parts(expected) or has_named_parts(expected)
+
+
+def _same_table(found: Any, expected: Any, form: Form, figures: int) -> bool:
+    if tables.may_be_numbers(found, expected, form):
+        with suppress(FormError):
+            if _same(conform(found, expected), expected, form, figures):
+                return True
+    return not tables.compare(found, expected, form, figures).fault
+
+
+def wrong_parts(found: Any, expected: Significance, form: Form, figures: int) -> list[str]:
+    """The names of those parts of a test's result that differ. `found` is in its form."""
+    plain = Form("number", form.tolerance, form.within)
+    forms = (plain, replace(plain, meaning="probability"), plain)
+    parts = zip(PARTS, found, expected, forms, strict=False)
+    return [name for name, mine, right, own in parts if not matches(mine, right, own, figures)]
+
+
+def measurements(found: Any, expected: Any) -> Floats:
+    """Every number of an answer, in one run that follows the reference's order."""
+    if is_compound(expected):
+        return np.concatenate([measurements(*pair) for pair in split(found, expected)])
+    if tables.is_table(expected):
+        if tables.may_be_numbers(found, expected, Form()):
+            with suppress(FormError):
+                return np.nan_to_num(numbers(conform(found, expected)).ravel("F"))
+        return np.asarray(tables.measurements(found, expected))
+    found = conform(found, expected)
+    if isinstance(expected, FrozenDistribution):
+        return np.array(found.summary)
+    return np.zeros(0) if is_text(expected) else numbers(found).ravel()
 
 
 def is_exact(found: Any, expected: Any) -> bool:
@@ -42,7 +87,7 @@ def is_exact(found: Any, expected: Any) -> bool:
     try:
         mine, right = found, expected
         if not (type(found) is float and type(expected) is float):
-            mine, right = numbers(conform(found, expected)), numbers(expected)
+            mine, right = measurements(found, expected), measurements(expected, expected)
     except FormError:
         return True
     with np.errstate(all="ignore"):
@@ -52,10 +97,8 @@ def is_exact(found: Any, expected: Any) -> bool:
 def _same(found: Any, expected: Any, form: Form, figures: int) -> bool:
     if is_text(expected):
         return str(found).strip().casefold() == str(expected).strip().casefold()
-    if has_named_parts(expected):
-        found, expected = list(found.values()), list(expected.values())
-    if has_parts(expected):
-        return all(_same(f, e, form, figures) for f, e in zip(found, expected, strict=True))
+    if isinstance(expected, Significance):
+        return not wrong_parts(found, expected, form, figures)
     with np.errstate(all="ignore"):
         if isinstance(expected, FrozenDistribution):
             plain = Form(tolerance=form.tolerance, within=form.within)
@@ -67,75 +110,35 @@ def _same(found: Any, expected: Any, form: Form, figures: int) -> bool:
         return bool(agreeing(numbers(found), numbers(expected), layout, form, figures).all())
 
 
-def agreeing(
-    mine: Floats, right: Floats, layout: Layout, form: Form, figures: int = MIN_FIGURES
-) -> Any:
-    """Which entries are right, each on the scale of the quantity that it belongs to."""
-    gap = np.where(mine == right, 0.0, np.abs(mine - right))
-    undefined = np.isnan(right)  # only a mistaken method has any, such as the mean of no draws
-    if undefined.any() and not undefined.all():
-        gap = np.where(undefined & np.isnan(mine), 0.0, gap)
-    if not gap.any():
-        return gap == 0
-    if form.meaning != "interval" and layout.whole is False:
-        noise = gap - NOISE * np.abs(right) <= 0
-        if noise.all():  # as it is for most right answers, which are spared the rest
-            return noise
-    sizes = layout.sizes(right)
-    allowed = _allowed(mine, right, sizes, form)
-    if np.any(layout.whole):
-        # A count that was computed in floats shows its noise as a fraction, unless it is huge.
-        blurred = (mine != np.round(mine)) | (np.abs(right) > 2**50)
-        allowed = np.where(layout.whole, blurred * (1e-9 + 1e-12 * np.abs(right)), allowed)
-    close = np.isfinite(gap) & (gap <= np.fmax(allowed, form.within))
-    if not figures or close.all():
-        return close
-    return close | (_rounded(mine, gap, sizes, figures) & np.logical_not(layout.whole))
-
-
-def _allowed(mine: Floats, right: Floats, sizes: Floats, form: Form) -> Any:
-    share, size = max(form.tolerance, NOISE), np.abs(right)
-    if form.meaning == "interval":
-        # Far from zero, an error that is tiny beside the ends can be large beside the width.
-        return share * np.abs(right[..., 1:] - right[..., :1]) / 2 + 1e-12 * size
-    # 1 - cdf is a multiple of 2 ** -53: it loses digits, but may not lose the number altogether.
-    subtracted = form.meaning == "probability" or mine % 2.0**-53 == 0
-    lost = subtracted * np.minimum(1e-15, 1e-3 * size)
-    return share * size + 1e-9 * sizes + lost + noise_allowed(right, sizes, form)
-
-
-def _last_place(sizes: Floats, figures: int) -> Any:
-    """The power of ten of the last required figure."""
-    return np.floor(np.log10(sizes)) - figures + 1
-
-
-def _rounded(mine: Floats, gap: Floats, sizes: Floats, figures: int) -> Any:
-    """Entries that are the right ones rounded at, or past, their scale's last required figure."""
-    passed = np.zeros(gap.shape, bool)
-    unit = 10.0 ** _last_place(sizes, figures)
-    for _ in range(8):
-        near = gap <= unit * 0.500001
-        if not (near & ~passed).any():
-            break
-        passed |= near & (np.abs(mine / unit - np.round(mine / unit)) <= 1e-6)
-        unit = unit / 10
-    return passed
-
-
 def round_to(value: Any, figures: int) -> Any:
     """`value` as someone would copy it down, to so many figures of each quantity."""
     if type(value) is float:
         return float(f"{value:.{figures}g}")
     if is_text(value) or isinstance(value, FrozenDistribution | frozenset):
         return value
-    if has_parts(value) or has_named_parts(value):
+    if isinstance(value, Significance):
+        return as_made(tuple(round_to(part, figures) for part in value), value)
+    if is_compound(value) or (tables.is_table(value) and not tables.has_only_numbers(value)):
         return value
     values, layout = numbers(value), layout_of(value, Form())
     sizes = layout.sizes(values)
     if np.all(layout.whole) or not sizes.any():
         return value
-    decimals = np.where(layout.whole, 0, -_last_place(np.where(sizes > 0, sizes, 1.0), figures))
+    decimals = np.where(layout.whole, 0, -last_place(np.where(sizes > 0, sizes, 1.0), figures))
     return conform(np.vectorize(lambda x, d: round(float(x), int(d)))(values, decimals), value)
+
+
+def unfit(found: Any, shape: Any, form: Form) -> str:
+    """Why it cannot be right, or "". Raises FormError if it has another form than `shape`."""
+    if is_compound(shape):
+        return next(filter(None, [unfit(*pair, form) for pair in split(found, shape)]), "")
+    if not tables.is_table(shape):
+        return impossible(conform(found, shape), form)
+    as_table(found)
+    with suppress(FormError):
+        if tables.is_table(found) and tables.is_array(found):
+            return impossible(found.dropna(), form)
+    return ""
 
 
 def impossible(value: Any, form: Form) -> str:
@@ -147,6 +150,8 @@ def impossible(value: Any, form: Form) -> str:
     values = numbers(value)
     if np.isnan(values).any():
         return "NaN means that a step was undefined, such as 0 / 0 or the mean of nothing."
+    if isinstance(value, Significance) and not 0 <= value.pvalue <= 1:
+        return "A p-value lies between 0 and 1. The statistic comes first, and then the p-value."
     if form.meaning == "probability" and ((values < -1e-9) | (values > 1 + 1e-9)).any():
         return "A probability or share lies between 0 and 1."
     if form.meaning == "positive" and (values <= 0).any():

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from statgrade.compare.show import count, show
 from statgrade.inspection.distributions import LEVELS, FrozenDistribution
 from statgrade.inspection.plain import Other
+from statgrade.compare.significance import PARTS, as_made, parts_of
+from statgrade.inspection.significance import Significance
 
 Floats = NDArray[np.float64]
 
@@ -53,7 +55,7 @@ def numbers(value: Any) -> Floats:
 
 def has_parts(expected: Any) -> bool:
     """Whether a reference is a tuple of unlike things, such as a vector and a matrix."""
-    return isinstance(expected, tuple | list) and not all(
+    return type(expected) is not Significance and isinstance(expected, tuple | list) and not all(
         isinstance(item, int | float) for item in expected
     )
 
@@ -74,13 +76,14 @@ def conform(found: Any, expected: Any) -> Any:
         if not isinstance(found, FrozenDistribution):
             raise FormError(f"{show(found)}, where a scipy.stats distribution is wanted")
         return found
+    if isinstance(expected, Significance):
+        return _conform_test(found, expected)
     if has_named_parts(expected):
-        ordered = _by_label(found, pd.Series(0, list(expected)))
-        return dict(zip(expected, _conform_parts(ordered, list(expected.values())), strict=True))
+        return {key: conform(*pair) for key, pair in zip(expected, split(found, expected), strict=True)}
     if isinstance(expected, dict):
         return conform(found, pd.Series(expected)).to_dict()
     if has_parts(expected):
-        return _conform_parts(found, expected)
+        return tuple(conform(*pair) for pair in split(found, expected))
     if isinstance(expected, pd.Series | pd.DataFrame):
         values = _shaped(numbers(_by_label(found, expected)), expected.shape)
         if isinstance(expected, pd.Series):
@@ -98,7 +101,8 @@ def conform(found: Any, expected: Any) -> Any:
 def conform_loosely(found: Any, expected: Any) -> Any:
     """Like `conform`, but it keeps an array of the wrong length, which later steps can use."""
     try:
-        return conform(found, expected)
+        same = conform(found, expected)
+        return as_made(same, expected) if isinstance(expected, Significance) else same
     except FormError:
         if not isinstance(expected, np.ndarray) or expected.ndim != 1:
             raise
@@ -121,14 +125,33 @@ def _conform_word(found: Any, expected: str | bool) -> str | bool:
     raise FormError(f"{show(found)}, where {wanted} is wanted")
 
 
-def _conform_parts(found: Any, expected: Any) -> tuple[Any, ...]:
+def _conform_test(found: Any, expected: Significance) -> Significance:
+    """With the reference's order of the groups, and its degrees of freedom if none are given."""
+    statistic, p, df = parts_of(found)
+    if statistic is None or p is None:
+        raise FormError(f"{show(found)}, where a {PARTS[0]} and a {PARTS[1]} are wanted")
+    if df is None and expected.needs_df:
+        raise FormError(f"{show(found)}, which lacks the {PARTS[2]}")
+    right, other = expected.statistic, expected.swapped
+    if other is not None and abs(statistic - other) < abs(statistic - right):
+        if other == -right:
+            statistic = -statistic
+        elif abs(statistic - other) <= (0 if other % 0.5 == 0 else 0.005 * other):
+            statistic = right
+    return Significance((statistic, p, expected.df if df is None else df)[: len(expected)])
+
+
+def split(found: Any, expected: Any) -> list[tuple[Any, Any]]:
+    """For a reference with parts, the answer's part beside each."""
+    if isinstance(expected, dict):
+        found, expected = _by_label(found, pd.Series(0, list(expected))), list(expected.values())
     if isinstance(found, dict):
         found = list(found.values())
     if isinstance(found, pd.Series | pd.DataFrame | np.ndarray):
         found = np.asarray(found).tolist()
     if not isinstance(found, list | tuple) or len(found) != len(expected):
         raise FormError(f"{show(found)}, where {count(len(expected), 'thing')} are wanted")
-    return tuple(conform(f, e) for f, e in zip(found, expected, strict=True))
+    return list(zip(found, expected, strict=True))
 
 
 def describe_shape(shape: tuple[int, ...]) -> str:
@@ -196,6 +219,12 @@ def skeleton(expected: Any) -> Any:
         return type(expected)()
     if isinstance(expected, FrozenDistribution):
         return FrozenDistribution((0.0,) * (len(LEVELS) + 2))
+    if isinstance(expected, Significance):
+        return Significance.of((0.0, 0.0), {"needs_df": expected.needs_df})
+    if isinstance(expected, pd.Series | pd.DataFrame):
+        return pd.DataFrame()  # even its number of rows may be what the question is about
+    if has_named_parts(expected):
+        return {key: skeleton(part) for key, part in expected.items()}
     if has_parts(expected):
         return tuple(skeleton(part) for part in expected)
     return np.zeros(numbers(expected).shape) if np.ndim(numbers(expected)) else 0.0

@@ -9,9 +9,10 @@ import pandas as pd
 
 from statgrade.inspection.distributions import FrozenDistribution
 from statgrade.inspection.plain import Other
+from statgrade.inspection.significance import Significance
 
 _SHOWN = 8
-_BRACKETS: dict[type, str] = {tuple: "()", dict: "{}", frozenset: "{}"}
+_BRACKETS: dict[type, str] = {tuple: "()", Significance: "()", dict: "{}", frozenset: "{}"}
 
 
 def show(value: Any, digits: int = 6, depth: int = 0) -> str:
@@ -30,11 +31,14 @@ def show(value: Any, digits: int = 6, depth: int = 0) -> str:
         return f"{value:.0f}" if "e+" in text and abs(value) < 1e15 else text
     if isinstance(value, str):
         return repr(value if len(value) <= 60 else value[:57] + "...")
+    if isinstance(value, pd.Series) and depth == 0 and value.index.dtype == object:
+        if 0 < len(value) <= _SHOWN and value.index.is_unique:
+            return _show_items(dict(value.items()), digits, 0)
     if isinstance(value, pd.DataFrame):
         if depth == 0 and 0 < value.size <= 24 and value.shape[1] <= _SHOWN:
             columns = (f"{show(name)}: {show(column, digits, 1)}" for name, column in value.items())
             return f"DataFrame({{{', '.join(columns)}}})"
-        return f"a table of {value.shape[0]} rows and {value.shape[1]} columns"
+        return f"a table of {count(value.shape[0], 'row')} and {count(value.shape[1], 'column')}"
     if not isinstance(value, list | tuple | frozenset | dict | np.ndarray | pd.Series):
         return str(value)[:60]
     if depth > 1:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from statgrade.author.questions import AnyQuestion, Code
-from statgrade.compare.forms import conform_loosely
+from statgrade.kinds.value import as_reference_has_it
 from statgrade.compare.marks import CALL_IT, Cases, Mark
 from statgrade.errors import StoppedError
 from statgrade.inspection.answers import Answers
@@ -67,6 +67,6 @@ class StudentFunction:
         self.failed = False
         if outcome.error:
             raise ValueError(outcome.error)
-        return conform_loosely(
+        return as_reference_has_it(
             outcome.value, right.item() if isinstance(right, np.generic) else right
         )

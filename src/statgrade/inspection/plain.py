@@ -6,7 +6,7 @@ an object does to `==` or `float()` stays behind: the judge only ever sees what 
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import islice
 from math import inf, prod
@@ -14,16 +14,22 @@ from numbers import Number
 from typing import Any
 
 from numpy import arange, array, asarray, datetime64, generic, ma, nan, ndarray
-from pandas import NA, DataFrame, Index, MultiIndex, Series
+from pandas import NA, DataFrame, Index, Interval, MultiIndex, NaT, Period, Series, Timedelta
 
+from statgrade.inspection import columns as parts
 from statgrade.inspection.distributions import LEVELS, FrozenDistribution, distribution_of
+from statgrade.inspection.significance import Significance, significance_of
 
 MAX_ITEMS = 250_000
 MAX_TEXT = 10_000
 MAX_DEPTH = 10
 MAX_COLUMNS = 1000
-TOO_LARGE = f"too large to grade (over {MAX_ITEMS:,} entries or {MAX_DEPTH} levels deep)"
+TOO_LARGE = (
+    f"too large to grade (over {MAX_ITEMS:,} entries, {MAX_ITEMS * parts.CELLS_PER_ENTRY:,} cells "
+    f"of a table, or {MAX_DEPTH} levels deep)"
+)
 _DTYPES = {"b": "bool", "i": "int64", "f": "float64"}
+_TIMES = {"M": "M8[s]", "N": "M8[ns]", "m": "m8[ns]"}
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,8 @@ def _describe(value: Any) -> list[str]:
 class Writer:
     """Makes plain data of at most `room` entries."""
 
+    packs = True  # long tables become runs of bytes
+
     def __init__(self, room: int) -> None:
         self.room = room
 
@@ -86,7 +94,7 @@ class Writer:
         if isinstance(value, str):
             return self.write_text(value)
         if isinstance(value, datetime64 | date):
-            return str(value)
+            return nan if value is NaT else str(value)
         if isinstance(value, generic):
             item = value.item()
             return float(item) if isinstance(item, generic) else self.write(item, depth + 1)
@@ -100,6 +108,10 @@ class Writer:
     def write_compound(self, value: Any, depth: int) -> Any:
         if isinstance(value, ndarray | Index):
             return self.write_array(value, depth)
+        if test := significance_of(value):
+            return ["test", self.each((tuple(test), vars(test)), depth)]
+        if isinstance(value, Series | DataFrame) and not self.is_simple(value):
+            return self.write_table(value, depth)
         if isinstance(value, tuple | list):
             if len(value) > self.room:
                 raise TooLargeError
@@ -120,6 +132,10 @@ class Writer:
             return ["blank"]
         if value is NA:
             return nan
+        if isinstance(value, Interval | Period | timedelta):
+            return str(Timedelta(value) if isinstance(value, timedelta) else value)
+        if type(value).__name__.endswith("GroupBy"):
+            return ["other", "a `groupby` whose groups have not been summarised"]
         if isinstance(value, Number | Decimal) or getattr(value, "is_number", None) is True:
             number = complex(value)  # Fraction, Decimal, complex, or a sympy expression
             return number.real if abs(number.imag) <= 1e-12 * abs(number.real) else _describe(value)
@@ -135,6 +151,28 @@ class Writer:
             return ["list", self.each(value, depth)]
         return _describe(value)
 
+    def is_simple(self, table: Any) -> bool:
+        """Whether a table is short, and is rebuilt as it was from its values and labels alone."""
+        if table.index.nlevels > 1 or (self.packs and table.size >= parts.PACKED_FROM):
+            return False
+        dtypes = table.dtypes.tolist() if table.ndim == 2 else [table.dtype]
+        return all(map(self.keeps, {table.index.dtype, *dtypes}))
+
+    def keeps(self, dtype: Any) -> bool:
+        return dtype.name in (*_DTYPES.values(), "object")
+
+    def write_table(self, table: Any, depth: int) -> Any:
+        labels = (table.name, None, ()) if table.ndim == 1 else (None, table.columns, table.columns.names)
+        written = self.each((*labels, list(table.index.names)), depth)
+        is_long = self.packs and table.size >= parts.PACKED_FROM
+        for column in (*parts.levels(table.index), *parts.columns_of(table)):
+            values, *how = parts.taken_apart(column)
+            if is_long:
+                self.spend(values.size // parts.CELLS_PER_ENTRY)
+            plain = (is_long and parts.pack(values)) or self.write_array(values, depth)
+            written.append(["column", [plain, *self.each(how, depth)]])
+        return ["frame", written]
+
     def write_array(self, value: Any, depth: int) -> Any:
         self.spend(value.size)
         is_masked = isinstance(value, ma.MaskedArray)
@@ -144,7 +182,10 @@ class Writer:
             kind = kind.replace("u", "i")
             return ["array", kind, list(values.shape), flat.astype(_DTYPES[kind]).tolist()]
         if kind == "M":
-            return ["array", kind, list(values.shape), flat.astype("M8[s]").astype(str).tolist()]
+            kind = "N" if (flat > flat.astype("M8[s]")).any() else "M"
+            return ["array", kind, list(values.shape), flat.astype(_TIMES[kind]).astype(str).tolist()]
+        if kind == "m":
+            return ["array", kind, list(values.shape), flat.astype(_TIMES[kind]).view("i8").tolist()]
         self.room += value.size
         return ["array", "O", list(values.shape), self.each(flat, depth)]
 
@@ -168,6 +209,8 @@ def _read(plain: Any, depth: int, stored: Sequence[Any] | None) -> Any:
     match plain:
         case ["array", str(kind), list(shape), list(flat)]:
             return _read_array(kind, shape, flat, depth, stored)
+        case ["packed" | "coded", _, _]:
+            return parts.unpack(plain)
         case ["stored", int(place)] if stored:
             return stored[place]
         case ["blank"]:
@@ -194,7 +237,7 @@ def _read_array(
     if prod(shape) != len(flat) or prod(n for n in shape if n) > most:
         raise ValueError
     if kind != "O":
-        return array(flat, dtype="M8[s]" if kind == "M" else _DTYPES[kind]).reshape(shape)
+        return array(flat, dtype=(_DTYPES | _TIMES)[kind]).reshape(shape)
     values = arange(len(flat)).astype(object)
     for i, item in enumerate(flat):
         values[i] = _read(item, depth + 1, stored)
@@ -211,6 +254,15 @@ def _assemble(tag: str, items: list[Any]) -> Any:
             return frozenset(items)
         case "dict", _:
             return dict(items)
+        case "test", [tuple([int() | float(), int() | float(), *_]) as listed, dict(details)]:
+            return Significance.of(listed, details)
+        case "column", [ndarray(ndim=1) as values, str(dtype), detail]:
+            return parts.put_together(values, dtype, detail)
+        case "frame", [name, names, titles, list(levels), *columns]:
+            if len(columns) > MAX_COLUMNS:
+                return Other(f"a table of more than {MAX_COLUMNS:,} columns")
+            names = None if names is None else _labels(names, None)
+            return parts.assembled(name, names, titles, levels, columns)
         case "series", [ndarray() as values, ndarray() as index, name, index_name]:
             return Series(values, _labels(index, index_name), name=name)
         case "table", [ndarray() as index, ndarray() as names, index_name, *columns]:

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from statgrade.compare.equality import MIN_FIGURES, agreeing, impossible, is_exact, matches
+from statgrade.compare.equality import MIN_FIGURES, agreeing, is_exact, matches, unfit
+from statgrade.compare.differences import difference, is_numeric_answer
+from statgrade.compare.significance import run_references
+from statgrade.compare.tables import is_table
 from statgrade.compare.forms import (
     FormError,
     conform,
@@ -22,7 +26,7 @@ from statgrade.compare.scales import layout_of
 from statgrade.compare.show import count, show, show_call, signature
 from statgrade.inspection.answers import Answers, Arguments, Definition, Outcome, Reads, is_absent
 from statgrade.inspection.namespace import LocalAnswers
-from statgrade.inspection.plain import normalise
+from statgrade.inspection.plain import normalise, to_plain
 from statgrade.kinds.base import Code, Context, Kind, Outline
 from statgrade.kinds.rounded_steps import RoundedSteps
 from statgrade.kinds.value import validate_value
@@ -77,7 +81,8 @@ class Function(Kind):
     reads: ClassVar[Reads] = "function"
 
     def expect(self, code: Code, context: Context) -> list[Any]:
-        return [normalise(code(*deepcopy(arguments))) for arguments in context.inputs]
+        calls = [partial(code, *deepcopy(arguments)) for arguments in context.inputs]
+        return list(map(normalise, run_references(calls, code, self.form)))
 
     def validate(self, expected: list[Any]) -> None:
         for result in expected:
@@ -103,7 +108,7 @@ class Function(Kind):
             return not_a_function(name, answers)
         outcomes = self.observe(name, answers, cases)
         right = f"Right on all {count(len(outcomes), 'input')}."
-        if _all_match(outcomes, cases.right, Form(self.form.meaning), 0):
+        if _all_match(outcomes, cases.right, replace(self.form, tolerance=0, within=0), 0):
             pairs = zip(outcomes, cases.right, strict=True)
             exact = all(is_exact(outcome.value, one) for outcome, one in pairs)
             return Mark("correct", right, 1.0, exact=exact)
@@ -153,7 +158,8 @@ class Function(Kind):
         """The mistake that gives these results, of those that no author listed."""
         values = [outcome.value for outcome in outcomes]
         edited = (one for one in cases.slips() if self.accepts(outcomes, one.expected, cases))
-        generic = (find_generic_mistake(values, one.expected, self.form) for one in cases.fair())
+        numeric = cases.fair() if is_numeric_answer(values[0], cases.right[0], self.form) else ()
+        generic = (find_generic_mistake(values, one.expected, self.form) for one in numeric)
         return next(edited, None) or next(filter(None, generic), None)
 
     def _failing_example(self, name: str, answers: Answers, cases: Cases) -> tuple[str, str]:
@@ -167,10 +173,14 @@ class Function(Kind):
             if matches(outcome.value, expected, form):
                 continue
             try:
-                reason = impossible(conform(outcome.value, expected), form)
+                reason = unfit(outcome.value, expected, form)
             except FormError as error:
                 return f"{call} returned {error}.", ""
             found, wanted = show(outcome.value), show(expected)
+            if where := difference(outcome.value, expected, form):
+                if found != wanted:
+                    found += f", but should give {wanted}"
+                return f"{call} returned {found}. {reason or where}", ""
             if isinstance(expected, pd.DataFrame) or found == wanted:
                 return f"{call} {_first_difference(outcome.value, expected, form)}.", reason
             regularity = reason or pattern([o.value for o in outcomes], cases.right, form)
@@ -196,9 +206,13 @@ def _all_match(
 
 def _is_stub(values: Sequence[Any], inputs: Sequence[Arguments]) -> bool:
     """Whether a function merely hands back a constant, or one of its arguments."""
-    shown = [show(value, 12) for value in values]
-    arguments = ([show(value, 12) for value in column] for column in zip(*inputs, strict=True))
+    shown = list(map(_digest, values))
+    arguments = (list(map(_digest, column)) for column in zip(*inputs, strict=True))
     return len(set(shown)) == 1 or shown in arguments
+
+
+def _digest(value: Any) -> str:
+    return repr(to_plain(value)) if isinstance(value, pd.DataFrame) else show(value, 12)
 
 
 def _size(arguments: Arguments) -> int:

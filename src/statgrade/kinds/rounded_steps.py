@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from statgrade.compare.equality import MIN_FIGURES, NOISE, matches
+from statgrade.compare.equality import MIN_FIGURES, NOISE, matches, measurements
 from statgrade.compare.forms import Floats, FormError, conform, has_parts, is_text, numbers
 from statgrade.compare.marks import Form
 from statgrade.inspection.answers import Answers
@@ -131,16 +131,7 @@ def _all_match(found: Results, expected: Results, form: Form, figures: int = MIN
 
 
 def _flat(found: Sequence[Any], expected: Sequence[Any]) -> Floats:
-    parts: list[Floats] = [np.zeros(0)]
-    for one, right in zip(found, expected, strict=True):
-        one = conform(one, right)
-        if has_parts(right):
-            parts.append(_flat(one, right))
-        elif isinstance(right, FrozenDistribution):
-            parts.append(np.array(one.summary))
-        elif not is_text(right):
-            parts.append(numbers(one).ravel())
-    return np.concatenate(parts)
+    return np.concatenate([measurements(*pair) for pair in zip(found, expected, strict=True)])
 
 
 def _parse(source: str) -> ast.Module | None:

@@ -6,7 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from statgrade.compare.equality import impossible, is_exact, matches
+from statgrade.compare.equality import is_compound, is_exact, matches, unfit
+from statgrade.compare import tables
+from statgrade.compare.differences import difference, is_numeric_answer
+from statgrade.compare.significance import run_references
 from statgrade.compare.forms import (
     FormError,
     conform,
@@ -21,8 +24,8 @@ from statgrade.compare.marks import Cases, Expectation, Form, Mark, mark_for
 from statgrade.compare.show import show
 from statgrade.inspection.answers import Answers
 from statgrade.inspection.distributions import FrozenDistribution
-from statgrade.inspection.plain import from_plain, to_plain
-from statgrade.kinds.base import Kind, Outline, unanswered
+from statgrade.inspection.plain import from_plain, normalise, to_plain
+from statgrade.kinds.base import Code, Context, Kind, Outline, unanswered
 from statgrade.kinds.rounded_steps import RoundedSteps
 
 
@@ -30,6 +33,9 @@ from statgrade.kinds.rounded_steps import RoundedSteps
 class Value(Kind):
     name: ClassVar[str] = "value"
     few: bool = False
+
+    def expect(self, code: Code, context: Context) -> Any:
+        return normalise(run_references([lambda: code(*context.arguments)], code, self.form)[0])
 
     def validate(self, expected: Any) -> None:
         validate_value(expected)
@@ -49,18 +55,19 @@ class Value(Kind):
         if mark := unanswered(name, found):
             return mark
         seen = self.describe(name, found)
-        if isinstance(found, list | tuple) and len(found) > 1000:  # convert it only once
+        is_long = isinstance(found, list | tuple) and len(found) > 1000
+        if is_long and not tables.is_table(cases.right):  # convert it only once
             try:
                 found = numbers(found)
             except FormError as error:
                 return Mark("wrong", f"`{name}` holds {error}.")
         mark = self._match(name, found, answers, cases)
-        unrounded = matches(found, cases.right, Form(self.form.meaning), 0)
+        unrounded = matches(found, cases.right, replace(self.form, tolerance=0, within=0), 0)
         mark.seen, mark.exact = seen, unrounded and is_exact(found, cases.right)
         if mark.verdict != "wrong" or not _form_fault(name, found, cases.right, self.form):
             mark.found = self.echo(found)
         with suppress(FormError):
-            mark.carry = conform_loosely(found, cases.right)
+            mark.carry = as_reference_has_it(found, cases.right)
         return mark
 
     def _match(self, name: str, found: Any, answers: Answers, cases: Cases) -> Mark:
@@ -77,7 +84,7 @@ class Value(Kind):
             return mark_for(known, seen, seen)
         # A mistake that gives this very number comes first. One that only rounds to it comes after
         # the student's own rounding.
-        exact = Form(form.meaning)
+        exact = replace(form, tolerance=0, within=0)
         if not (known and matches(found, known.expected, exact, 0)):
             if slip := next(
                 (s for s in cases.slips() if matches(found, s.expected, exact, 0)), None
@@ -92,6 +99,9 @@ class Value(Kind):
         return _diagnose(name, found, list(fair.values()), form, seen, cases)
 
     def outline(self, expected: Any) -> Outline:
+        is_array = tables.is_table(expected) and is_numeric_answer([], expected, self.form)
+        if is_array and tables.is_array(expected):
+            expected = expected.to_numpy()
         return {"shape": to_plain(skeleton(expected))}
 
     def check_form(self, name: str, answers: Answers, outline: Outline) -> Mark | None:
@@ -103,20 +113,30 @@ class Value(Kind):
 
 def validate_value(value: Any) -> None:
     """Raises FormError for a result that no answer could match."""
-    if has_parts(value):
-        for part in value:
+    if is_compound(value):
+        for part in value.values() if isinstance(value, dict) else value:
             validate_value(part)
+    elif tables.is_table(value):
+        if value.size and value.isna().to_numpy().all():
+            raise FormError("only NaN, which no answer can match")
     elif is_text(value) or isinstance(value, FrozenDistribution):
         return
     elif np.isnan(numbers(value)).any():
         raise FormError("NaN, which no answer can match")
 
 
+def as_reference_has_it(found: Any, expected: Any) -> Any:
+    """The student's value, in a form that a later reference can work on."""
+    if tables.is_table(expected) and not is_numeric_answer(found, expected, Form()):
+        return tables.laid_out_as(found, expected)
+    return conform_loosely(found, expected)
+
+
 def _form_fault(name: str, found: Any, shape: Any, form: Form) -> Mark | None:
     if mark := unanswered(name, found):
         return mark
     try:
-        reason = impossible(conform(found, shape), form)
+        reason = unfit(found, shape, form)
     except FormError as error:
         return Mark("wrong", f"`{name}` is {error}.")
     return Mark("wrong", f"`{name}` is {show(found)}. {reason}") if reason else None
@@ -132,16 +152,20 @@ def _is_plain(found: Any) -> bool:
 def _diagnose(
     name: str, found: Any, fair: list[Expectation], form: Form, seen: str, cases: Cases
 ) -> Mark:
-    generic = (find_generic_mistake([found], [one.expected], form) for one in fair)
+    numeric = (one for one in fair if is_numeric_answer(found, one.expected, form))
+    generic = (find_generic_mistake([found], [one.expected], form) for one in numeric)
     if mistake := next(filter(None, generic), None):
         return replace(mark_for(mistake, seen, ""), provisional=True)
     # Among dozens of slips, one may round to the same three figures by chance, but hardly two.
-    slips = [slip for slip in cases.slips() if matches(found, slip.expected, Form(form.meaning))]
+    strict = replace(form, tolerance=0, within=0)
+    slips = [slip for slip in cases.slips() if matches(found, slip.expected, strict)]
     agree = all(matches(slip.expected, slips[0].expected, Form(), 0) for slip in slips)
     if slips and (agree or len({slip.mistake for slip in slips}) == 1):
         return replace(mark_for(slips[0], seen, ""), provisional=True)
     if mark := _form_fault(name, found, fair[0].expected, form):
         return mark
+    if where := difference(found, fair[0].expected, form):
+        return Mark("wrong", f"{seen} {where}", seen=f"{seen} {where}")
     if form.meaning == "probability" and _wrongly_certain(found, fair[0].expected, form):
         advice = (
             "That says that the event happens always or never. If you count it with a condition, "

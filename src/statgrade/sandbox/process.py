@@ -84,12 +84,12 @@ class ChildProcess:
         self._waiting = True
         try:
             wire.send(self.requests, _encode(request))
-            reply = wire.receive(self.replies, wire.MAX_REPLY)
+            reply = wire.receive(self.replies, wire.MAX_LONG_REPLY)
             if reply == wire.OUT_OF_MEMORY:
                 raise StoppedError("used more memory than grading allows")
             if reply == wire.TOO_LARGE:
                 raise StoppedError("gave a result that is too large to grade")
-            return wire.decode(reply[1:], kind)
+            return wire.read_reply(reply, kind)
         except (EOFError, OSError, ValueError) as error:
             raise self._stopped or CrashError(_CRASHED) from error
         finally:

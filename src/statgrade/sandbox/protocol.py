@@ -1,5 +1,6 @@
 """The messages between the grader and a child. Replies are untrusted: typed, bounded, checked."""
 
+from collections.abc import Callable
 from typing import IO, Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -8,6 +9,7 @@ from msgspec import Meta, Struct
 from statgrade.inspection.holds import Hold
 
 MAX_REPLY = 4_000_000
+MAX_LONG_REPLY = 64_000_000  # with the packed columns of long tables
 UNPACKER = "_unpack_statgrade"  # how a single-file notebook gets its checker; never run here
 Text = Annotated[str, Meta(max_length=1000)]
 Names = Annotated[list[Annotated[str, Meta(max_length=200)]], Meta(max_length=5000)]
@@ -193,7 +195,46 @@ AnyRequest = (
 Sources = Annotated[list[Annotated[str, Meta(max_length=6000)]], Meta(max_length=60)]
 Called = list[tuple[Any, Text, bool, Hold | None]]
 # A reply opens with one of these, so that no amount of valid data can be taken for a failure.
-OK, OUT_OF_MEMORY, TOO_LARGE = b"0", b"1", b"2"
+OK, OUT_OF_MEMORY, TOO_LARGE, LONG = b"0", b"1", b"2", b"3"
+# Decoding can multiply the size of a structure, but not of a text. So only texts may be long.
+_Long = tuple[
+    Annotated[bytes, Meta(max_length=MAX_REPLY)], Annotated[list[str], Meta(max_length=50_000)]
+]
+
+
+def write_reply(value: Any) -> bytes:
+    reply = OK + msgspec.msgpack.encode(value)
+    if len(reply) <= MAX_REPLY:
+        return reply
+    texts: list[str] = []
+
+    def set_aside(item: Any) -> Any:
+        match item:
+            case ["packed", dtype, str(text)]:
+                texts.append(text)
+                return ["packed", dtype, msgspec.msgpack.Ext(0, b"")]
+            case list() | tuple():
+                return list(map(set_aside, item))
+        return item
+
+    if isinstance(value, Inspected | list) and len(reply) <= MAX_LONG_REPLY:
+        parts = msgspec.structs.astuple(value) if isinstance(value, Inspected) else value
+        rest = msgspec.msgpack.encode(set_aside(parts))
+        reply = LONG + msgspec.msgpack.encode((rest, texts))
+        if len(rest) <= MAX_REPLY and len(reply) <= MAX_LONG_REPLY:
+            return reply
+    return TOO_LARGE
+
+
+def read_reply(reply: bytes, kind: type[T]) -> T:
+    """Raises ValueError for anything that `write_reply` cannot have written."""
+    if reply[:1] == LONG:
+        rest, texts = decode(reply[1:], _Long)
+        remaining = iter(texts)
+        return decode(rest, kind, lambda code, data: next(remaining, ""))
+    if len(reply) > MAX_REPLY:
+        raise ValueError("the message is too long")
+    return decode(reply[1:], kind)
 
 
 def send(pipe: IO[bytes], payload: bytes) -> None:
@@ -212,9 +253,9 @@ def receive(pipe: IO[bytes], limit: int = 2**32) -> bytes:
     return payload
 
 
-def decode(payload: bytes, kind: type[T]) -> T:
+def decode(payload: bytes, kind: type[T], fill: Callable[[int, Any], str] | None = None) -> T:
     """Raises ValueError for anything that is not a well-formed `kind`."""
     try:
-        return msgspec.msgpack.decode(payload, type=kind)
+        return msgspec.msgpack.decode(payload, type=kind, ext_hook=fill)
     except (msgspec.MsgspecError, RecursionError, TypeError, OverflowError, MemoryError) as error:
         raise ValueError("malformed message") from error

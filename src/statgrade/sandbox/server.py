@@ -41,12 +41,12 @@ class Server:
     def _answer(self, names: dict[str, Any]) -> wire.Resume:
         while not isinstance(request := _requests.decode(wire.receive(self.requests)), wire.Resume):
             try:
-                reply = wire.OK + _encode(self._handle(request, names))
+                reply = wire.write_reply(self._handle(request, names))
             except MemoryError:
                 reply = wire.OUT_OF_MEMORY
             if self.full():  # the statement caught the MemoryError and kept the memory
                 reply = wire.OUT_OF_MEMORY
-            wire.send(self.replies, reply if len(reply) <= wire.MAX_REPLY else wire.TOO_LARGE)
+            wire.send(self.replies, reply)
         return request
 
     def _handle(self, request: wire.Request, names: dict[str, Any]) -> Any:

@@ -28,6 +28,11 @@ _LONG = 1000
 
 
 class _SmallWriter(Writer):
+    packs = False
+
+    def keeps(self, dtype: Any) -> bool:
+        return isinstance(dtype, np.dtype)  # only pandas' own dtypes, such as category, are named
+
     def write_text(self, text: str) -> str:
         self.spend(len(text) // 8)
         return clean_text(text, len(text))  # an answer's text may be cut short, but data may not
