@@ -17,7 +17,7 @@ from statgrade.build.variants import Compiled, Compiler
 from statgrade.build.verify import faults
 from statgrade.build.writing import write_outputs
 from statgrade.collect.roster import Student, section_among
-from statgrade.compare.equality import NOISE
+from statgrade.compare.closeness import NOISE
 from statgrade.course import Course, Personal
 from statgrade.errors import GraderError, StatgradeError
 from statgrade.files import file_stem, write_file

@@ -16,9 +16,11 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
     parts,
     preparation,
     resampling,
+    significance,
     spelling,
     spread,
     summaries,
+    tables,
     transforms,
     variables,
 )

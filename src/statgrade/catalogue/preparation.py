@@ -65,6 +65,8 @@ _OPTIONS = {
     "LinearRegression": ("fit_intercept", True, INTERCEPT, NO_INTERCEPT),
     "ttest_ind": ("equal_var", True, POOLED, POOLED),
     "chi2_contingency": ("correction", True, CONTINUITY, CONTINUITY),
+    "ttest_ind_from_stats": ("equal_var", True, POOLED, POOLED),
+    "mannwhitneyu": ("use_continuity", True, CONTINUITY, CONTINUITY),
     "kurtosis": ("fisher", True, EXCESS, EXCESS),
 }
 _STEPS = {
@@ -76,6 +78,7 @@ _STEPS = {
     "sort_values": (SORTED, UNSORTED),
     "add_constant": (INTERCEPT, NO_INTERCEPT),
 }
+_SIDED = ("binomtest", "mannwhitneyu", "fisher_exact", "wilcoxon", "pearsonr", "spearmanr")
 _RENAMED = {"ttest_ind": ("ttest_rel", PAIRED), "percentile": ("quantile", QUANTILE)}
 _RENAMED |= {b: (a, slip) for a, (b, slip) in _RENAMED.items()}
 
@@ -95,7 +98,7 @@ def option(call: ast.Call, code: Code) -> Changes:
         if keyword(call, "C") or keyword(call, "penalty"):
             yield code.recall(call, {"C": None, "penalty": None}), _UNPENALISED, PENALTY
         yield code.recall(call, {"C": "1e12", "tol": "1e-10", "max_iter": 10_000}), PENALTY, None
-    if name.startswith("ttest_") or name in ("binomtest", "mannwhitneyu", "fisher_exact"):
+    if name.startswith("ttest_") or name in _SIDED:
         current = getattr(keyword(call, "alternative"), "value", "two-sided")
         for side in ("two-sided", "greater", "less"):
             if side != current:

@@ -55,6 +55,8 @@ class Pair:
     right: Any
     is_coded: bool
     is_exact: bool
+    is_apart: bool = False  # each cell is a quantity with a scale of its own
+    has_counts: bool = False  # and its whole numbers are counts
 
     def taken(self, mine: Any, right: Any) -> "Pair":
         return replace(self, mine=self.mine[mine], right=self.right[right])
@@ -69,6 +71,9 @@ class Pair:
             form = replace(form, meaning="number")
         layout = Layout(whole=self.is_exact and not form.tolerance)
         with np.errstate(all="ignore"):
+            if self.is_apart:
+                layout = Layout((), self.has_counts & (right % 1 == 0))
+                return same | agreeing(mine, right, layout, form, figures)
             same |= agreeing(mine, right, layout, form, 0)
             if figures and not layout.whole and not same.all():
                 # A column is rounded as a whole. Or a filled-in 0 would pass beside large values.
@@ -101,7 +106,9 @@ class Pair:
     def overlap(self, form: Form) -> float:
         """The share of the reference's different cells that the student's column has too."""
         mine, right, same = self.codes(form, 2)
-        return 2.0 if same else float(np.isin(np.unique(right), mine).sum() / max(1, len(set(right))))
+        return (
+            2.0 if same else float(np.isin(np.unique(right), mine).sum() / max(1, len(set(right))))
+        )
 
 
 def _rounding_unit(values: Any) -> float:

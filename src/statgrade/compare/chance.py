@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtrc, fdtri, stdtrit
 
+from statgrade.compare.closeness import MIN_FIGURES, NOISE
 from statgrade.compare.draws import FEWER, Draws, denominator
-from statgrade.compare.equality import MIN_FIGURES, NOISE
 from statgrade.compare.forms import Floats
 
 _TESTS = 8  # a column is tested on two sides, at up to four stages

@@ -8,9 +8,6 @@ import numpy as np
 
 from statgrade.compare import tables
 from statgrade.compare.closeness import MIN_FIGURES, NOISE, agreeing, last_place
-from statgrade.compare.significance import PARTS, as_made
-from statgrade.compare.table_columns import as_table
-from statgrade.inspection.significance import Significance
 from statgrade.compare.distributions import same_distribution
 from statgrade.compare.forms import (
     Floats,
@@ -23,9 +20,11 @@ from statgrade.compare.forms import (
     split,
 )
 from statgrade.compare.marks import Form
-from statgrade.compare.scales import LARGEST_NOISE, Layout, layout_of, noise_allowed
+from statgrade.compare.scales import LARGEST_NOISE, layout_of
+from statgrade.compare.significance import PARTS, as_made
+from statgrade.compare.table_columns import as_table
 from statgrade.inspection.distributions import FrozenDistribution
-
+from statgrade.inspection.significance import Significance
 
 
 def matches(found: Any, expected: Any, form: Form, figures: int = MIN_FIGURES) -> bool:

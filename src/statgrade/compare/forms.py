@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from statgrade.compare.show import count, show
+from statgrade.compare.significance import PARTS, as_made, parts_of
 from statgrade.inspection.distributions import LEVELS, FrozenDistribution
 from statgrade.inspection.plain import Other
-from statgrade.compare.significance import PARTS, as_made, parts_of
 from statgrade.inspection.significance import Significance
 
 Floats = NDArray[np.float64]
@@ -55,8 +55,10 @@ def numbers(value: Any) -> Floats:
 
 def has_parts(expected: Any) -> bool:
     """Whether a reference is a tuple of unlike things, such as a vector and a matrix."""
-    return type(expected) is not Significance and isinstance(expected, tuple | list) and not all(
-        isinstance(item, int | float) for item in expected
+    return (
+        type(expected) is not Significance
+        and isinstance(expected, tuple | list)
+        and not all(isinstance(item, int | float) for item in expected)
     )
 
 
@@ -79,7 +81,9 @@ def conform(found: Any, expected: Any) -> Any:
     if isinstance(expected, Significance):
         return _conform_test(found, expected)
     if has_named_parts(expected):
-        return {key: conform(*pair) for key, pair in zip(expected, split(found, expected), strict=True)}
+        return {
+            key: conform(*pair) for key, pair in zip(expected, split(found, expected), strict=True)
+        }
     if isinstance(expected, dict):
         return conform(found, pd.Series(expected)).to_dict()
     if has_parts(expected):

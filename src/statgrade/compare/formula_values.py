@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from statgrade.compare.equality import MIN_FIGURES
+from statgrade.compare.closeness import MIN_FIGURES
 from statgrade.compare.forms import Floats, FormError
 from statgrade.compare.formula_parser import readings
 from statgrade.compare.formula_tokens import key_of

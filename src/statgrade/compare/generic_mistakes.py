@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statgrade.compare.equality import MIN_FIGURES, agreeing
+from statgrade.compare.closeness import MIN_FIGURES, agreeing
 from statgrade.compare.forms import Floats, FormError, conform, numbers
 from statgrade.compare.marks import Expectation, Form
 from statgrade.compare.scales import Layout, layout_of

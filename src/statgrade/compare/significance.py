@@ -42,7 +42,7 @@ _TESTS |= {"normal_ad", "jarque_bera", "het_breuschpagan", "het_white", "adfulle
 _MAX_EVENTS = 300_000  # a long loop of tests is not watched to its end
 
 
-def _named(value: Any) -> dict[int, Any]:
+def named_parts(value: Any) -> dict[int, Any]:
     """The keys of a dict or Series that name a test's parts, by their place in `PARTS`."""
     keys: dict[int, Any] = {}
     for key in list(value.keys())[:20]:
@@ -61,7 +61,7 @@ def parts_of(found: Any) -> list[Any]:
     if isinstance(found, Significance):
         listed = [*found[:2], found.df]
     elif isinstance(found, dict | pd.Series):
-        keys = _named(found)
+        keys = named_parts(found)
         others = iter([found[key] for key in list(found.keys())[:20] if key not in keys.values()])
         listed = [found[keys[i]] if i in keys else next(others, None) for i in range(2)]
         listed.append(found[keys[2]] if 2 in keys else None if 1 in keys else next(others, None))
@@ -83,7 +83,9 @@ def as_made(result: tuple[Any, ...], expected: Significance) -> Any:
     return Significance.of((*result, *expected.rest), {"df": expected.df})
 
 
-def run_references(runs: list[Callable[[], Any]], code: Callable[..., Any], form: Form) -> list[Any]:
+def run_references(
+    runs: list[Callable[[], Any]], code: Callable[..., Any], form: Form
+) -> list[Any]:
     """What each run of an author's code gives, as a `Significance` if it is a test's result."""
     may_test, results = not _TESTS.isdisjoint(_names_used(code)), []
     for run in runs:
@@ -106,7 +108,7 @@ def _as_test(result: Any, calls: list[Significance], form: Form) -> Any:
     listed = (statistic, p) if df is None or (test and len(test) < 3) else (statistic, p, df)
     details: dict[str, Any] = {"df": df, "swapped": call and call.swapped}
     if isinstance(result, dict | pd.Series):
-        keys = _named(result)
+        keys = named_parts(result)
         if len(result) > len(listed) or not (is_declared or call or keys.keys() >= {0, 1}):
             return result
         names = [keys[i] for i in sorted(keys)] if len(keys) == len(result) else result.keys()

@@ -68,7 +68,9 @@ def as_table(found: Any) -> Any:
     if isinstance(found, dict | list | tuple | np.ndarray):
         with suppress(ValueError, TypeError, AttributeError):
             items = list(found.values() if isinstance(found, dict) else found)
-            widths = [len(x) for x in items if isinstance(x, dict | list | tuple | np.ndarray | pd.Series)]
+            widths = [
+                len(x) for x in items if isinstance(x, dict | list | tuple | np.ndarray | pd.Series)
+            ]
             if not widths:
                 return pd.Series(found, dtype=None if items else object)
             if len(items) * max(widths) <= 2 * sum(widths) + MAX_COLUMNS:
@@ -101,7 +103,9 @@ def layouts(found: Any, expected: Any) -> Iterator[Any]:
 
 def _categorical(long: Any) -> Any:
     """A wide table lists the pairs that never occur, as a `groupby` of categories does."""
-    return long.set_axis(pd.MultiIndex.from_frame(long.index.to_frame().astype("category"), names=long.index.names))
+    return long.set_axis(
+        pd.MultiIndex.from_frame(long.index.to_frame().astype("category"), names=long.index.names)
+    )
 
 
 def match_columns(found: Any, expected: Any, form: Form) -> tuple[list[Match], list[Match]]:

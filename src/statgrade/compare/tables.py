@@ -11,6 +11,7 @@ from statgrade.compare.cells import Pair, family, is_numeric, paired, plainly
 from statgrade.compare.closeness import MIN_FIGURES
 from statgrade.compare.forms import FormError
 from statgrade.compare.marks import Form
+from statgrade.compare.scales import layout_of
 from statgrade.compare.show import count, show
 from statgrade.compare.table_columns import (
     Match,
@@ -64,7 +65,9 @@ class Comparison:
     found: Any = None  # the answer, laid out for the comparison
     keys: tuple[Match, ...] = ()
     values: tuple[Match, ...] = ()
-    order: Any = None  # for each of the reference's rows, the student's; None if they are too many or few
+    order: Any = (
+        None  # for each of the reference's rows, the student's; None if they are too many or few
+    )
 
 
 def compare(found: Any, expected: Any, form: Form, figures: int = MIN_FIGURES) -> Comparison:
@@ -89,7 +92,13 @@ class _Rows:
         self.found, self.expected, self.form, self.figures = found, expected, form, figures
         self.keys, self.values = match_columns(found, expected, form)
         self.matches = [*self.keys, *self.values]
-        self.pairs = [paired(m.cells, r.cells, r.in_index and not form.index) for m, r in self.matches]
+        self.pairs = [
+            paired(m.cells, r.cells, r.in_index and not form.index) for m, r in self.matches
+        ]
+        if expected.ndim == 1 and expected.dtype == float and len(expected):
+            layout = layout_of(expected, form)
+            self.pairs[-1].is_apart = layout.shared == ()
+            self.pairs[-1].has_counts = bool(np.any(layout.whole))
         self.rows, self.right_rows = np.arange(len(found)), np.arange(len(expected))
         self.by_place = is_array(expected) or (bool(keys_of(expected)) and not self.keys)
         if self.keys and len(found) != len(expected):
@@ -157,7 +166,9 @@ class _Rows:
             text += ", where values are missing"
         elif gaps.all():
             text += f", which hold values such as {show(cells.iloc[0])} and should be missing"
-        elif pair.is_coded and _tidied(cells).equals(_tidied(right.cells.iloc[self.right_rows[wrong[first]]])):
+        elif pair.is_coded and _tidied(cells).equals(
+            _tidied(right.cells.iloc[self.right_rows[wrong[first]]])
+        ):
             text += f", by capitals or spaces only, as in {show(cells.iloc[0])}"
         elif cells.notna().any():
             text += f", such as the one with {show(cells.dropna().iloc[0])}"
@@ -205,7 +216,7 @@ class _Rows:
         for title, pair, column in zip(titles, self.pairs, cells, strict=True):
             ours, rest = column[odd], column[~odd]
             if len(ours) > 2 and not pair.is_coded and not np.isin(ours, rest).any():
-                if ((ours < rest.min()) | (ours > rest.max())).all():
+                if ((ours < np.fmin.reduce(rest)) | (ours > np.fmax.reduce(rest))).all():
                     return f"have the most extreme values of {title}"
         return ""
 
@@ -292,5 +303,3 @@ def laid_out_as(found: Any, expected: Any) -> Any:
         return pd.Series(column(result.values[0]), index, name=expected.name)
     table = pd.DataFrame(dict(enumerate(map(column, result.values))), index)
     return table.set_axis(expected.columns, axis=1)
-
-

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from statgrade.author.questions import AnyQuestion, Code
-from statgrade.kinds.value import as_reference_has_it
 from statgrade.compare.marks import CALL_IT, Cases, Mark
 from statgrade.errors import StoppedError
 from statgrade.inspection.answers import Answers
+from statgrade.kinds.value import as_reference_has_it
 
 
 def best_mark(question: AnyQuestion, readings: Sequence[Answers], cases: Cases) -> tuple[Mark, int]:

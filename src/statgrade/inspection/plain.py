@@ -162,7 +162,11 @@ class Writer:
         return dtype.name in (*_DTYPES.values(), "object")
 
     def write_table(self, table: Any, depth: int) -> Any:
-        labels = (table.name, None, ()) if table.ndim == 1 else (None, table.columns, table.columns.names)
+        labels = (
+            (table.name, None, ())
+            if table.ndim == 1
+            else (None, table.columns, table.columns.names)
+        )
         written = self.each((*labels, list(table.index.names)), depth)
         is_long = self.packs and table.size >= parts.PACKED_FROM
         for column in (*parts.levels(table.index), *parts.columns_of(table)):
@@ -183,9 +187,19 @@ class Writer:
             return ["array", kind, list(values.shape), flat.astype(_DTYPES[kind]).tolist()]
         if kind == "M":
             kind = "N" if (flat > flat.astype("M8[s]")).any() else "M"
-            return ["array", kind, list(values.shape), flat.astype(_TIMES[kind]).astype(str).tolist()]
+            return [
+                "array",
+                kind,
+                list(values.shape),
+                flat.astype(_TIMES[kind]).astype(str).tolist(),
+            ]
         if kind == "m":
-            return ["array", kind, list(values.shape), flat.astype(_TIMES[kind]).view("i8").tolist()]
+            return [
+                "array",
+                kind,
+                list(values.shape),
+                flat.astype(_TIMES[kind]).view("i8").tolist(),
+            ]
         self.room += value.size
         return ["array", "O", list(values.shape), self.each(flat, depth)]
 

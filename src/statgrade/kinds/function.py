@@ -9,10 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from statgrade.compare.equality import MIN_FIGURES, agreeing, is_exact, matches, unfit
+from statgrade.compare.closeness import MIN_FIGURES, agreeing
 from statgrade.compare.differences import difference, is_numeric_answer
-from statgrade.compare.significance import run_references
-from statgrade.compare.tables import is_table
+from statgrade.compare.equality import is_exact, matches, unfit
 from statgrade.compare.forms import (
     FormError,
     conform,
@@ -24,6 +23,7 @@ from statgrade.compare.generic_mistakes import find_generic_mistake, pattern
 from statgrade.compare.marks import CALL_IT, Cases, Expectation, Form, Mark, mark_for
 from statgrade.compare.scales import layout_of
 from statgrade.compare.show import count, show, show_call, signature
+from statgrade.compare.significance import run_references
 from statgrade.inspection.answers import Answers, Arguments, Definition, Outcome, Reads, is_absent
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.inspection.plain import normalise, to_plain

@@ -17,11 +17,11 @@ from typing import Any
 
 import numpy as np
 
-from statgrade.compare.equality import MIN_FIGURES, NOISE, matches, measurements
-from statgrade.compare.forms import Floats, FormError, conform, has_parts, is_text, numbers
+from statgrade.compare.closeness import MIN_FIGURES, NOISE
+from statgrade.compare.equality import matches, measurements
+from statgrade.compare.forms import Floats, FormError
 from statgrade.compare.marks import Form
 from statgrade.inspection.answers import Answers
-from statgrade.inspection.distributions import FrozenDistribution
 
 MAX_GAP = 0.05  # so that slack cannot be manufactured
 _MAX_TYPED = 30

@@ -6,15 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from statgrade.compare.equality import is_compound, is_exact, matches, unfit
 from statgrade.compare import tables
 from statgrade.compare.differences import difference, is_numeric_answer
-from statgrade.compare.significance import run_references
+from statgrade.compare.equality import is_compound, is_exact, matches, unfit
 from statgrade.compare.forms import (
     FormError,
-    conform,
     conform_loosely,
-    has_parts,
     is_text,
     numbers,
     skeleton,
@@ -22,6 +19,7 @@ from statgrade.compare.forms import (
 from statgrade.compare.generic_mistakes import find_generic_mistake
 from statgrade.compare.marks import Cases, Expectation, Form, Mark, mark_for
 from statgrade.compare.show import show
+from statgrade.compare.significance import run_references
 from statgrade.inspection.answers import Answers
 from statgrade.inspection.distributions import FrozenDistribution
 from statgrade.inspection.plain import from_plain, normalise, to_plain

@@ -11,11 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statgrade.compare.significance import named_parts, parts_of
+from statgrade.compare.tables import is_table
 from statgrade.inspection.editing import TimeLimit, time_limit
 from statgrade.inspection.models import is_model
 from statgrade.inspection.plain import from_plain
+from statgrade.inspection.significance import Significance, significance_of
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.model_stand_ins import model_like
+from statgrade.sandbox.table_stand_ins import table_like
 
 _SEQUENCES = (list, tuple, range, pd.Series, pd.DataFrame, pd.Index, np.ndarray)
 
@@ -37,11 +41,14 @@ def _stand_in(request: wire.Give, theirs: Any) -> Any:
 
 def _in_form_of(theirs: Any, right: Any) -> Any:
     """Later code was written for the student's container, with its keys and its spare columns."""
+    if is_table(right) and is_table(theirs):
+        return table_like(theirs, right)
     if isinstance(right, pd.DataFrame):
-        if not isinstance(theirs, pd.DataFrame):
-            return right.to_numpy() if isinstance(theirs, np.ndarray) else right
-        spare = theirs.drop(columns=right.columns, errors="ignore")
-        return right.join(spare) if spare.index.is_unique else right
+        if isinstance(theirs, dict) and right.shape[1] <= 2:
+            return dict(table_like(pd.Series(theirs), right))
+        return right.to_numpy() if isinstance(theirs, np.ndarray) else right
+    if (test := _test_like(theirs, right)) is not None:
+        return test
     if isinstance(right, float):
         return np.float64(right)  # it has all the methods of a float, and of numpy's
     if isinstance(right, dict | pd.Series) and isinstance(theirs, dict | pd.Series):
@@ -59,6 +66,34 @@ def _in_form_of(theirs: Any, right: Any) -> Any:
     if isinstance(theirs, pd.DataFrame):
         return pd.DataFrame(values, theirs.index, theirs.columns)
     return np.array(values) if isinstance(theirs, np.ndarray) else right
+
+
+def _test_like(theirs: Any, right: Any) -> Any:
+    """If either is a test's result, the right parts where the student's own stood."""
+    own = significance_of(theirs)
+    if not (
+        own or significance_of(right) or (isinstance(theirs, dict) and 1 in named_parts(theirs))
+    ):
+        return None
+    parts = parts_of(significance_of(right) or right)
+    if None in parts[:2]:
+        return None
+    if type(theirs) is type(right) and own:
+        return right
+    if isinstance(theirs, dict | pd.Series):
+        keys = named_parts(theirs)
+        if len(keys) < 2:
+            keys = dict(enumerate(list(theirs.keys())[:2]))
+        result = theirs.copy()
+        for place, key in keys.items():
+            result[key] = theirs[key] if parts[place] is None else np.float64(parts[place])
+        return result
+    if not (own or isinstance(theirs, tuple | list)):
+        return right
+    listed = [*map(np.float64, parts[:2]), *(own or theirs)[2:]]
+    if len(listed) > 2 and parts[2] is not None:
+        listed[2] = parts[2]
+    return Significance.of(listed, {"df": parts[2] or (own and own.df)})
 
 
 def _callable_like(theirs: Any, reference: Callable[..., Any], request: wire.Give) -> Any:
@@ -87,7 +122,8 @@ def _callable_like(theirs: Any, reference: Callable[..., Any], request: wire.Giv
         except (TypeError, ValueError):  # theirs may take an array where a number was promised
             fixed = {i for i, like in enumerate(example) if not isinstance(like, int | float)}
             return np.vectorize(reference, excluded=fixed)(*arguments)
-        if isinstance(result, (dict, *_SEQUENCES)) and type(result) is not type(value):
+        is_other = type(result) is not type(value) or isinstance(result, dict) or is_table(result)
+        if isinstance(result, (dict, *_SEQUENCES)) and is_other:
             with suppress(Exception):
                 return _in_form_of(result, value)
         return value
