@@ -370,6 +370,8 @@ def monthly(table):
 """
 GROUPS = 'clean.mass[clean.site == "north"], clean.mass[clean.site == "south"]'
 SOURCE = f"""\
+--- text
+# Birds
 --- code
 import pandas as pd
 from scipy import stats
