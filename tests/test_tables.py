@@ -156,7 +156,7 @@ WRONG = [
     ("df.mass.dropna()", "df.mass.dropna().sort_values(ignore_index=True)", "another order"),
     (WELCH, "stats.ttest_ind(a, b)", "statistic is right, but not the p-value"),
     (WELCH, "stats.ttest_ind(a, b, equal_var=False, alternative='less')", "one-sided or two"),
-    (WELCH, f"{WELCH}[::-1]", "statistic comes first"),
+    (WELCH, f"{WELCH}[::-1]", "swapped"),
     (WELCH, f"{WELCH}.pvalue", "a test statistic and a p-value are wanted"),
     (WELCH, "stats.ttest_rel(a, b)", "statistic and the p-value are not right"),
     ("stats.ttest_1samp(a, 1)", "stats.ttest_1samp(-a, -1)", "wrong sign"),
@@ -416,20 +416,12 @@ def test_tables_and_tests_are_built_graded_carried_and_audited(tmp_path):
         "pooled": {"test": pooled, "doubled": "doubled = 2 * test['p_value']"},
         "typed": {"test": pooled, "doubled": f"doubled = {2 * p:.6g}"},
         "by_month": {
-            "monthly": "def monthly(t):\n    return t.groupby([t.day.dt.month, t.site.cat.codes]).eggs.max()"
+            "monthly": "def monthly(t):\n"
+            "    return t.groupby([t.day.dt.month, t.site.cat.codes]).eggs.max()"
         },
     }
     notebooks = {name: solved(course, "birds").answer(**cells) for name, cells in students.items()}
     results = grade(course, tmp_path, notebooks, activity="birds")
-    for name, result in results.items():
-        print(
-            name,
-            [
-                (a["name"], a["verdict"], a["message"])
-                for a in result["answers"]
-                if a["verdict"] != "correct"
-            ],
-        )
     assert {name: list(lost(result)) for name, result in results.items()} == {
         "other_forms": [],
         "drops_more": ["clean"],

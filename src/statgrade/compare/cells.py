@@ -84,7 +84,7 @@ class Pair:
         return same
 
     def codes(self, form: Form, figures: int) -> tuple[Any, Any, bool]:
-        """Whole numbers that are equal for equal cells, and whether each side has the same cells."""
+        """Numbers that are equal for equal cells, and whether each side has the same cells."""
         size = len(self.mine)
         if size == len(self.right):
             orders = np.argsort(self.mine), np.argsort(self.right)
@@ -122,7 +122,7 @@ def _rounding_unit(values: Any) -> float:
 
 
 def paired(mine: Column, right: Column, loosely: bool = False) -> Pair:
-    """With `loosely`, as for labels, case and outer spaces do not count unless labels then clash."""
+    """With `loosely`, case and outer spaces do not count unless labels then clash."""
     mine, right = plainly(mine), plainly(right)
     if is_numeric_dtype(right) and (is_numeric_dtype(mine) or mine.dtype.kind == "O"):
         wanted = right.to_numpy(float, na_value=np.nan)

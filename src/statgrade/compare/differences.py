@@ -13,8 +13,6 @@ from statgrade.inspection.significance import Significance
 
 def is_numeric_answer(found: Any, expected: Any, form: Form) -> bool:
     """Whether it is a run of numbers, to which hints about signs, squares and lengths apply."""
-    if isinstance(expected, Significance):
-        return False
     if not tables.is_table(expected):
         return True
     return tables.may_be_numbers(found, expected, form) and not expected.isna().to_numpy().any()

@@ -32,6 +32,8 @@ def numbers(value: Any) -> Floats:
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, pd.Series | pd.DataFrame):
+        if len(value) > 1000:
+            numbers(value.iloc[:1])  # a table with text or dates is refused before it is copied
         value = value.to_numpy()
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "biuf":

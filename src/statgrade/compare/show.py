@@ -31,9 +31,9 @@ def show(value: Any, digits: int = 6, depth: int = 0) -> str:
         return f"{value:.0f}" if "e+" in text and abs(value) < 1e15 else text
     if isinstance(value, str):
         return repr(value if len(value) <= 60 else value[:57] + "...")
-    if isinstance(value, pd.Series) and depth == 0 and value.index.dtype == object:
-        if 0 < len(value) <= _SHOWN and value.index.is_unique:
-            return _show_items(dict(value.items()), digits, 0)
+    is_labelled = isinstance(value, pd.Series) and value.index.dtype == object
+    if is_labelled and depth == 0 and 0 < len(value) <= _SHOWN:
+        value = dict(zip(map(_as_key, value.index), value, strict=True))
     if isinstance(value, pd.DataFrame):
         if depth == 0 and 0 < value.size <= 24 and value.shape[1] <= _SHOWN:
             columns = (f"{show(name)}: {show(column, digits, 1)}" for name, column in value.items())
@@ -44,6 +44,10 @@ def show(value: Any, digits: int = 6, depth: int = 0) -> str:
     if depth > 1:
         return "[...]"
     return _show_items(value, digits, depth + 1)
+
+
+def _as_key(label: Any) -> Any:
+    return label if isinstance(label, str | int | float) else Other(show(label))
 
 
 def _show_items(value: Any, digits: int, depth: int) -> str:

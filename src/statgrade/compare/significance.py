@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from inspect import unwrap
 from types import CodeType, FrameType, FunctionType
@@ -61,6 +61,7 @@ def parts_of(found: Any) -> list[Any]:
     if isinstance(found, Significance):
         listed = [*found[:2], found.df]
     elif isinstance(found, dict | pd.Series):
+        found = dict(zip(map(str, found.keys()), (part for _, part in found.items()), strict=True))
         keys = named_parts(found)
         others = iter([found[key] for key in list(found.keys())[:20] if key not in keys.values()])
         listed = [found[keys[i]] if i in keys else next(others, None) for i in range(2)]
@@ -78,13 +79,13 @@ def _number(value: Any) -> float | None:
 
 def as_made(result: tuple[Any, ...], expected: Significance) -> Any:
     """A result that can be used as the reference's own is: by key, by attribute or unpacked."""
-    if expected.keys:
-        return dict(zip(expected.keys, result, strict=True))
+    if expected.names:
+        return dict(zip(expected.names, result, strict=True))
     return Significance.of((*result, *expected.rest), {"df": expected.df})
 
 
 def run_references(
-    runs: list[Callable[[], Any]], code: Callable[..., Any], form: Form
+    runs: Sequence[Callable[[], Any]], code: Callable[..., Any], form: Form
 ) -> list[Any]:
     """What each run of an author's code gives, as a `Significance` if it is a test's result."""
     may_test, results = not _TESTS.isdisjoint(_names_used(code)), []
@@ -112,7 +113,7 @@ def _as_test(result: Any, calls: list[Significance], form: Form) -> Any:
         if len(result) > len(listed) or not (is_declared or call or keys.keys() >= {0, 1}):
             return result
         names = [keys[i] for i in sorted(keys)] if len(keys) == len(result) else result.keys()
-        details |= {"keys": tuple(names), "needs_df": df is not None}
+        details |= {"names": tuple(names), "needs_df": df is not None}
     elif test or (call and len(call) == len(result) and parts_of(tuple(call))[2] == df):
         listed = listed if test or (call and call.df) else listed[:2]
         details["rest"] = tuple(test or result)[len(listed) :]

@@ -94,7 +94,7 @@ def layouts(found: Any, expected: Any) -> Iterator[Any]:
             long = found
             if found.ndim == 2 and found.shape[1] == 3 and not keys_of(found):
                 long = found.set_index(list(found.columns[:2]))
-            if long.index.nlevels == 2 and len(long) <= expected.size:
+            if long.index.nlevels == 2 and 1 < len(long) == long.size <= expected.size:
                 fill = np.nan if expected.isna().any(axis=None) else 0
                 wide = long.squeeze().unstack(fill_value=fill)
                 reshaped += [wide, wide.T]

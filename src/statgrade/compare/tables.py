@@ -81,10 +81,10 @@ def compare(found: Any, expected: Any, form: Form, figures: int = MIN_FIGURES) -
             continue
         if not results[-1].fault:
             return results[-1]
-    if errors and not any(result.order is not None and result.keys for result in results):
-        if not results or results[0].found is not table:
-            raise errors[0]
-    return max(results, key=lambda result: result.order is not None and bool(result.keys))
+    same_groups = [result for result in results if result.order is not None and result.keys]
+    if not same_groups and not (results and results[0].found is table):
+        raise errors[0]
+    return (same_groups or results)[0]
 
 
 class _Rows:
@@ -105,7 +105,7 @@ class _Rows:
             self._drop_empty_groups()
 
     def _drop_empty_groups(self) -> None:
-        """Grouping by a category lists the groups that never occur, and grouping by text does not."""
+        """Grouping by a category lists groups that never occur, and grouping by text does not."""
         ids = _row_ids([pair.codes(self.form, 0) for pair in self.pairs[: len(self.keys)]])
         kept = []
         for side, rows in enumerate((self.rows, self.right_rows)):
@@ -215,9 +215,9 @@ class _Rows:
                 return f"all have {show(value)} in {titles[place]}"
         for title, pair, column in zip(titles, self.pairs, cells, strict=True):
             ours, rest = column[odd], column[~odd]
-            if len(ours) > 2 and not pair.is_coded and not np.isin(ours, rest).any():
-                if ((ours < np.fmin.reduce(rest)) | (ours > np.fmax.reduce(rest))).all():
-                    return f"have the most extreme values of {title}"
+            beyond = (ours < np.fmin.reduce(rest)) | (ours > np.fmax.reduce(rest))
+            if len(ours) > 2 and not pair.is_coded and beyond.all():
+                return f"have the most extreme values of {title}"
         return ""
 
     def _asked_for(self, order: Any) -> str:

@@ -40,7 +40,7 @@ def taken_apart(column: Any) -> tuple[Any, str, Any]:
 
 
 def put_together(values: Any, dtype: str, detail: Any) -> Any:
-    """The inverse of `taken_apart`. A dtype that is not known here is left as the values have it."""
+    """The inverse of `taken_apart`. With an unknown dtype, the values stay as they are."""
     if dtype.endswith("category"):
         return pd.Categorical.from_codes(values, detail, ordered=dtype != "category")
     if dtype == "zoned":

@@ -13,13 +13,13 @@ class Significance(tuple[Any, ...]):
     df: float | None = None
     swapped: float | None = None  # the statistic with the two groups in the other order
     needs_df = False  # the author asks for it, and did not merely get it from a library
-    keys: tuple[str, ...] = ()  # if the author's own result is a dict
+    names: tuple[str, ...] = ()  # if the author's own result is a dict
     rest: tuple[Any, ...] = ()  # further parts, which are not judged
 
     @classmethod
     def of(cls, parts: Any, details: dict[str, Any]) -> "Significance":
         result = cls(parts)
-        known = ("df", "swapped", "needs_df", "keys", "rest")
+        known = ("df", "swapped", "needs_df", "names", "rest")
         vars(result).update({name: details[name] for name in known if name in details})
         return result
 

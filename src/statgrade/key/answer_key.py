@@ -1,11 +1,13 @@
 """The answer key of one variant: the right result of each question, and the other known ones."""
 
+import copyreg
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
+from importlib import import_module
 from itertools import takewhile
 from math import isfinite
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 from warnings import catch_warnings, simplefilter
 
@@ -29,6 +31,8 @@ from statgrade.kinds.base import Context
 
 How = Callable[[Code, Context], Any]
 _REMEMBERED = 4000
+# The result of scipy's t-test holds a module, and could otherwise not be copied for later code.
+copyreg.pickle(ModuleType, lambda module: (import_module, (module.__name__,)))
 
 
 class SharedKey:

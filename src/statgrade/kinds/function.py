@@ -177,7 +177,8 @@ class Function(Kind):
             except FormError as error:
                 return f"{call} returned {error}.", ""
             found, wanted = show(outcome.value), show(expected)
-            if where := difference(outcome.value, expected, form):
+            where = difference(outcome.value, expected, form)
+            if where and not _is_like_grid(outcome.value, expected, form):
                 if found != wanted:
                     found += f", but should give {wanted}"
                 return f"{call} returned {found}. {reason or where}", ""
@@ -209,6 +210,17 @@ def _is_stub(values: Sequence[Any], inputs: Sequence[Arguments]) -> bool:
     shown = list(map(_digest, values))
     arguments = (list(map(_digest, column)) for column in zip(*inputs, strict=True))
     return len(set(shown)) == 1 or shown in arguments
+
+
+def _is_like_grid(found: Any, expected: Any, form: Form) -> bool:
+    """Whether both are small tables of numbers with one shape, so that a cell can be quoted."""
+    if not (isinstance(expected, pd.DataFrame) and is_numeric_answer(found, expected, form)):
+        return False
+    try:
+        conform(found, expected)
+    except FormError:
+        return False
+    return True
 
 
 def _digest(value: Any) -> str:

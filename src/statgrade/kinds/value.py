@@ -23,6 +23,7 @@ from statgrade.compare.significance import run_references
 from statgrade.inspection.answers import Answers
 from statgrade.inspection.distributions import FrozenDistribution
 from statgrade.inspection.plain import from_plain, normalise, to_plain
+from statgrade.inspection.significance import Significance
 from statgrade.kinds.base import Code, Context, Kind, Outline, unanswered
 from statgrade.kinds.rounded_steps import RoundedSteps
 
@@ -61,7 +62,7 @@ class Value(Kind):
                 return Mark("wrong", f"`{name}` holds {error}.")
         mark = self._match(name, found, answers, cases)
         unrounded = matches(found, cases.right, replace(self.form, tolerance=0, within=0), 0)
-        mark.seen, mark.exact = seen, unrounded and is_exact(found, cases.right)
+        mark.seen, mark.exact = mark.seen or seen, unrounded and is_exact(found, cases.right)
         if mark.verdict != "wrong" or not _form_fault(name, found, cases.right, self.form):
             mark.found = self.echo(found)
         with suppress(FormError):
@@ -87,7 +88,8 @@ class Value(Kind):
             if slip := next(
                 (s for s in cases.slips() if matches(found, s.expected, exact, 0)), None
             ):
-                return replace(mark_for(slip, seen, ""), provisional=True)
+                told = f"{seen} {difference(found, cases.right, form)}".strip()
+                return replace(mark_for(slip, told, ""), provisional=True)
             steps = RoundedSteps(name, answers, lambda other: [other.read(name)], cases.given)
             for one in () if self.is_guessable(cases.right) else fair.values():
                 if steps.explain([found], [one.expected], form):
@@ -153,17 +155,21 @@ def _diagnose(
     numeric = (one for one in fair if is_numeric_answer(found, one.expected, form))
     generic = (find_generic_mistake([found], [one.expected], form) for one in numeric)
     if mistake := next(filter(None, generic), None):
+        if isinstance(fair[0].expected, Significance):
+            mistake.hint = difference(found, fair[0].expected, form) or mistake.hint
         return replace(mark_for(mistake, seen, ""), provisional=True)
     # Among dozens of slips, one may round to the same three figures by chance, but hardly two.
     strict = replace(form, tolerance=0, within=0)
     slips = [slip for slip in cases.slips() if matches(found, slip.expected, strict)]
     agree = all(matches(slip.expected, slips[0].expected, Form(), 0) for slip in slips)
+    where = difference(found, fair[0].expected, form)
+    told = f"{seen} {where}".strip()
     if slips and (agree or len({slip.mistake for slip in slips}) == 1):
-        return replace(mark_for(slips[0], seen, ""), provisional=True)
+        return replace(mark_for(slips[0], told, ""), provisional=True)
     if mark := _form_fault(name, found, fair[0].expected, form):
         return mark
-    if where := difference(found, fair[0].expected, form):
-        return Mark("wrong", f"{seen} {where}", seen=f"{seen} {where}")
+    if where:
+        return Mark("wrong", told, seen=told)
     if form.meaning == "probability" and _wrongly_certain(found, fair[0].expected, form):
         advice = (
             "That says that the event happens always or never. If you count it with a condition, "

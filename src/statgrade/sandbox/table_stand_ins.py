@@ -28,7 +28,7 @@ def table_like(theirs: Any, right: Any) -> Any:
         index = pd.RangeIndex(len(right))
     columns = {match[0].name: _typed_like(match) for match in matches if not match[0].in_index}
     if theirs.ndim == 1:
-        return pd.Series(*columns.values(), index, name=theirs.name)
+        return pd.Series(columns[theirs.name], index, name=theirs.name)
     table = pd.DataFrame(columns, index)
     if len(values_of(theirs)) > len(columns):
         table = _with_spare(theirs, table, [mine.name for mine, _ in keys])
@@ -59,6 +59,5 @@ def _with_spare(theirs: pd.DataFrame, right: pd.DataFrame, keys: list[Any]) -> p
         with suppress(ValueError, TypeError, KeyError):
             on = keys or shared
             rows = theirs.reset_index() if set(on) - set(shared) else theirs
-            table = right.join(rows.drop_duplicates(on).set_index(on)[spare], on=on)
-            return table
+            return right.join(rows.drop_duplicates(on).set_index(on)[spare], on=on)
     return right.join(theirs[spare][~theirs.index.duplicated()])
