@@ -433,3 +433,7 @@ def test_tables_and_tests_are_built_graded_carried_and_audited(tmp_path):
     assert "missing values in other columns" in results["drops_more"]["by_name"]["clean"]["message"]
     assert "equal variances" in results["pooled"]["by_name"]["test"]["message"]
     assert "birds passes" in statgrade("audit", "birds", "--trials", 20, cwd=course).stdout
+
+
+def test_a_table_that_cannot_be_read_is_held():
+    assert mark(CLEAN, "df.dropna().style").verdict == "held"

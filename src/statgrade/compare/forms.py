@@ -140,7 +140,7 @@ def _conform_test(found: Any, expected: Significance) -> Significance:
         raise FormError(f"{show(found)}, which lacks the {PARTS[2]}")
     right, other = expected.statistic, expected.swapped
     if other is not None and abs(statistic - other) < abs(statistic - right):
-        if other == -right:
+        if other == -right and abs(statistic - other) < abs(other) / 2:
             statistic = -statistic
         elif abs(statistic - other) <= (0 if other % 0.5 == 0 else 0.005 * other):
             statistic = right

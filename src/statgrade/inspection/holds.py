@@ -20,6 +20,7 @@ Cause = Literal[
     "formula",
     "wording",
     "chance",
+    "table",
 ]
 
 # For each cause: what completes "12 answers ...", and what staff can do about it.
@@ -37,6 +38,7 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     "shared": ("may be wrong only through the mistake in `{}`", "read the code, and give a score"),
     "test": ("stopped the question's test with {}", "mend the test, or give a score"),
     "model": ("have a model that cannot be read", "read the code, and give a score"),
+    "table": ("have a table that cannot be read", "read the code, and give a score"),
     "predictions": ("fail on the held-back rows", "read the code, and give a score"),
     "formula": ("have notation that cannot be read", "read the formula, and give a score"),
     "wording": ("have a wording that was not foreseen", "give a score, or accept the wording"),

@@ -28,6 +28,7 @@ TOO_LARGE = (
     f"too large to grade (over {MAX_ITEMS:,} entries, {MAX_ITEMS * parts.CELLS_PER_ENTRY:,} cells "
     f"of a table, or {MAX_DEPTH} levels deep)"
 )
+FOREIGN_TABLE = "a styled table, or one from another library than pandas"
 _DTYPES = {"b": "bool", "i": "int64", "f": "float64"}
 _TIMES = {"M": "M8[s]", "N": "M8[ns]", "m": "m8[ns]"}
 
@@ -134,6 +135,8 @@ class Writer:
             return nan
         if isinstance(value, Interval | Period | timedelta):
             return str(Timedelta(value) if isinstance(value, timedelta) else value)
+        if type(value).__name__ in ("DataFrame", "LazyFrame", "Styler"):  # none of pandas' tables
+            return ["other", FOREIGN_TABLE]
         if type(value).__name__.endswith("GroupBy"):
             return ["other", "a `groupby` whose groups have not been summarised"]
         if isinstance(value, Number | Decimal) or getattr(value, "is_number", None) is True:

@@ -22,10 +22,20 @@ from statgrade.compare.show import show
 from statgrade.compare.significance import run_references
 from statgrade.inspection.answers import Answers
 from statgrade.inspection.distributions import FrozenDistribution
-from statgrade.inspection.plain import from_plain, normalise, to_plain
+from statgrade.inspection.holds import Hold
+from statgrade.inspection.plain import (
+    FOREIGN_TABLE,
+    TOO_LARGE,
+    Other,
+    from_plain,
+    normalise,
+    to_plain,
+)
 from statgrade.inspection.significance import Significance
 from statgrade.kinds.base import Code, Context, Kind, Outline, unanswered
 from statgrade.kinds.rounded_steps import RoundedSteps
+
+_UNREADABLE = (TOO_LARGE, FOREIGN_TABLE)
 
 
 @dataclass
@@ -54,6 +64,8 @@ class Value(Kind):
         if mark := unanswered(name, found):
             return mark
         seen = self.describe(name, found)
+        if tables.is_table(cases.right) and isinstance(found, Other) and found.what in _UNREADABLE:
+            return Mark("held", f"{seen} Staff will look at it.", hold=Hold("table"))
         is_long = isinstance(found, list | tuple) and len(found) > 1000
         if is_long and not tables.is_table(cases.right):  # convert it only once
             try:
