@@ -121,7 +121,7 @@ def _as_test(result: Any, calls: list[Significance], form: Form) -> Any:
         details["needs_df"] = df is not None
     else:
         return result
-    if form.meaning == "two groups":
+    if form.meaning == "two groups" and not call:
         details["swapped"] = -statistic
     if form.ordered:
         details["swapped"] = None
