@@ -14,7 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from simulated import leave_to_the_notebook, notebook_of, read_class
-from support import ACTIVITIES, ROOT, grade, statgrade
+from support import ROOT, grade, statgrade
 
 WITHOUT_MISTAKES = """
 
@@ -23,14 +23,15 @@ for _question in activity.questions.values():
 """
 
 
-def make_course(folder, known_mistakes, derived):
+def make_course(folder, activities, known_mistakes, derived):
     statgrade("init", folder, cwd=ROOT)
     shutil.copy(ROOT / "pyproject.toml", folder)
     for path in [] if known_mistakes else folder.glob("graders/[!_]*.py"):
         path.write_text(path.read_text("utf-8") + WITHOUT_MISTAKES, "utf-8")
-    for name in ACTIVITIES if derived else ():
-        leave_to_the_notebook(folder, name)
-    statgrade("build", cwd=folder)
+    for name in activities:
+        if derived:
+            leave_to_the_notebook(folder, name)
+        statgrade("build", name, cwd=folder)
     return folder
 
 
@@ -65,10 +66,10 @@ def main():
     parser.add_argument("--derived", action="store_true", help="keep only givens and choices")
     options = parser.parse_args()
     out = options.out.resolve()
-    course = make_course(out / "course", not options.no_known_mistakes, options.derived)
     classes = defaultdict(list)
     for path in options.files:
         classes[path.stem.split("-")[0]] += read_class(path)
+    course = make_course(out / "course", classes, not options.no_known_mistakes, options.derived)
     counts, causes = Counter(), []
     for activity, entries in classes.items():
         notebooks = {e["name"]: notebook_of(course, activity, e) for e in entries}

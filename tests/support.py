@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-ACTIVITIES = sorted(path.stem for path in (ROOT / "graders").glob("[!_]*.py"))
+ACTIVITIES = sorted(path.stem for path in (ROOT / "solutions").glob("*.ipynb"))
 COMMAND = [sys.executable, "-m", "statgrade"]
 
 

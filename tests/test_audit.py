@@ -4,9 +4,8 @@ import re
 import shutil
 
 import pytest
-from support import ROOT, Notebook, refusal, statgrade, tiny_course
+from support import ACTIVITIES, ROOT, Notebook, refusal, statgrade, tiny_course
 
-ACTIVITIES = sorted(path.stem for path in (ROOT / "graders").glob("[!_]*.py"))
 FLAWS = """
 
 @spread.alternative
@@ -78,20 +77,31 @@ def test_rows_that_are_not_independent_are_noticed(tmp_path):
     assert "independent=False" in statgrade("audit", "--trials", 600, cwd=course, status=1).stdout
 
 
-def test_a_new_activity_builds_and_passes_and_the_walkthrough_extends_it(tiny, tmp_path):
+def python_blocks(page, heading):
+    section = (ROOT / page).read_text("utf-8").split(f"## {heading}\n")[1].split("\n## ")[0]
+    return re.findall(r"```python\n(.*?)```", section, re.DOTALL)
+
+
+def test_a_new_activity_builds_and_passes_and_the_docs_refine_it(tiny, tmp_path):
     course = shutil.copytree(tiny, tmp_path / "course")
     statgrade("new", "bus_waits", cwd=course)
+    assert not (course / "graders/bus_waits.py").exists()
     assert "already exists" in refusal("new", "bus_waits", cwd=course)
     assert "cannot name" in refusal("new", "../Bus", cwd=course)
-    statgrade("build", "bus_waits", cwd=course)
     assert "Warning" not in statgrade("audit", "bus_waits", "--trials", 200, cwd=course).stdout
 
-    page = (ROOT / "docs/authors.md").read_text("utf-8")
-    walkthrough = page.split("## A first simulation question")[1].split("\n## ")[0]
-    addition, answer, check = re.findall(r"```python\n(.*?)```", walkthrough, re.DOTALL)
-    with (course / "graders/bus_waits.py").open("a") as grader:
-        grader.write(f"\n\n{addition}")
+    module, setup = python_blocks("docs/graders.md", "Give each section its own data")
+    addition, answer, check = python_blocks("docs/graders.md", "Write a reference")
+    (hint,) = python_blocks("docs/graders.md", "Add to a derived answer")
+    (course / "graders/bus_waits.py").write_text("\n\n".join([module, addition, hint]))
     source = course / "solutions/bus_waits.ipynb"
-    Notebook.read(source).insert(-1, answer).insert(-1, check).write(source)
-    assert "4 answers" in statgrade("build", "bus_waits", cwd=course).stdout
-    assert "Warning" not in statgrade("audit", "bus_waits", "--trials", 200, cwd=course).stdout
+    notebook = Notebook.read(source).insert(-1, answer).insert(-1, check)
+    notebook.replace("waits = np.random.default_rng(1).exponential(4, 200).round(1)\n", setup)
+    notebook.write(source)
+    assert (
+        "4 answers, 7 points, built for A1, B1"
+        in statgrade("build", "bus_waits", cwd=course).stdout
+    )
+    said = statgrade("audit", "bus_waits", "--trials", 200, cwd=course).stdout
+    assert "Known mistakes: 3" in said
+    assert "Warning" not in said

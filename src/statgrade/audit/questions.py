@@ -146,7 +146,7 @@ def _audit_code(key: AnswerKey, question: AnyQuestion, trials: int, found: Audit
                 f"{others[0].mistake or 'an unnamed one'}. Give look-alike mistakes one hint, or "
                 "choose inputs that tell them apart."
             )
-    if len(question.alternatives) < 2:
+    if len(question.alternatives) < 2 and not hasattr(question.inputs, "is_derived"):
         found.warnings.append("it has fewer than two alternatives to show that it is fair")
     if (seconds := _loop_seconds(key, question)) > _SLOW_SECONDS:
         found.warnings.append(f"a plain loop would take about {seconds:.0f} s on the hidden inputs")

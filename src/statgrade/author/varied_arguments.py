@@ -40,6 +40,10 @@ def varied(
     rows = _choose_rows(call, size, rng)
     cut = [take_rows(a, rows[len(a)]) if has_rows(a) and len(a) in rows else a for a in call]
 
+    if squares := [len(a) for a in call if _is_square(a) and len(a) > _SHORT]:
+        kept = np.sort(rng.choice(squares[0], 3 + size % 3, replace=False))
+        cut = [_part_of_square(a, squares[0], kept) for a in cut]
+
     def vary(place: int) -> Any:
         value = cut[place]
         if type(value) is int and value in rows and value > _SHORT:  # it is a sample's length
@@ -104,6 +108,13 @@ def _codes(column: "pd.Series[Any]") -> Array:
 
 def _is_square(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.ndim == 2 and value.shape[0] == value.shape[1]
+
+
+def _part_of_square(value: Any, side: int, kept: Array) -> Any:
+    """A large square matrix, and the vectors that go with it, on a few of its dimensions."""
+    if not isinstance(value, np.ndarray):
+        return value
+    return value[np.ix_(*(kept if n == side else range(n) for n in value.shape))]
 
 
 def _whole(value: int, seen: list[int], is_random: bool, rng: Generator) -> int:

@@ -1,4 +1,4 @@
-"""`statgrade new`: a small working activity, to be rewritten into the author's own."""
+"""`statgrade new`: a small source notebook that builds, to be rewritten into the author's own."""
 
 import keyword
 import re
@@ -14,7 +14,9 @@ _CELLS = [
     (
         True,
         "import numpy as np\n\nfrom statgrade.preview import start\n\n"
-        'check, given = start("@NAME@")\nwaits = given.waits',
+        'check, given = start("@NAME@")\n'
+        "waits = np.random.default_rng(1).exponential(4, 200).round(1)\n"
+        "rng = np.random.default_rng()",
     ),
     (
         False,
@@ -23,7 +25,7 @@ _CELLS = [
         "of an exponential distribution.",
     ),
     (True, "def fit_rate(x):\n    return 1 / np.mean(x)  # SOLUTION"),
-    (True, 'check("fit_rate")'),
+    (True, 'check("fit_rate", points=2)'),
     (False, "**Question 2** ({{ points rate_hat }}). Set `rate_hat` to the rate for `waits`."),
     (True, "rate_hat = fit_rate(waits)  # SOLUTION"),
     (True, 'check("rate_hat")'),
@@ -33,16 +35,17 @@ _CELLS = [
         "**Your answer** (`meaning`):\n\n<!-- BEGIN SOLUTION -->\n"
         "It is the number of buses to expect in a minute.\n<!-- END SOLUTION -->",
     ),
+    (True, 'check("meaning", rubric="Gives the rate with its unit, buses per minute.")'),
     (True, "check.all()"),
 ]
 
 
-def scaffold(course: Course, name: str) -> list[Path]:
+def scaffold(course: Course, name: str) -> Path:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,60}", name) or keyword.iskeyword(name):
         raise StatgradeError(
             f"{name!r} cannot name an activity. Use a-z, 0-9 and _, as in bus_waits."
         )
-    grader, source = course.grader(name), course.source(name)
+    grader, source = course.own_grader(name), course.source(name)
     for path in (grader, source):
         if path.exists():
             raise StatgradeError(f"{path} already exists")
@@ -51,5 +54,4 @@ def scaffold(course: Course, name: str) -> list[Path]:
         return text.replace("@NAME@", name).replace("@TITLE@", name.replace("_", " ").capitalize())
 
     write_file(source, notebook_bytes([(is_code, fill(text)) for is_code, text in _CELLS]))
-    write_file(grader, fill(Path(__file__).with_name("scaffold.txt").read_text("utf-8")))
-    return [grader, source]
+    return source

@@ -59,13 +59,12 @@ def build(activity: str | None, rosters: tuple[Path, ...], term: str | None) -> 
 @click.command()
 @click.argument("name")
 def new(name: str) -> None:
-    """Start an activity: a small grader and source notebook that already build."""
+    """Start an activity: a small source notebook that already builds."""
     from statgrade.build.scaffolding import scaffold
     from statgrade.course import Course
 
-    for path in scaffold(Course.find(), name):
-        click.echo(f"Wrote {path}")
-    click.echo(f"Next: edit them, then run `statgrade build {name}` and `statgrade audit {name}`.")
+    click.echo(f"Wrote {scaffold(Course.find(), name)}")
+    click.echo(f"Next: edit it, then run `statgrade build {name}` and `statgrade audit {name}`.")
 
 
 @click.command()
