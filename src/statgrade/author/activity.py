@@ -67,6 +67,7 @@ class Activity:
         self.provided: dict[str, Code] = {}
         self.known: list[tuple[Code, dict[str, Any]]] = []
         self.private: set[str] = set()  # functions whose examples would give an answer away
+        self.must_run: list[str] = []  # provided statements that act without setting a name
         self.rests_on: list[str] = []  # the variables whose provided code the references copy
         self.sections = dict(sections or {"A1": {}})
         self.givens: dict[str, Code] = {}

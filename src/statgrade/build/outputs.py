@@ -23,8 +23,8 @@ def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outp
     compiler = Compiler(course, name)
     students, staff = course.root / "dist" / "students", course.root / "dist" / "staff"
     files = compiler.derived_files()
-    remarks, archived = list(compiler.derivation.described()), []
     variants = compiler.sections()
+    remarks, archived = list(compiler.derivation.described(variants[0].key)), []
     for compiled in variants:
         if found := faults(compiled, engine):
             raise StatgradeError(f"{course.source(name)}, section {compiled.variant}: {found[0]}")

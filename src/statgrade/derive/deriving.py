@@ -26,6 +26,7 @@ from statgrade.derive.rewriting import reads_file
 from statgrade.derive.slices import Slicer
 from statgrade.derive.source_lines import Source
 from statgrade.errors import GraderError, StatgradeError
+from statgrade.key.answer_key import AnswerKey
 
 _SECONDS = 1800
 
@@ -50,10 +51,11 @@ class Derivation:
                 raise
             raise GraderError(f"{begun[-1].place}: {str(error)[at.end() :]}") from error
 
-    def described(self) -> Iterator[str]:
+    def described(self, key: AnswerKey) -> Iterator[str]:
         for one in self.questions:
+            plot = key.expected(one.name) if one.what == "a plot" else None
             uses = f"; from {', '.join(one.uses)}" if one.uses else ""
-            yield f"{one.name}: {one.what}{uses}"
+            yield f"{one.name}: {f'a plot with {plot.describe()}' if plot else one.what}{uses}"
         if self.handed_out:
             yield f"Students get {', '.join(self.handed_out)}."
         if self.staff_only:
@@ -177,4 +179,6 @@ def _module(
     shown = [answer for answer in source.answers if answer in order]
     used = sorted({name for n in writer.used for name in (*lines[n].binds, *lines[n].changes)})
     yield f"sg.arrange(activity, {order!r}, {shown!r})\nactivity.rests_on = {used!r}"
+    acting = (lines[n] for n in sorted(writer.used) if lines[n].changes or lines[n].draws)
+    yield f"activity.must_run = {[line.source for line in acting if line.role == 'provided']!r}"
     yield from filter(None, ["\n".join(q.ending for q in found.questions if q.ending)])

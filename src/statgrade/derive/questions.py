@@ -130,7 +130,7 @@ class QuestionWriter:
     def body(self, result: str) -> Body:
         names = names_in(ast.parse(result))
         found = self.slice(
-            [*names, self.name] if "drawn." in result else names, self.kind != "random"
+            [*names, self.name] if "drawn_." in result else names, self.kind != "random"
         )
         return self.writer.body(found, self.kind == "random", result)
 
@@ -148,9 +148,9 @@ class QuestionWriter:
             result = f"[{name}, *{[accept] if isinstance(accept, str) else accept!r}]"
         elif self.kind == "plot":
             is_named = self.writer.slicer.version(name, self.checked.at)
-            result = f"drawn.plot({name if is_named else ''})"
+            result = f"drawn_.plot({name if is_named else ''})"
         body = self.body(result)
-        around = "with sg.Drawn() as drawn:" if self.kind == "plot" else ""
+        around = "with sg.Drawn() as drawn_:" if self.kind == "plot" else ""
         return body.as_function(name, result, around), body.uses
 
     def other_way(self, name: str, code: ast.expr) -> str:

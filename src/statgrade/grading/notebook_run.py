@@ -51,6 +51,7 @@ class NotebookRun(ExitStack):
         self.job = Job(
             cells=[(cell.source, cell.ran) for cell in cells if cell.is_code],
             setup=self.handout.setup,
+            must_run=self.key.activity.must_run,
             provided=self.handout.notebook.code,
             files=supplied | files,
             given=variant.pickled_given,

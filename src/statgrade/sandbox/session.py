@@ -25,6 +25,7 @@ class Job:
 
     cells: list[tuple[str, str | None]]  # each with how it ended for the student
     setup: str
+    must_run: list[str]  # statements whose cells are never skipped
     provided: list[str]
     files: Mapping[str, bytes]
     given: bytes  # the data in those files, as `Begin` has it
@@ -170,7 +171,9 @@ class Session:
             cells.insert(0, CodeCell(job.setup, runner.parse(job.setup), counted=False))
         for cell in cells:
             cell.counted &= not cell.source.startswith(UNSEEN_CHECK)
-            plain = not any(s.blank or s.checks for s in cell.statements)
+            plain = not any(
+                s.blank or s.checks or s.source in job.must_run for s in cell.statements
+            )
             cell.provided = plain and cell.source in job.provided and cell.source != job.setup
         skip_idle_cells(cells, job.answers)
         self._spare = [CodeCell(source, runner.parse(source)) for source in job.provided]
