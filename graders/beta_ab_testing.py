@@ -142,8 +142,8 @@ update.mistake("Those are the exponents, each 1 below its parameter.", lambda a,
 update.mistake("Your beta never changes, but patients who stay well are evidence too.", lambda a, b, k, n: (a + k, b))
 
 
-TOO_SOON = "You used all the patients. At the first look, only the early ones are known."
-WELL_FOR_N = "You passed the number who stayed well as `n`, which counts all of the arm's patients."
+TOO_SOON = "That counts all the patients. At the first look, only the early ones are known."
+WELL_FOR_N = "That is the update if `n` is only those who stayed well. It counts all of the arm's patients."
 BOTH_ARMS = "`first_look` counts both arms together. How many patients are in this one?"
 
 
@@ -334,7 +334,7 @@ expected_loss.mistake(
     "That is how often the choice is wrong, not its cost.", lambda a, b, n, rng: np.mean(gaps(a, b, n, rng) > 0)
 )
 expected_loss.mistake("That is the total loss, not the average.", lambda a, b, n, rng: gaps(a, b, n, rng).clip(0).sum(), 0.5)
-expected_loss.mistake("You took the largest gap with `np.max`.", lambda a, b, n, rng: gaps(a, b, n, rng).max(), 0.25)
+expected_loss.mistake("That is the largest gap, not the average loss.", lambda a, b, n, rng: gaps(a, b, n, rng).max(), 0.25)
 
 
 @activity.choice(

@@ -78,9 +78,11 @@ running_mean.mistake(
     "The last draw is left out: a slice stops before its end.", lambda x: [np.mean(x[:i]) for i in range(1, len(x))], 0.5
 )
 running_mean.mistake("That is only the overall mean. Give one mean after each draw.", lambda x: np.mean(x))
-running_mean.mistake("You divided each draw, not the total so far, by its position.", lambda x: x / np.arange(1, len(x) + 1))
 running_mean.mistake(
-    "An array of integers drops the fractions of means put in it.",
+    "Each result is one draw over its position. Does your total build up?", lambda x: x / np.arange(1, len(x) + 1)
+)
+running_mean.mistake(
+    "The means lose their fractions. Is it an array of integers, or `//`?",
     lambda x: (np.cumsum(x) / np.arange(1, len(x) + 1)).astype(x.dtype),
     0.5,
 )
@@ -166,7 +168,7 @@ def sd_of_mean(lam: float) -> Positive:
 
 sd_of_mean.mistake("A Poisson's rate is its variance, not its standard deviation.", lambda lam: lam / math.sqrt(40), 0.5)
 sd_of_mean.mistake("That is the spread of a single draw. A mean of 40 varies less.", lambda lam: math.sqrt(lam))
-sd_of_mean.mistake("You divided the sd by n. It is the variance that shrinks that fast.", lambda lam: math.sqrt(lam) / 40)
+sd_of_mean.mistake("That is the sd divided by n. It is the variance that shrinks that fast.", lambda lam: math.sqrt(lam) / 40)
 
 
 # Part 3: intervals, and how often they are right
@@ -332,7 +334,9 @@ def counts_upwards(sigma: float, half_width: float) -> int:
 sample_size.alternative(lambda sigma, half_width: int(1.96**2 * sigma**2 / half_width**2) + 1)
 sample_size.mistake("You solved for the square root of n, not for n.", lambda sd, half: math.ceil(1.96 * sd / half))
 sample_size.mistake(
-    "You took `half_width` for the full width.", lambda sd, half: math.ceil((2 * stats.norm.ppf(0.975) * sd / half) ** 2), 0.5
+    "That n suits another width. Is `half_width` taken for the full width?",
+    lambda sd, half: math.ceil((2 * stats.norm.ppf(0.975) * sd / half) ** 2),
+    0.5,
 )
 sample_size.mistake("z = 2 is a rule of thumb, and gives too large an n.", lambda sd, half: math.ceil((2 * sd / half) ** 2), 0.5)
 sample_size.mistake("You left out z: one standard error is too narrow.", lambda sd, half: math.ceil((sd / half) ** 2))
@@ -376,7 +380,7 @@ def yearly_means(temps: Array, years: Array) -> Array:
 
 
 yearly_means.mistake(
-    "The last year is left out: a range stops before its end.",
+    "The last year is left out. Where does your range or loop end?",
     lambda temps, years: np.array([temps[years == year].mean() for year in np.unique(years)[:-1]]),
     0.5,
 )

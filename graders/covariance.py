@@ -187,7 +187,7 @@ def marginal_plot(returns: Array, mu: Array, cov_returns: Array) -> Plot:
     return Plot(Histogram(returns[:, 1], density=True), curve)
 
 
-@marginal_plot.mistake("`stats.norm` takes a standard deviation, not a variance.", credit=0.5)
+@marginal_plot.mistake("That curve has the variance in place of the standard deviation.", credit=0.5)
 def variance_as_scale(returns: Array, mu: Array, cov_returns: Array) -> Plot:
     curve = Curve(lambda x: stats.norm.pdf(x, mu[1], cov_returns[1, 1]), over=(-3, 3))
     return Plot(Histogram(returns[:, 1], density=True), curve)
@@ -381,7 +381,10 @@ def r_sizes(flipped: Array) -> float:
     return correlation_matrix(covariance_matrix(np.abs(flipped)))[0, 1]
 
 
-r_sizes.mistake("Take absolute values of the data, not of the correlation.", lambda flipped: abs(np.corrcoef(flipped.T)[0, 1]))
+r_sizes.mistake(
+    "That is the plain correlation's size. Take absolute values of the data first.",
+    lambda flipped: abs(np.corrcoef(flipped.T)[0, 1]),
+)
 
 
 @activity.choice(

@@ -93,7 +93,7 @@ def mu_hat(temps: Array) -> float:
     return fit_gaussian(temps)[0]
 
 
-mu_hat.mistake("That is sigma. Check the order in which you unpack the pair.", lambda temps: temps.std())
+mu_hat.mistake("That is sigma. Check the order of the pair, and which you take.", lambda temps: temps.std())
 mu_hat.mistake("That is the mean of the whole year. Fit your own month, `temps`.", lambda all_temps: all_temps.mean())
 
 
@@ -103,7 +103,7 @@ def sigma_hat(temps: Array) -> Positive:
 
 
 sigma_hat.alternative(lambda temps, mu_hat: np.sqrt(np.mean((temps - mu_hat) ** 2)))
-sigma_hat.mistake("That is mu. Check the order in which you unpack the pair.", lambda temps: temps.mean())
+sigma_hat.mistake("That is mu. Check the order of the pair, and which you take.", lambda temps: temps.mean())
 sigma_hat.mistake("That is the spread of the whole year. Fit your own month, `temps`.", lambda all_temps: all_temps.std())
 
 
@@ -157,7 +157,7 @@ log_likelihood.mistake(
     "The 2 under the squared distance is missing.", lambda x, mu, sd: len(x) * constant(sd) + 2 * exponent(x, mu, sd), 0.5
 )
 log_likelihood.mistake(
-    "Check your brackets: you multiply by sigma squared.", lambda x, mu, sd: np.sum(constant(sd) - (x - mu) ** 2 / 2 * sd**2), 0.5
+    "You multiply by sigma squared. Check your brackets.", lambda x, mu, sd: np.sum(constant(sd) - (x - mu) ** 2 / 2 * sd**2), 0.5
 )
 
 
@@ -322,7 +322,7 @@ expected_counts.mistake(
     "Those are the observed counts. What does the model predict?", lambda kicks: np.bincount(kicks, minlength=5)[:5]
 )
 expected_counts.mistake(
-    "You scaled by the number of deaths, not of corps-years.",
+    "That is scaled by the number of deaths, not of corps-years.",
     lambda kicks, lam_hat: kicks.sum() * stats.poisson.pmf(range(5), lam_hat),
     0.5,
 )
@@ -339,7 +339,7 @@ def p_three_plus(lam_hat: float) -> Probability:
 
 
 p_three_plus.alternative(lambda kicks, expected_counts: 1 - sum(expected_counts[:3]) / len(kicks))
-p_three_plus.mistake("You stopped at 4, but 5 deaths can happen.", lambda lam_hat: stats.poisson.pmf([3, 4], lam_hat).sum(), 0.5)
+p_three_plus.mistake("That stops at 4, but 5 deaths can happen.", lambda lam_hat: stats.poisson.pmf([3, 4], lam_hat).sum(), 0.5)
 p_three_plus.mistake("That is counted from the data. Here, ask the fitted Poisson.", lambda kicks: np.mean(kicks >= 3))
 
 

@@ -113,6 +113,19 @@ SLIPS = [
         "def f(v):\n t = 0\n for a in v: t = t + a\n for a in v: t = t + a**2\n return t\nf(x)",
         "x @ x",
     ),
+    ("sum_for_mean", "t = np.sum((x - y) ** 2)\nnp.sqrt(t)", "np.mean((x - y) ** 2) ** 0.5"),
+    ("wrong_constant", "k = 0\nx.sum() + k", "x.sum() + 1"),
+    ("swapped_targets", "a, b = np.diag(m)[:2].ravel()\na, b", "m[1, 1], m[0, 0]"),
+    (
+        "combinations_or_permutations",
+        "from math import factorial\nfactorial(9) / factorial(6)",
+        "84",
+    ),
+    (
+        "reversed_conditional",
+        "from sklearn.metrics import recall_score\nrecall_score([1, 1, 1, 0], [1, 0, 0, 1])",
+        "0.5",
+    ),
     ("misspelt", "np.meen(x)", "x.mean()"),
     ("misspelt", "np.std(x, dof=1)", "x.std(ddof=1)"),
     ("misspelt", "table['Height'].sum()", "x.sum()"),
@@ -173,6 +186,25 @@ def test_the_first_edit_that_mends_names_the_cause(slip, wrong, right):
 )
 def test_an_edited_reference_names_the_slip_that_it_makes(slip, right, wrong):
     assert next(e.makes.name for e in edits_giving(right, wrong) if e.makes) == slip
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("said", "wrong", "right"),
+    [
+        ("count `np.size", "np.linalg.norm(x) / np.size(x)", "np.mean(x**2) ** 0.5"),
+        ("twice as much in the tail", "stats.norm.ppf(0.9)", "stats.norm.ppf(0.95)"),
+        ("once too often", "(sens / p) * (spec / p)", "sens * spec / p"),
+        ("`b` is worked out", "def f(v):\n a = v[0]\n b = v[4]\n return a\nf(x)", "x[4]"),
+        (
+            "are mixed up",
+            "r = stats.linregress(x, y)\nnp.append(r.slope, r.intercept)",
+            "np.polyfit(x, y, 1)[::-1]",
+        ),
+    ],
+)
+def test_the_idea_says_only_what_the_edit_shows(said, wrong, right):
+    assert said in next(edits_giving(wrong, right)).mends.idea
 
 
 def test_what_the_reference_works_from_is_tried_and_never_told():

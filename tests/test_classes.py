@@ -94,6 +94,10 @@ def test_four_in_five_wrong_solutions_are_told_the_cause(results_of, path):
     [
         ("beta_ab_testing-fifth-pasted_early_a", "`early_a` is used where another"),
         ("covariance-fifth-same_column_twice", r"the line `[xy] = dax`"),
+        ("covariance-seventh-mu_same_column", "`y` is worked out, but never used"),
+        ("classification-seventh-fitted_log_odds", "log-odds"),
+        ("football_poisson-seventh-sd_for_variance", r"print\(np.std.* A standard deviation"),
+        ("football_poisson-sixth-forecast_from_example_rates", r"print\(outcome_probs"),
         ("covariance-sixth-rows_not_centred", r"\]\. The values are measured from zero"),
         ("football_poisson-sixth-visitor_home_defence", "`home_conceded` is used"),
     ],

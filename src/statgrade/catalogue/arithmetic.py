@@ -5,7 +5,7 @@ import ast
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call, is_operation, number, subject
+from statgrade.catalogue.syntax import called, is_call, is_count, is_operation, number, subject
 from statgrade.catalogue.transforms import ORDER, UPSIDE_DOWN, misplaced
 
 CARET = Slip("caret_for_power", "In Python, `^` does not raise to a power.", 0.5)
@@ -208,7 +208,9 @@ def moved_bracket(call: ast.Call, code: Code) -> Changes:
                 yield code.put(call, f"{left} {symbol} {applied(call, inner, right)}"), slip, made
     if isinstance(above, ast.BinOp) and (symbol := _SYMBOLS.get(type(above.op))):
         sides = [code.atom(inner if side is call else side) for side in (above.left, above.right)]
-        yield code.put(above, applied(call, inner, f" {symbol} ".join(sides))), slip, None
+        is_scaled = called(call) == "sqrt" and symbol == "/" and is_count(inner)
+        mends = _ROOT_OF_A_PART if is_scaled and call is above.right else slip
+        yield code.put(above, applied(call, inner, f" {symbol} ".join(sides))), mends, None
     if is_call(inner, *_MOVABLE) and (data := subject(inner)):
         text = applied(inner, data, applied(call, inner, code.text(data)))
         both = ORDER.saying(

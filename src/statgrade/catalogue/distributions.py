@@ -258,19 +258,26 @@ def typed_level(node: ast.Constant, code: Code) -> Changes:
     is_level = any(is_call(a, "ppf", "isf", "quantile", "percentile") for a in above)
     is_level = is_level or value in (0.975, 0.025, 0.995, 0.005)
     is_critical = value in (1.96, 1.645, 2.576, 2.58, 2.326, 2.33)
+    # A wrong level gives the same number as a wrong count of tails.
+    idea = (
+        "leaves {} as much in the tail as it should. Check the level, and whether the question is "
+        "one-sided or two-sided: one tail, or both tails."
+    )
+    too_little = TWO_TAILS.saying(f"{code.quoted(node)} {idea.format('half')}")
+    too_much = ONE_TAIL.saying(f"{code.quoted(node)} {idea.format('twice')}")
     for two_sided, one_sided in _ONE_SIDED.items() if is_level or is_critical else ():
         if value == two_sided:
-            yield code.put(node, str(one_sided)), TWO_TAILS, ONE_TAIL
+            yield code.put(node, str(one_sided)), too_little, ONE_TAIL
         if value == one_sided:
-            yield code.put(node, str(two_sided)), ONE_TAIL, TWO_TAILS
+            yield code.put(node, str(two_sided)), too_much, TWO_TAILS
     if value == 1.96:
-        yield code.put(node, f"{STATS}.norm.ppf(0.95)"), TWO_TAILS, None
+        yield code.put(node, f"{STATS}.norm.ppf(0.95)"), too_little, None
         yield code.put(node, "2"), _NOT_FIXED, _NOT_FIXED
     if value == 2 and is_operation(code.parent[node], ast.Mult):
         for share in (0.975, 0.95):
             yield code.put(node, f"{STATS}.norm.ppf({share})"), _NOT_FIXED, None
     if value == 1.645:
-        yield code.put(node, f"{STATS}.norm.ppf(0.975)"), ONE_TAIL, None
+        yield code.put(node, f"{STATS}.norm.ppf(0.975)"), too_much, None
     for name in unused_parameters(node, code) if is_critical or is_level else ():
         level = f"(1 + {name}) / 2" if value and value > 0.5 else f"(1 - {name}) / 2"
         yield (

@@ -138,7 +138,8 @@ def slice_ends(node: ast.Slice, code: Code) -> Changes:
         # In a sum of neighbours, as in the trapezium rule, it gives the result of another slip.
         makes = None if is_operation(above, ast.Add) else NEIGHBOUR
         splices = code.put(node, ":-1" if text == "1:" else "1:")
-        yield splices, NEW_BASE if is_base else NEIGHBOUR, makes
+        mends = NEIGHBOUR if is_operation(above, ast.Sub, ast.Div) else SLICE
+        yield splices, NEW_BASE if is_base else mends, makes
     for end in filter(None, (node.lower, node.upper)):
         for step in (1, -1):
             yield code.put(end, shifted(end, code.atom(end), step)), SLICE, SLICE
@@ -212,7 +213,9 @@ def count_argument(node: ast.expr, code: Code) -> Changes:
         and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
     ):
         for step in (1, -1):
-            slip = OFF_BY_ONE.saying(f"{code.quoted(node)} is one off the count that is needed.")
+            slip = OFF_BY_ONE.saying(
+                f"{code.quoted(node)} is off by one from what is needed there."
+            )
             yield code.put(node, shifted(node, code.text(node), step)), slip, None
 
 

@@ -30,7 +30,7 @@ ADDED = Slip(
     "The chances of events that can happen together are added, which counts their overlap more "
     "than once.",
 )
-ODDS = Slip("odds_for_probability", "A ratio of two chances or costs is odds, not a probability.")
+ODDS = Slip("odds_for_probability", "One part over the other is odds, not a probability.")
 NO_EVIDENCE = Slip(
     "missing_denominator",
     "One possibility's weight is not compared with the total over all the possibilities.",

@@ -40,7 +40,11 @@ _NO_WAYS = Slip(
     "This is the chance of one particular order. The number of orders is left out.",
     0,
 )
-_EXPONENT = SIGN.saying("The exponent has the wrong sign, so the curve runs the wrong way.")
+_ORDERS_COUNTED = Slip(
+    "combinations_or_permutations",
+    "The denominator lacks a factorial, so each combination is counted once for every order.",
+)
+_EXPONENT = SIGN.saying("The exponent has the wrong sign. Should the result rise or fall with it?")
 _STANDARDISED = Slip(
     "left_standardised", "The result is left in standard units, where the data's own are needed."
 )
@@ -159,6 +163,15 @@ def binomial_factor(node: ast.BinOp, code: Code) -> Changes:
         yield code.put(node, f"{text} * {_SPECIAL}.comb({count}, {size})"), _NO_WAYS, None
     if any(is_call(other, "exp") for other in surroundings(node, code)):
         yield code.put(node, f"{text} / {_SPECIAL}.factorial({count})"), _NO_FACTORIAL, None
+
+
+@finder(33, ast.BinOp)
+def one_factorial_short(node: ast.BinOp, code: Code) -> Changes:
+    top, bottom = code.meaning(node.left), code.meaning(node.right)
+    is_ratio = isinstance(node.op, ast.Div | ast.FloorDiv)
+    if is_ratio and is_call(top, "factorial") and is_call(bottom, "factorial"):
+        rest = f"{code.text(top.func)}({code.atom(top.args[0])} - {code.atom(bottom.args[0])})"
+        yield code.put(node.right, f"{code.atom(node.right)} * {rest}"), _ORDERS_COUNTED, None
 
 
 @finder(43, ast.expr)

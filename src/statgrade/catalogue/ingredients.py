@@ -8,13 +8,14 @@ from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import (
     is_final,
     is_result,
+    local_variables,
     parameters,
     surroundings,
     unused_needs,
     unused_parameters,
 )
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.spread import SD_FOR_SE
+from statgrade.catalogue.spread import not_divided_by_root_n
 from statgrade.catalogue.syntax import CASTS, LIBRARIES, PLOTS, called, is_call, mentions, number
 from statgrade.catalogue.transforms import UNITS
 
@@ -51,7 +52,7 @@ def _is_list_of_numbers(node: ast.AST) -> bool:
 
 
 def typed_wrongly(node: ast.expr, code: Code) -> Slip:
-    idea = f"The typed {code.quoted(node)} is not the value that the problem gives for this step."
+    idea = f"The typed {code.quoted(node)} is not the value that this step needs."
     return Slip("typed_for_variable", idea, 0)
 
 
@@ -127,11 +128,12 @@ def given_number_left_out(node: ast.expr, code: Code) -> Changes:
         return
     text, lacks = code.atom(node), f"{code.quoted(node)} lacks"
     for typed in (typed for typed in code.scope.numbers if not typed.startswith(("[", "("))):
-        factor = Slip("missing_factor", f"{lacks} a constant factor that the problem gives.", 0)
+        factor = Slip("missing_factor", f"{lacks} a constant factor or divisor.", 0)
         yield code.put(node, f"{text} * {typed}"), factor, None
         yield code.put(node, f"{text} / {typed}"), factor, None
         if mentions(code.meaning(node), "sqrt", "std"):
-            yield code.put(node, f"{text} / {typed} ** 0.5"), SD_FOR_SE, None
+            slip = not_divided_by_root_n(node, code) if float(typed) > 4 else factor
+            yield code.put(node, f"{text} / {typed} ** 0.5"), slip, None
 
 
 @finder(59, ast.Return)
@@ -205,6 +207,24 @@ def other_given(node: ast.Name, code: Code) -> Changes:
             if known[name] == known[node.id]:
                 splices = tuple(code.rename(use, name)[0] for use in uses)
                 yield splices, Slip("wrong_variable", idea, 0), None
+
+
+@finder(30, ast.Name)
+def sibling_never_used(node: ast.Name, code: Code) -> Changes:
+    """One of the student's own variables, where another is worked out and then forgotten."""
+    if not isinstance(node.ctx, ast.Load) or code.meaning(node) is node:
+        return
+    known = code.scope.variables
+    if code.function[node]:
+        read = {name.id for name in code.names if isinstance(name.ctx, ast.Load)}
+        own = (n for n in local_variables(node, code) if n not in parameters(node, code))
+        assigned = {n.id for n in code.names if isinstance(code.parent[n], ast.Assign)}
+        spare = [name for name in own if name in assigned - read]
+    else:
+        spare = [name for name in code.scope.spare if known.get(name) == known.get(node.id)]
+    for name in spare[-2:]:
+        idea = f"`{node.id}` is the wrong variable here. `{name}` is worked out, but never used."
+        yield code.rename(node, name), Slip("wrong_variable", idea, 0), None
 
 
 _NOUNS = {"number": "quantity", "array": "data", "table": "table", "function": "function"}

@@ -4,6 +4,7 @@ import ast
 import textwrap
 
 from statgrade.catalogue.code import Code, Splice, Splices
+from statgrade.catalogue.end_points import CONSTANT
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import counts
 from statgrade.catalogue.search import Changes, finder
@@ -107,7 +108,13 @@ def accumulator(node: ast.Assign | ast.AugAssign, code: Code) -> Changes:
         and number(node.value) in (0, 1)
         and (code.function[node] or code.statement[node] < len(code.sources) - 1)
     ):
-        yield code.put(node.value, str(int(number(node.value) == 0))), START, START
+        name = called(node.targets[0])
+        stores = [n for n in code.names if n.id == name and isinstance(n.ctx, ast.Store)]
+        splices = code.put(node.value, str(int(number(node.value) == 0)))
+        if len(stores) > 1:
+            yield splices, START.saying(f"`{name}` starts from the wrong value."), START
+        else:
+            yield splices, CONSTANT, None
 
 
 @finder(28, ast.For, ast.While)
@@ -154,7 +161,10 @@ def totals_not_reset(loop: ast.For, code: Code) -> Changes:
     }
     if starts and not _in_loop(loop, code):
         again = "".join(f"{text}\n{' ' * loop.col_offset}" for text in starts.values())
-        yield (Splice(place[1], place[1], again, loop),), _NOT_RESET, None
+        slip = _NOT_RESET.saying(
+            "This loop's running total is never reset, so it goes on from what came before it."
+        )
+        yield (Splice(place[1], place[1], again, loop),), slip, None
 
 
 @finder(47, ast.For, ast.While)

@@ -45,3 +45,4 @@ class Scope:
     # What the reference works from: the notebook's variables, and its typed numbers as text.
     needed: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
+    spare: list[str] = field(default_factory=list)  # set in the answer's cell, and never read

@@ -16,7 +16,7 @@ from statgrade.catalogue.roles import (
     visible_variables,
 )
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call, is_operation, number
+from statgrade.catalogue.syntax import called, is_call, is_operation, mentions, number
 from statgrade.catalogue.transforms import NOT_CENTRED
 
 # What is left without a part may be a bare input, as in a stub, so these earn nothing.
@@ -69,6 +69,14 @@ def _dropped(part: ast.expr, noun: str, code: Code) -> tuple[Slip, Slip]:
     """What dropping this part mends and makes. A reference's part is told only by its inputs."""
     extra, lost = _PARTS[noun]
     extra = extra.saying(f"The {noun} {code.quoted(part)} does not belong in the formula.")
+    twins = (n for n in code.names if n is not part and n.id == code.text(part))
+    if any(
+        vars(n)["lineno"] == part.lineno and code.statement[n] == code.statement[part]
+        for n in twins
+    ):
+        extra = extra.saying(
+            f"The {noun} {code.quoted(part)} comes in once too often, or nothing cancels it."
+        )
     inside = list(ast.walk(code.meaning(part)))
     names = [n.id for n in inside if isinstance(n, ast.Name) and n.id in code.scope.variables]
     if noun == "term" and any(isinstance(n, ast.Eq) for n in inside):
@@ -77,9 +85,9 @@ def _dropped(part: ast.expr, noun: str, code: Code) -> tuple[Slip, Slip]:
         return extra, NO_CONSTANT
     if names:
         listed = " and ".join(f"`{name}`" for name in list(dict.fromkeys(names))[:2])
-        return extra, lost.saying(f"The formula's {noun} that involves {listed} is left out.")
+        return extra, lost.saying(f"That is the result if a {noun} with {listed} is left out.")
     if number(part) is not None:
-        return extra, lost.saying(f"A constant {noun} of the formula is left out.")
+        return extra, lost.saying(f"That is the result if a constant {noun} is left out.")
     return extra, lost
 
 
@@ -88,7 +96,12 @@ def _with_a_part(node: ast.expr, part: str, code: Code) -> Changes:
     is_known = part in code.scope.needed or any(name.id == part for name in code.names)
     for symbol, noun in (("*", "factor"), ("/", "divisor"), ("+", "term"), ("-", "term")):
         idea = f"{code.quoted(node)} lacks a {noun}"
-        idea += f": it leaves `{part}` out of account." if is_known else "."
+        if not is_known:
+            idea += "."
+        elif mentions(code.meaning(node), part):
+            idea += f" with `{part}`."
+        else:
+            idea += f": it leaves `{part}` out of account."
         slip = _PARTS[noun][1].saying(idea)
         yield code.put(node, f"{code.atom(node)} {symbol} {part}"), slip, None
 

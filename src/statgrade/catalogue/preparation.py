@@ -10,7 +10,7 @@ from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import called, is_call, is_operation, keyword, number, subject
 
 MISSING = Slip("missing_values", "Missing values are still in the data, and affect the result.")
-DROPPED = Slip("dropped_rows", "Rows are dropped that the question keeps.")
+DROPPED = Slip("dropped_rows", "Rows or values are dropped that the question keeps.")
 DUPLICATES = Slip("duplicates", "Repeated values are counted every time, where each counts once.")
 UNSORTED = Slip("not_sorted", "The values are used as they come, where their sorted order matters.")
 SORTED = Slip("sorted", "Sorting loses the original order, which matters here.")
@@ -32,7 +32,11 @@ DENSITIES = Slip(
 NO_INTERCEPT = Slip(
     "missing_intercept", "The model has no intercept, so it is forced through the origin."
 )
-INTERCEPT = Slip("extra_intercept", "The model has an intercept that the question leaves out.")
+INTERCEPT = Slip(
+    "extra_intercept",
+    "The fit adds an intercept, which is one term too many. Check whether the model has one, and "
+    "whether your columns hold it already.",
+)
 PENALTY = Slip(
     "regularised",
     "scikit-learn regularises a logistic regression by default, which shrinks the coefficients "
@@ -95,9 +99,11 @@ def option(call: ast.Call, code: Code) -> Changes:
     if name == "histplot" and not keyword(call, "stat"):
         yield code.recall(call, {"stat": "'density'"}), COUNTS, DENSITIES
     if name == "LogisticRegression":
-        if keyword(call, "C") or keyword(call, "penalty"):
+        is_set = keyword(call, "C") or keyword(call, "penalty")
+        if is_set:
             yield code.recall(call, {"C": None, "penalty": None}), _UNPENALISED, PENALTY
-        yield code.recall(call, {"C": "1e12", "tol": "1e-10", "max_iter": 10_000}), PENALTY, None
+        exact = code.recall(call, {"C": "1e12", "tol": "1e-10", "max_iter": 10_000})
+        yield exact, _SHORT_OF_THE_MAXIMUM if is_set else PENALTY, None
     if name.startswith("ttest_") or name in _SIDED:
         current = getattr(keyword(call, "alternative"), "value", "two-sided")
         for side in ("two-sided", "greater", "less"):
@@ -224,5 +230,9 @@ _ZEROS_DROPPED = Slip(
 )
 _BY_FREQUENCY = UNSORTED.saying(
     "`value_counts` puts the commonest value first, where the order of the values is needed."
+)
+_SHORT_OF_THE_MAXIMUM = PENALTY.saying(
+    "The fit falls short of the maximum likelihood: it is still regularised, or it stops before it "
+    "has converged."
 )
 _UNPENALISED = Slip("not_regularised", "The model's regularisation is not what the question sets.")

@@ -13,6 +13,7 @@ from statgrade.catalogue.syntax import (
     called,
     is_call,
     is_count,
+    is_library,
     is_operation,
     keyword,
     number,
@@ -191,7 +192,29 @@ def standard_error(call: ast.Call, code: Code) -> Changes:
 def standard_error_by_hand(node: ast.expr, code: Code) -> Changes:
     if is_call(node, "sqrt") or (is_operation(node, ast.Pow) and number(node.right) == 0.5):
         for count in counts(node, code)[:2] if is_result(node, code) else ():
-            yield code.put(node, f"{code.atom(node)} / {count} ** 0.5"), SD_FOR_SE, None
+            splices = code.put(node, f"{code.atom(node)} / {count} ** 0.5")
+            yield splices, not_divided_by_root_n(node, code), None
+
+
+def not_divided_by_root_n(node: ast.expr, code: Code) -> Slip:
+    """Only the root of a variance is a standard deviation. That of a plain total is not."""
+    if _is_averaged(node, code):
+        return SD_FOR_SE
+    idea = (
+        f"{code.quoted(node)} does not allow for the sample size: what is under the root is never "
+        "divided by the number of values, as it is in a mean."
+    )
+    return Slip("sum_for_mean", idea, 0.5)
+
+
+def _is_averaged(node: ast.expr, code: Code, depth: int = 6) -> bool:
+    node = code.meaning(node)
+    if is_operation(node, ast.Div) or is_call(node, "mean", *_SPREADS, *_BY_DIVISOR):
+        return True
+    inner = subject(node) if is_call(node, "sqrt", "float", "round") else None
+    if is_operation(node, ast.Pow) and number(node.right) == 0.5:
+        inner = node.left
+    return inner is not None and depth > 0 and _is_averaged(inner, code, depth - 1)
 
 
 @finder(17, ast.BinOp)
@@ -214,7 +237,7 @@ def scale_parameter(call: ast.Call, code: Code) -> Changes:
     first = int(called(call) in DISTRIBUTION_METHODS)
     given, texts = call.args[first:], list(map(code.text, call.args))
     scale = keyword(call, "scale")
-    if name in ("norm", "normal", "gauss"):
+    if name in ("norm", "normal", "gauss", "NormalDist"):
         scale = scale or (given[1] if len(given) > 1 else None)
         if scale:
             plain = code.text(scale.args[0]) if is_call(scale, "sqrt") else None
@@ -226,6 +249,8 @@ def scale_parameter(call: ast.Call, code: Code) -> Changes:
     if name == "expon" and len(given) == 1 and not scale:
         for value in (texts[-1], f"1 / {code.atom(given[0])}"):
             yield code.recall(call, {"scale": value}, texts[:-1]), LOCATION, None
+    if name == "expon" and len(given) == 2:
+        scale = given[1]
     if name == "exponential" and given:
         scale = given[0]
     if name in ("expon", "exponential", "gamma") and scale:
@@ -264,9 +289,11 @@ def standard_normal(call: ast.Call, code: Code) -> Changes:
             for sd in [name for name in names if re.search("sig|sd|std|scale", name)][:3]:
                 yield code.recall(call, {}, [value, mean, sd]), STANDARD, None
     else:
-        yield code.put(call, f"{STATS}.norm.{called(call)}({value})"), _Z_AS_VALUE, None
+        slip = _OTHER_FAMILY if is_library(call.func) and family(call) else _Z_AS_VALUE
+        yield code.put(call, f"{STATS}.norm.{called(call)}({value})"), slip, None
 
 
+_OTHER_FAMILY = Slip("wrong_distribution", "This is not the distribution that the question needs.")
 _Z_AS_VALUE = Slip(
     "z_as_value",
     "A z-score is in standard deviations, and this distribution is in the data's own units.",

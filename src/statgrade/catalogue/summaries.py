@@ -262,7 +262,11 @@ def wrong_count_passed(call: ast.Call, code: Code) -> Changes:
         inner = argument.args[0] if is_call(argument, "int") and argument.args else argument
         if is_call(inner, "sum", "len") or code.scope.variables.get(called(inner)) == "number":
             for count in counts(call, code)[:2]:
-                yield code.put(argument, count), _COUNTED, None
+                idea = (
+                    f"{code.quoted(argument)} is not the number of cases that `{called(call)}` "
+                    "needs there. Ask which cases should be counted."
+                )
+                yield code.put(argument, count), Slip("wrong_count", idea), None
 
 
 @finder(56, ast.BinOp)
@@ -289,7 +293,6 @@ _WHOLE_MATRIX = Slip(
     "matrix_for_number", "This is a whole matrix, where one number is needed.", 0.5
 )
 _ONE_ENTRY = Slip("number_for_matrix", "This is one entry, where the whole matrix is needed.", 0.5)
-_COUNTED = Slip("wrong_count", "The number of cases is wrong. Ask which cases should be counted.")
 _ONCE = Slip(
     "term_counted_once", "A term that belongs to every observation in the sum is counted only once."
 )

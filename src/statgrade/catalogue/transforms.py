@@ -6,7 +6,15 @@ from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import is_final, is_quantity, is_result
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call, is_operation, mentions, number, subject
+from statgrade.catalogue.syntax import (
+    called,
+    is_call,
+    is_count,
+    is_operation,
+    mentions,
+    number,
+    subject,
+)
 
 NO_ROOT = Slip(
     "missing_root",
@@ -48,7 +56,7 @@ FRACTION = Slip(
 FACTOR = Slip(
     "constant_factor", "A quantity is off by a constant factor. Check each constant in the formula."
 )
-UNITS = Slip("units", "A quantity is in the wrong units, so it is off by a power of ten.", 0.5)
+UNITS = Slip("units", "A quantity is off by a power of ten. Check its units.", 0.5)
 ROUNDING = Slip(
     "rounding_direction",
     "The rounding to a whole number is not what the question needs. Rounding up, down and to the "
@@ -180,13 +188,23 @@ def _in_context(slip: Slip, node: ast.expr, code: Code) -> Slip:
     function = {NO_ABS: "abs", NO_ROOT: "sqrt"}.get(slip)
     if function and any(is_call(above, function) for above in code.ancestors(node)):
         return misplaced(function)  # it is not missing
+    if slip is NO_ROOT and (is_count(node) or is_count(code.meaning(node))):
+        return slip.saying(
+            f"The count {code.quoted(node)} lacks a square root, so the result changes at the "
+            "wrong rate as the sample size grows."
+        )
     if slip is NO_SQUARE and is_call(code.meaning(node), "pmf", "exp"):
-        return slip.saying("The chance of one event stands where that of two together is needed.")
+        return slip.saying(
+            f"{code.quoted(node)} is not squared. Is it the chance of one event, where that of two "
+            "together is needed?"
+        )
     ideas = {
         SIGN: "has the wrong sign. Check which direction is positive.",
         NO_SQUARE: "is not squared, and the formula needs its square.",
         UPSIDE_DOWN: "is upside down: it is the reciprocal of what is needed.",
         FACTOR: "is off by a factor of two.",
+        PERCENT: "is 100 times too large, as a percentage is where a fraction of one is needed.",
+        FRACTION: "is 100 times too small, as a fraction of one is where a percentage is needed.",
     }
     return slip.saying(f"{code.quoted(node)} {ideas[slip]}") if slip in ideas else slip
 
@@ -196,8 +214,9 @@ def lost_from_a_result(node: ast.expr, code: Code) -> Changes:
     if not is_final(node, code):
         return
     text = code.atom(node)
-    yield code.put(node, f"{text} / 100"), PERCENT, None
-    yield code.put(node, f"100 * {text}"), FRACTION, PERCENT if mentions(node, "mean") else None
+    yield code.put(node, f"{text} / 100"), _in_context(PERCENT, node, code), None
+    makes = PERCENT if mentions(node, "mean") else None
+    yield code.put(node, f"100 * {text}"), _in_context(FRACTION, node, code), makes
     yield from _added(node, code)
     if number(node) is None:
         yield code.put(node, f"{code.np}.ceil({text})"), ROUNDING, None
@@ -253,8 +272,8 @@ def units(node: ast.expr, code: Code) -> Changes:
         for factor in ("* 1000", "/ 1000"):
             yield code.put(node, f"{text} {factor}"), UNITS, None
     if isinstance(node, ast.Name | ast.Subscript) and is_quantity(node, code):
-        yield code.put(node, f"{text} * 100"), FRACTION, None
-        yield code.put(node, f"{text} / 100"), PERCENT, None
+        yield code.put(node, f"{text} * 100"), _in_context(FRACTION, node, code), None
+        yield code.put(node, f"{text} / 100"), _in_context(PERCENT, node, code), None
 
 
 @finder(40, ast.Call, ast.BinOp)

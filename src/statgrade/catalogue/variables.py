@@ -5,6 +5,7 @@ import re
 from itertools import combinations, product
 
 from statgrade.catalogue.code import Code, Splices
+from statgrade.catalogue.events import REVERSED
 from statgrade.catalogue.ingredients import typed_wrongly
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import (
@@ -16,7 +17,17 @@ from statgrade.catalogue.roles import (
     visible_variables,
 )
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import CASTS, LIBRARIES, called, is_call, number
+from statgrade.catalogue.summaries import AXIS
+from statgrade.catalogue.syntax import (
+    CASTS,
+    LIBRARIES,
+    called,
+    is_call,
+    is_count,
+    keyword,
+    mentions,
+    number,
+)
 
 ARGUMENTS = Slip(
     "swapped_arguments",
@@ -51,11 +62,17 @@ _FIELDS = [
     {"head", "tail"},
     {"loc", "iloc"},
 ]
+_TAKE_A_SHAPE = ("poisson", "binomial", "normal", "uniform", "random", "integers", "reshape")
+_UNLABELLED = ("ravel", "flatten", "bincount", "diag", "diagonal", "value_counts", "pearsonr")
 _SYMMETRIC = {"max", "min", "maximum", "minimum", "print", "range", "arange", "isinstance", "round"}
 
 
 def _wrong(name: str, used: str, needed: str = "") -> Slip:
-    if _is_test_set(used) != _is_test_set(needed) and name == "variable":
+    if (
+        _is_test_set(used) != _is_test_set(needed)
+        and _are_alike(used, needed)
+        and name == "variable"
+    ):
         return _wrong_set(used)
     return Slip(f"wrong_{name}", f"`{used}` is used where another {name} is needed.", 0)
 
@@ -135,7 +152,9 @@ def swapped_arguments(call: ast.Call, code: Code) -> Changes:
         return
     slip = AXES if called(call) in ("plot", "scatter", "bar") else ARGUMENTS
     for (first, one), (second, other) in combinations(enumerate(given[:5]), 2):
-        mends = _exchanged(one, other, code, slip)
+        # The order may be right, and the function or its options wrong.
+        is_share = is_call(call, "recall_score", "precision_score") or keyword(call, "normalize")
+        mends = REVERSED if is_share else _exchanged(one, other, code, slip)
         yield code.swap(one, other), mends, slip if second == first + 1 else None
 
 
@@ -149,16 +168,35 @@ def swapped_entries(node: ast.Tuple | ast.List, code: Code) -> Changes:
     while is_call(above, *CASTS):
         above = code.parent[above]
     slip = RESULTS if isinstance(above, ast.Return) else ENTRIES
+    is_shape = getattr(above, "arg", "") in ("size", "shape") or is_call(above, *_TAKE_A_SHAPE)
     if isinstance(node.ctx, ast.Load) and len(node.elts) <= 5:
         for one, other in combinations(node.elts, 2):
-            yield code.swap(one, other), _exchanged(one, other, code, slip), slip
+            mends = _exchanged(one, other, code, slip)
+            if is_shape and all(map(is_count, node.elts)):
+                idea = f"The shape {code.quoted(node)} does not suit the axis that is then used."
+                mends = AXIS.saying(f"{idea} Check what the rows and the columns stand for.")
+            yield code.swap(one, other), mends, slip
+
+
+@finder(26, ast.Assign)
+def unpacked_in_a_guessed_order(node: ast.Assign, code: Code) -> Changes:
+    """A library's result, whose order only its manual shows."""
+    target = node.targets[0]
+    if not isinstance(target, ast.Tuple) or not mentions(code.meaning(node.value), *_UNLABELLED):
+        return
+    if called(target.elts[0]).lower() not in ("tn", "r", "stat", "t"):  # these do come first
+        yield from swapped_targets(target, code)
 
 
 @finder(61, ast.Tuple)  # late, since it also undoes a wrong use of rightly unpacked names
 def swapped_targets(node: ast.Tuple, code: Code) -> Changes:
     if isinstance(node.ctx, ast.Store) and len(node.elts) <= 5:
         for one, other in combinations(node.elts, 2):
-            yield code.swap(one, other), UNPACKED, UNPACKED
+            mends = UNPACKED.saying(
+                f"{code.quoted(one)} and {code.quoted(other)} are swapped: either they are "
+                "unpacked in the wrong order here, or each is then used in the other's place."
+            )
+            yield code.swap(one, other), mends, UNPACKED
 
 
 @finder(53, ast.Call, ast.Name, ast.Subscript)
@@ -294,9 +332,13 @@ def other_field(node: ast.Attribute | ast.Call, code: Code) -> Changes:
         for fields in (fields for fields in _FIELDS if node.attr in fields):
             for name in sorted(fields - {node.attr}):
                 idea = f"`{node.attr}` is the wrong part of the result. Check what each one means."
+                if mentions(code.ancestors(node)[-2], name):  # both are read, so neither is wrong
+                    idea = f"`{node.attr}` and `{name}` are mixed up. Check their order."
                 yield code.rename(node, name), ATTRIBUTE.saying(idea), ATTRIBUTE
+        if node.attr == "fittedvalues":
+            yield code.rename(node, "predict()"), _LINEAR_PREDICTOR, None
         return
-    given = {keyword.arg: code.text(keyword.value) for keyword in node.keywords}
+    given = {each.arg: code.text(each.value) for each in node.keywords}
     for one, other in (("loc", "scale"), ("scale", "loc")):
         if one in given and other not in given:
             yield code.recall(node, {one: None, other: given[one]}), KEYWORD, None
@@ -311,4 +353,8 @@ def other_row_of_a_summary(node: ast.Subscript, code: Code) -> Changes:
             yield code.put(node.slice, repr(other)), slip, None
 
 
+_LINEAR_PREDICTOR = ATTRIBUTE.saying(
+    "This model's `fittedvalues` are on the scale of its linear part, as log-odds are, and not on "
+    "the scale of the outcome, as probabilities are."
+)
 _COLUMNS = Slip("swapped_columns", "Two columns are swapped: each is in the other's place.")

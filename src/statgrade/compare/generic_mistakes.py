@@ -25,9 +25,10 @@ _PROBABILITY: list[Slip] = [
     ("complement", lambda p: 1 - p, 0, "That is the probability of the opposite event."),
     ("odds", lambda p: p / (1 - p), 0, "Those are the odds, p / (1 - p), not the probability."),
 ]
+_BY_ONE = "That is off by one. Check where you start counting, your ends, and how you round."
 _COUNT: list[Slip] = [
-    ("one_short", lambda n: n - 1, 0, "That is off by one. Check your ends, and how you round."),
-    ("one_over", lambda n: n + 1, 0, "That is off by one. Check your ends, and how you round."),
+    ("one_short", lambda n: n - 1, 0, _BY_ONE),
+    ("one_over", lambda n: n + 1, 0, _BY_ONE),
 ]
 _ANY: list[Slip] = [
     ("reversed", np.flip, 0.5, "The numbers are right, but in the opposite order."),
@@ -49,7 +50,10 @@ _LENGTH: list[tuple[str, Align, str]] = [
     ("starts_early", lambda m, r: (m[1:], r), f"It is one too long, at the start. {_RANGE}"),
 ]
 _REPEATS = "The right numbers are there, but repeated. Does your loop visit each group only once?"
-_COARSE = "That is rounded too far. Keep at least three significant figures, or do not round."
+_COARSE = (
+    "That is near the answer, but too coarse: it needs at least three significant figures. Is it "
+    "rounded too far, or picked from too few trial values?"
+)
 
 
 def find_generic_mistake(

@@ -23,6 +23,7 @@ from typing import TypeVar
 from statgrade.catalogue import Edit, Scope
 from statgrade.compare.marks import Mark
 from statgrade.grading.own_code import OwnCode
+from statgrade.grading.printed import Printed, find_printed
 from statgrade.grading.repair import find_repair
 from statgrade.grading.schedule import Event, when_finished, when_given
 from statgrade.inspection.plain import to_plain
@@ -47,6 +48,7 @@ class Evidence:
     built_on: list[str] = field(default_factory=list)  # the answers that were made right for it
     mark: Mark | None = None  # what it earned then. Its message may hold right answers
     edit: Edit | None = None  # what else makes it right
+    printed: Printed | None = None  # what a typed answer is a copy of. It serves the message only
     cut_short: bool = False  # the search for that ran out of time
 
     @property
@@ -246,7 +248,7 @@ class Experiment:
         variables = answers.ask(wire.ListVariables(), wire.Variables, name, True)
         faults = [*(str(step.fault) for step in code.steps if step.fault), mark.message]
         error = " ".join(faults) if mark.verdict == "error" else ""
-        scope = Scope(variables.sorts, variables.columns, error)
+        scope = Scope(variables.sorts, variables.columns, error, spare=list(code.spare))
         seconds = self.seconds or (_FOR_LINE if mark.hint and not mark.provisional else _FOR_NAME)
         likely = self.shared.get(name) or [step for step in code.steps if step not in self.sound]
         first = list(map(code.steps.index, likely)) if len(likely) < len(code.steps) else []
@@ -257,3 +259,5 @@ class Experiment:
         # An edit that would spoil another cell's right answer has passed by chance.
         if step and (step not in self.sound or step.cell == code.cell):
             evidence.edit = edit
+        if not mark.hint or mark.provisional:
+            evidence.printed = find_printed(self.key, code, answers, scope, _FOR_NAME, clock)

@@ -99,9 +99,14 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
         else:
             mark.message += f" {still}"
         mark.credit = max(mark.credit, again.credit)
+    if printed := evidence.printed:
+        edit = printed.edit or edit
+        if edit is None and not mark.hint:
+            copy = f"It is what {_quoted(printed.line)} shows, so check what goes into that line."
+            mark.message += f" {copy}"
     if edit is None:
         return
-    line = f" Look at the line `{edit.line[:160].replace('`', chr(39))}`." if edit.line else ""
+    line = f" Look at the line {_quoted(edit.line)}." if edit.line else ""
     if mark.hint and not mark.provisional:
         # A line that only hands the result on may be editable, but is not where it went wrong.
         if not re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
@@ -111,6 +116,10 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
     else:
         mark.message = f"{mark.seen or mark.message}{line} {edit.mends.idea}"
         mark.verdict, mark.mistake, mark.hint = "mistake", edit.mends.name, edit.mends.idea
+
+
+def _quoted(line: str) -> str:
+    return f"`{line[:160].replace('`', chr(39))}`"
 
 
 def hold_answer(mark: Mark, hold: Hold) -> None:

@@ -1,5 +1,6 @@
 """Tests an edit of a value's code on other data, since one number can come out right by chance."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -39,7 +40,11 @@ def check_on_other_data(
             right = question.reference(*(arguments[name] for name in names))
         except Exception:
             return True
-        found = answers.edited([*change, *sources]).read(question.name)
+        # A variable that only the edit reads has to be worked out from the other data too.
+        words = set(re.findall(r"\w+", " ".join(sources)))
+        steps = {s.number: s.statement.source for n, s in code.spare.items() if n in words}
+        steps.update(zip((step.number for step in code.steps), sources, strict=True))
+        found = answers.edited([*change, *(steps[n] for n in sorted(steps))]).read(question.name)
         cases = key.cases(question, {})
         # Rounded as the student rounds, it need only be near.
         near = replace(question.kind, form=replace(question.kind.form, tolerance=0.002))

@@ -86,6 +86,20 @@ class OwnCode:
         beside = (s for s in self.trace.steps if s.cell == self.cell and s not in self.behind)
         return {name for step in beside if not step.is_provided for name in step.reads}
 
+    @cached_property
+    def spare(self) -> dict[str, Step]:
+        """The variables that its cell sets before it and never reads, each with its step."""
+        cell = [step for step in self.trace.steps if step.cell == self.cell]
+        read = {name for step in cell if step.statement.binds for name in step.reads}
+        last = max((step.number for step in self.steps), default=0)
+        return {
+            name: step
+            for step in cell
+            if step.number < last and step not in self.behind and not _is_import(step)
+            for name in step.statement.binds
+            if name not in read and name not in self.answers
+        }
+
     def uses(self, other: "OwnCode") -> bool:
         """Whether it builds on that answer, under its own name or as `b` in `slope = b = ...`."""
         return not self.names.isdisjoint(other.aliases)

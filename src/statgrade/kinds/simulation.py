@@ -28,7 +28,10 @@ from statgrade.kinds.function import about_code, no_result, not_a_function
 Batches = list[list[Outcome]]  # the calls on each input
 _HINT_FIT = 1e-4  # a hint is a claim about the student's code, so it needs a better fit than a pass
 _SLIP_FIT = 0.01  # and one that no author foresaw needs a better fit still
-_NOT_RANDOM = "A simulation draws at random, so a constant or a formula is not one."
+# Guesses at a cause, which give way to one that is shown.
+_NOT_RANDOM = "Is it a constant or a formula, or does it count something that is always the same?"
+_NOT_FINITE = "Does it divide by zero, or take the logarithm or root of a negative number?"
+_NOT_FRESH = "Each repetition needs new draws. Is a seed set, or a sample reused, in the loop?"
 _FROM_A_LIST = Expectation(
     None,
     0.5,
@@ -101,14 +104,14 @@ class Simulation(Kind):
             with np.errstate(all="ignore"):
                 seen, chart = _worst_example(name, shown, batches)
         if matched:
-            mark = mark_for(matched, seen.removesuffix(_NOT_RANDOM).strip(), "")
+            mark = mark_for(matched, _without_guess(seen), "")
         else:
             if not seen:
                 failure = "raises an error" if error else "has the wrong distribution"
                 seen = f"`{name}` looks right on the public examples, but {failure} on others."
                 seen = f"`{name}` {failure} on the grader's inputs." if cases.brief else seen
             message = f"{seen} {about_code(name, definition)}".strip()
-            mark = Mark("error" if error else "wrong", message, seen=seen)
+            mark = Mark("error" if error else "wrong", message, seen=_without_guess(seen))
         mark.chart, mark.carry = chart, CALL_IT if varies else None
         return mark
 
@@ -144,6 +147,12 @@ class Simulation(Kind):
 
     def imitate(self, name: str, code: Code, result: Callable[[], Any]) -> Answers:
         return LocalAnswers({name: code})
+
+
+def _without_guess(seen: str) -> str:
+    for guess in (_NOT_RANDOM, _NOT_FINITE, _NOT_FRESH):
+        seen = seen.removesuffix(f" {guess}")
+    return seen
 
 
 def _fit(
@@ -215,15 +224,14 @@ def _describe(
     except FormError as error:
         return f"{call} returned {error}.", None
     if not np.isfinite(outputs).all():
-        return f"{call} returned NaN or infinity. Does it divide by zero?", None
+        return f"{call} returned NaN or infinity. {_NOT_FINITE}", None
     draws = columns_of(outputs, expected.pooled)[0]
     caption = f"{len(draws):,} results of {call}"
     chart = Chart(expected.edges, shares_of(draws, expected.edges), expected.shares, caption)
     if (outputs == outputs[0]).all():
         return f"{call} returned the same result on all {len(outputs)} calls. {_NOT_RANDOM}", chart
     if expected.pooled and (outputs == outputs[:, :1]).all():
-        advice = "Each repetition needs new draws: do not set a seed or reuse a sample in the loop."
-        return f"{call} returned one value over and over. {advice}", chart
+        return f"{call} returned one value over and over. {_NOT_FRESH}", chart
     fits = p_values(outputs, expected)
     if fits[0] > 1e-3 and len(fits) > 1:
         if expected.pooled and np.argmin(fits) == len(fits) - 1:

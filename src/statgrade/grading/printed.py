@@ -1,0 +1,76 @@
+"""Looks for the slip of a typed answer in the printed expression that it was copied from."""
+
+import ast
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from statgrade.catalogue import Edit, Scope
+from statgrade.compare.forms import FormError, numbers
+from statgrade.grading.own_code import OwnCode
+from statgrade.grading.repair import find_repair
+from statgrade.key.answer_key import AnswerKey
+from statgrade.sandbox.reading import ChildAnswers
+from statgrade.sandbox.trace import Step
+
+_ROUNDING = 0.006  # relative, as when three figures are kept
+_MAX_TRIES = 4
+
+
+@dataclass(frozen=True)
+class Printed:
+    line: str
+    edit: Edit | None  # what makes the printed expression right
+
+
+def find_printed(
+    key: AnswerKey,
+    code: OwnCode,
+    answers: ChildAnswers,
+    scope: Scope,
+    seconds: float,
+    clock: Callable[[], float],
+) -> Printed | None:
+    """The line of its cell that shows the typed numbers, if the answer is nothing but those."""
+    if not key.questions[code.name].is_calculated or len(code.steps) != 1 or not code.is_typed:
+        return None
+    if not code.names <= {"np", "float", "tuple"}:
+        return None
+    for step, expression in list(_shown(code))[-_MAX_TRIES:]:
+        line, computed = step.statement.source, _as_answer(code, step, expression)
+        sources = computed.sources()
+        if sources and _is_copy(answers.read(code.name), answers.edited(sources).read(code.name)):
+            edit, _ = find_repair(key, computed, answers, replace(scope, spare=[]), seconds, clock)
+            if edit and edit.statement == len(sources) - 1:
+                edit = replace(edit, line=line)
+            return Printed(line, edit)
+    return None
+
+
+def _shown(code: OwnCode) -> Iterator[tuple[Step, str]]:
+    """The expressions that the answer's cell prints before it."""
+    for step in code.trace.steps[: code.steps[0].number]:
+        source = step.statement.source
+        if step.cell == code.cell and source.startswith("print(") and not step.fault:
+            with suppress(SyntaxError, ValueError, RecursionError):
+                for shown in getattr(ast.parse(source, mode="eval").body, "args", ()):
+                    if not isinstance(shown, ast.Constant | ast.JoinedStr | ast.Starred):
+                        yield step, ast.get_source_segment(source, shown) or ""
+
+
+def _as_answer(code: OwnCode, step: Step, expression: str) -> OwnCode:
+    """The code that the answer would have, had the expression been assigned to it."""
+    statement = replace(code.steps[0].statement, source=f"{code.name} = {expression}")
+    computed = replace(code)
+    computed.roots = [replace(step, statement=statement)]
+    return computed
+
+
+def _is_copy(typed: object, printed: object) -> bool:
+    try:
+        copy, original = numbers(typed).ravel(), numbers(printed).ravel()
+    except FormError:
+        return False
+    return copy.shape == original.shape and np.allclose(copy, original, _ROUNDING, 0)
