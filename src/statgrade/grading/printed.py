@@ -12,6 +12,7 @@ from statgrade.compare.forms import FormError, numbers
 from statgrade.grading.own_code import OwnCode
 from statgrade.grading.repair import find_repair
 from statgrade.key.answer_key import AnswerKey
+from statgrade.sandbox.protocol import Statement
 from statgrade.sandbox.reading import ChildAnswers
 from statgrade.sandbox.trace import Step
 
@@ -62,7 +63,7 @@ def _shown(code: OwnCode) -> Iterator[tuple[Step, str]]:
 
 def _as_answer(code: OwnCode, step: Step, expression: str) -> OwnCode:
     """The code that the answer would have, had the expression been assigned to it."""
-    statement = replace(code.steps[0].statement, source=f"{code.name} = {expression}")
+    statement = Statement(f"{code.name} = {expression}", binds=[code.name])
     computed = replace(code)
     computed.roots = [replace(step, statement=statement)]
     return computed
