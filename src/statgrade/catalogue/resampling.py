@@ -1,6 +1,7 @@
 """Slips in a bootstrap or a permutation test: the level, the size, the tails, what is shuffled."""
 
 import ast
+import re
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.loops import REPLACEMENT
@@ -106,7 +107,7 @@ def tails_counted(test: ast.Compare, code: Code) -> Changes:
         return
     sides = [test.left, test.comparators[0]]
     words = ast.unparse(test).lower()
-    if not any(word in words for word in ("obs", "null", "perm", "shuff", "actual")):
+    if not re.search("(?<![a-z])(obs|null|perm|shuff|actual)", words):  # not as in `probs`
         return
     inner = [subject(side) if is_call(side, "abs", "absolute") else None for side in sides]
     if inner[0] is not None:
