@@ -95,7 +95,7 @@ class OwnCode:
         return {
             name: step
             for step in cell
-            if step.number < last and step not in self.behind and not _is_import(step)
+            if step.number < last and step not in self.behind and not is_import(step)
             for name in step.statement.binds
             if name not in read and name not in self.answers
         }
