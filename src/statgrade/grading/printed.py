@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from statgrade.catalogue import Edit, Scope
+from statgrade.compare.equality import matches
 from statgrade.compare.forms import FormError, numbers
+from statgrade.compare.marks import Form
 from statgrade.grading.own_code import OwnCode
 from statgrade.grading.repair import find_repair
 from statgrade.key.answer_key import AnswerKey
@@ -16,7 +16,6 @@ from statgrade.sandbox.protocol import Statement
 from statgrade.sandbox.reading import ChildAnswers
 from statgrade.sandbox.trace import Step
 
-_ROUNDING = 0.006  # relative, as when three figures are kept
 _MAX_TRIES = 4
 
 
@@ -74,4 +73,4 @@ def _is_copy(typed: object, printed: object) -> bool:
         copy, original = numbers(typed).ravel(), numbers(printed).ravel()
     except FormError:
         return False
-    return copy.shape == original.shape and np.allclose(copy, original, _ROUNDING, 0)
+    return copy.shape == original.shape and matches(copy, original, Form())
