@@ -135,7 +135,7 @@ WRONG = {
     "seed in the loop": (
         means("return [np.random.default_rng(3).poisson(lam, n).mean() for _ in range(reps)]"),
         {"means": "mistake"},
-        "do not set a seed",
+        "seeded again",
     ),
     "counts for density": (
         plot(FIGURE, "ax.hist(sample)", "ax.plot(t, bell)", LABELS),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from statgrade.collect.notebook import Notebook
 from statgrade.compare.marks import Mark, listed
@@ -100,7 +101,7 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
             mark.message += f" {still}"
         mark.credit = max(mark.credit, again.credit)
     if printed := evidence.printed:
-        edit = printed.edit or edit
+        edit = printed.edit or (edit and replace(edit, line=printed.line))
         if edit is None and not mark.hint:
             copy = f"It is what {_quoted(printed.line)} shows, so check what goes into that line."
             mark.message += f" {copy}"
