@@ -187,7 +187,7 @@ def marginal_plot(returns: Array, mu: Array, cov_returns: Array) -> Plot:
     return Plot(Histogram(returns[:, 1], density=True), curve)
 
 
-@marginal_plot.mistake("That curve has the variance in place of the standard deviation.", credit=0.5)
+@marginal_plot.mistake("A normal curve's width is a standard deviation, not a variance.", credit=0.5)
 def variance_as_scale(returns: Array, mu: Array, cov_returns: Array) -> Plot:
     curve = Curve(lambda x: stats.norm.pdf(x, mu[1], cov_returns[1, 1]), over=(-3, 3))
     return Plot(Histogram(returns[:, 1], density=True), curve)
