@@ -339,7 +339,7 @@ def p_three_plus(lam_hat: float) -> Probability:
 
 
 p_three_plus.alternative(lambda kicks, expected_counts: 1 - sum(expected_counts[:3]) / len(kicks))
-p_three_plus.mistake("That sum has stopped at 4, but 5 deaths can happen.", lambda lam_hat: stats.poisson.pmf([3, 4], lam_hat).sum(), 0.5)
+p_three_plus.mistake("That has stopped at 4, but 5 can happen.", lambda lam_hat: stats.poisson.pmf([3, 4], lam_hat).sum(), 0.5)
 p_three_plus.mistake("That is counted from the data. Here, ask the fitted Poisson.", lambda kicks: np.mean(kicks >= 3))
 
 
