@@ -1,5 +1,7 @@
 """A course folder: its settings, and where each activity's files lie."""
 
+import keyword
+import re
 import shutil
 from dataclasses import dataclass
 from datetime import datetime
@@ -123,6 +125,16 @@ class Course:
         modules = [self.own_grader(activity), self.derived(activity)]
         helpers = sorted((self.root / "graders").glob("_*.py"))
         return [*filter(Path.exists, modules), *helpers, *files_below(self.staff_files(activity))]
+
+    def check_new_name(self, name: str) -> None:
+        """Refuse a name that a new activity cannot have."""
+        if not re.fullmatch(r"[a-z][a-z0-9_]{0,60}", name) or keyword.iskeyword(name):
+            raise StatgradeError(
+                f"{name!r} cannot name an activity. Use a-z, 0-9 and _, as in bus_waits."
+            )
+        for path in (self.own_grader(name), self.source(name)):
+            if path.exists():
+                raise StatgradeError(f"{path} already exists")
 
     def source(self, activity: str) -> Path:
         return self.root / "solutions" / f"{activity}.ipynb"

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from statgrade.cli import authoring, export, grade, gradescope, mark
+from statgrade.cli import authoring, export, grade, gradescope, importing, mark
 from statgrade.errors import StatgradeError
 from statgrade.sandbox.settings import skip_slow_imports
 
@@ -22,7 +22,7 @@ def cli() -> None:
 
 for command in (authoring.demo, authoring.init, authoring.new, authoring.build, authoring.audit):
     cli.add_command(command)
-for command in (grade.grade, grade.grade_otter, grade.grade_nbgrader):
+for command in (importing.import_, grade.grade, grade.grade_otter, grade.grade_nbgrader):
     cli.add_command(command)
 for command in (mark.mark, export.export, gradescope.gradescope):
     cli.add_command(command)

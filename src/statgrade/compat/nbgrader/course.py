@@ -50,7 +50,9 @@ class NbgraderCourse:
             self.layout.root = str(Path(self.layout.root).resolve())
             self.skip_tag = str(Execute(config=self._config_of("Autograde")).skip_cells_with_tag)
             self._ignored = CourseDirectory(config=self._config_of("Autograde")).ignore
-            self._hidden = self._hidden_regions()
+            self.hidden_tests = self._regions(ClearHiddenTests, "test")
+            self.mark_schemes = self._regions(ClearMarkScheme, "mark_scheme")
+            self.solutions = self._regions(ClearSolutions, "solution")
             self.url = re.sub(
                 r"^sqlite:///(.+)", lambda m: sqlite_url(Path(m[1])), self.layout.db_url
             )
@@ -66,23 +68,21 @@ class NbgraderCourse:
         config.merge(deepcopy(self.config.get(command, Config())))
         return config
 
-    def _hidden_regions(self) -> re.Pattern[str]:
-        pairs = []
+    def _regions(self, preprocessor: type, what: str) -> re.Pattern[str]:
+        """Match what lies between the course's delimiters or nbgrader's own, with their lines."""
+        regions = []
         for config in (self._config_of("GenerateAssignment"), Config()):
-            tests, scheme = ClearHiddenTests(config=config), ClearMarkScheme(config=config)
-            pairs += [
-                (tests.begin_test_delimeter, tests.end_test_delimeter),
-                (scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter),
-            ]
-        regions = (
-            rf"^[^\n]*{re.escape(begin)}[^\n]*.*?(?:{re.escape(end)}[^\n]*\n?|\Z)"
-            for begin, end in pairs
-        )
+            settings = preprocessor(config=config)
+            begin, end = (
+                re.escape(getattr(settings, f"{edge}_{what}_delimeter"))
+                for edge in ("begin", "end")
+            )
+            regions.append(rf"^[^\n]*{begin}[^\n]*(.*?)(?:^[^\n]*{end}[^\n]*\n?|\Z)")
         return re.compile("|".join(regions), re.M | re.S)
 
     def without_hidden(self, source: str) -> str:
         """Remove hidden tests and mark schemes from a cell's text."""
-        return self._hidden.sub("", source).rstrip("\n")
+        return self.mark_schemes.sub("", self.hidden_tests.sub("", source)).rstrip("\n")
 
     def folder(self, step: str, student: str, assignment: str) -> Path:
         return Path(

@@ -10,7 +10,7 @@ from statgrade.compat.notebooks import Cells, nested_dict
 from statgrade.errors import UnreadableError
 
 _FENCED = re.compile(r"^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.M | re.S)
-_BOUNDARY = re.compile(r"\s*#\s+(BEGIN|END)\s+(QUESTION|PROMPT|SOLUTION|TESTS)\b", re.I)
+BOUNDARY = re.compile(r"\s*#\s+(BEGIN|END)\s+(QUESTION|PROMPT|SOLUTION|TESTS)\b", re.I)
 _BEFORE_OTTER_4 = re.compile(r"^```\s*\nBEGIN (QUESTION|ASSIGNMENT)\b", re.M)
 
 
@@ -37,7 +37,7 @@ def _unfenced(cells: Cells) -> Iterator[tuple[str, str]]:
 
 def is_master(cells: Cells) -> bool:
     return any(
-        (kind == "raw" and _BOUNDARY.match(text))
+        (kind == "raw" and BOUNDARY.match(text))
         or (kind == "markdown" and _BEFORE_OTTER_4.search(_without_comments(text)))
         for kind, text in _unfenced(cells)
     )
@@ -51,7 +51,7 @@ def master_questions(cells: Cells) -> list[OtterQuestion]:
     questions: list[OtterQuestion] = []
     in_prompt = False
     for kind, text in _unfenced(cells):
-        if kind == "raw" and (boundary := _BOUNDARY.match(text)):
+        if kind == "raw" and (boundary := BOUNDARY.match(text)):
             boundary_name = f"{boundary[1]} {boundary[2]}".upper()
             in_prompt = boundary_name == "BEGIN QUESTION"
             if in_prompt:

@@ -1,0 +1,305 @@
+"""Finds the answers that each question's tests look at, and writes a `check` for each."""
+
+import ast
+import re
+
+from statgrade.collect.pictures import ADDRESS
+from statgrade.grading.written import label
+from statgrade.importing.conditions import statements_of
+from statgrade.importing.draft import Cell, Draft, Question
+from statgrade.importing.options import Answer, choose_options, leaves_a_choice
+from statgrade.importing.solutions import hidden, solution_of, solved
+from statgrade.importing.syntax import fresh_name, literal, loads, parse, sets, walk
+
+_RESERVED = {"rng", "check", "given", "activity", "data_files", "sg"}
+_DRAWS = re.compile(
+    r"\b(plt|sns)\.(?!show|figure|subplots|close|rc|style|set|load_)\w+\("
+    r"|\.(plot(\.\w+)?|hist|scatter|barh?|boxplot|imshow|matshow|errorbar|qqplot)\("
+)
+_LOOKS_AT_PLOT = re.compile(r"\bplt\.(gc[af]|get_fignums)\(")
+_MAKES_FIGURE = re.compile(r"\b(subplots?|figure|gca|gcf|add_subplot)\(")
+_TITLE = re.compile(r"(<strong>|<b>|\*\*)?\bSOLUTION\b:?(</strong>|</b>|\*\*)?:?|</?div\b[^>]*>")
+_OF_DATASCIENCE = ("num_rows", "num_columns", "labels", "column", "row")
+
+
+def add_checks(draft: Draft) -> list[Answer]:
+    finder = _Finder(draft)
+    has_points = any(question.tests or question.points for question in draft.questions)
+    for question in sorted(draft.questions, key=lambda question: question.end.number):
+        finder.read(question, has_points)
+    for answer in finder.answers:
+        if answer.tests and answer.made_by and (remark := choose_options(answer)):
+            draft.note(answer.end.number, remark)
+        if answer.staff_code:
+            answer.end.add(answer.staff_code, is_staffs=True)
+    _round_points(finder.answers)
+    for end in dict.fromkeys(answer.end for answer in finder.answers):
+        own = [answer for answer in finder.answers if answer.end is end]
+        copies = [finder.copies[answer] for answer in own if answer in finder.copies]
+        end.add("\n".join([*copies, *map(_call, own)]))
+    return finder.answers
+
+
+def _call(answer: Answer) -> str:
+    options = {"points": f"{answer.points:g}"} | answer.options
+    parts = [f'"{answer.name}"', *(f"{key}={value}" for key, value in options.items())]
+    line = f"check({', '.join(parts)})"
+    return (
+        line
+        if len(line) <= 100 and "\n" not in line
+        else "check(\n" + "".join(f"    {p},\n" for p in parts) + ")"
+    )
+
+
+def _round_points(answers: list[Answer]) -> None:
+    """Round to hundredths, and keep the total."""
+    exact = given = 0.0
+    for answer in answers:
+        exact += answer.points
+        answer.points = abs(round(exact - given, 2))
+        given += answer.points
+
+
+def _is_drawing(statement: ast.stmt) -> bool:
+    is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
+    return not is_definition and bool(_DRAWS.search(ast.unparse(statement)))
+
+
+def _gives_result(statement: ast.stmt) -> bool:
+    """False for a class, and for a function that only prints or draws."""
+    if isinstance(statement, ast.FunctionDef):
+        returns = any(isinstance(node, ast.Return) and node.value for node in ast.walk(statement))
+        return returns and not _DRAWS.search(ast.unparse(statement))
+    return not isinstance(statement, ast.ClassDef | ast.Import | ast.ImportFrom)
+
+
+class _Finder:
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.answers = draft, list[Answer]()
+        self.copies: dict[Answer, str] = {}  # the line that gives an answer a name of its own
+        self.code = [(cell, solved(cell)) for cell in draft.cells if cell.is_code]
+        self.every = [statement for _, statements in self.code for statement in statements]
+        self.taken = {name for one in self.every for name in (*sets(one), *loads(one))} | _RESERVED
+        self.made: dict[str, tuple[ast.stmt, Question]] = {}  # what students' work has set so far
+        self.checked: dict[ast.stmt, dict[str, Answer]] = {}  # by the statement that made each
+        self.set_up: list[tuple[int, ast.stmt]] = []  # by the tests so far, with its cell
+
+    def read(self, question: Question, has_points: bool) -> None:
+        self._hide_unmarked(question)
+        own = self._follow(question)
+        if question.tests:
+            self._tested(question, own)
+        if question.is_manual and (
+            question.model_answer.strip() or (not own and not _plot(question))
+        ):
+            if question.points or question.model_answer.strip():
+                self._written(question)
+        elif question.is_manual and not question.tests:
+            self._untested(question, own, question.points, "was marked by hand")
+        elif not question.tests and not has_points:
+            self._untested(question, own, 1, "had no tests or points")
+        elif not question.tests:
+            self.draft.note(question.number, "This solution had no tests, so it has no check.")
+        if question.model_answer.strip() and not question.is_manual:
+            question.end.add(question.model_answer.strip(), is_code=False, is_staffs=True)
+
+    def _hide_unmarked(self, question: Question) -> None:
+        """Code that passes the tests as it is handed out is a solution that nobody marked."""
+        if any(map(solution_of, question.code)):
+            return
+        tested = {n for test in question.tests for one in statements_of(test) for n in loads(one)}
+        for cell in question.code:
+            statements = solved(cell)
+            if any(getattr(node, "value", None) is ... for node in walk(statements)):
+                self.draft.note(cell.number, "This has blanks and no solution. Write and mark one.")
+            elif any(_gives_result(one) and tested & set(sets(one)) for one in statements):
+                cell.text = hidden(cell.text)
+                self.draft.note(cell.number, "No solution was marked, so the whole cell is hidden.")
+
+    def _follow(self, question: Question) -> dict[str, ast.stmt]:
+        """Each name that the question's solution sets, or that given code works out from one."""
+        own: dict[str, ast.stmt] = {}
+        first = min((cell.number for cell in question.code), default=question.end.number + 1)
+        for cell, statements in self.code:
+            if cell.is_staffs or not first <= cell.number <= question.end.number:
+                continue
+            written = set(map(ast.dump, solution_of(cell)))
+            for statement in statements:
+                is_import = isinstance(statement, ast.Import | ast.ImportFrom)
+                if not is_import and (
+                    ast.dump(statement) in written or own.keys() & loads(statement)
+                ):
+                    own |= dict.fromkeys(sets(statement), statement)
+                else:
+                    own = {n: s for n, s in own.items() if n not in sets(statement)}
+        self.made |= {name: (statement, question) for name, statement in own.items()}
+        return own
+
+    def _tested(self, question: Question, own: dict[str, ast.stmt]) -> None:
+        spare, found = 0.0, list[Answer]()
+        has_hidden = any(test.is_hidden for test in question.tests)
+        for test in question.tests:
+            statements = statements_of(test)
+            free, bound = set[str](), set[str]()
+            for statement in statements:
+                free |= loads(statement) - bound
+                bound.update(sets(statement))
+            names = [n for n in own if n in free] or self._earlier_work(free)
+            answers = [self._answer(n, question) for n in names if self._is_comparable(n)]
+            is_visual = _LOOKS_AT_PLOT.search(test.source) or any(map(self._is_figure, free))
+            if is_visual and (cell := _plot(question)):
+                answers.append(self._plot_answer(question, cell))
+            # Beside hidden tests, a public one only shows that an answer is plausible.
+            weight = test.points if test.is_hidden or not has_hidden else 0
+            for answer in answers:
+                answer.points += test.points / len(answers)
+                answer.tests.append((test, weight, statements))
+            spare += 0 if answers else test.points
+            found += answers
+            self.set_up += ((test.number, s) for s in statements if not isinstance(s, ast.Assert))
+        for answer in dict.fromkeys(found):
+            answer.points += spare / len(set(found))
+        if not found and spare:
+            why = "has tests that look at nothing which can be compared"
+            self._untested(question, own, spare, why)
+        elif not found:
+            self.draft.note(question.end.number, "A test without points or answers was removed.")
+
+    def _earlier_work(self, names: set[str]) -> list[str]:
+        """Those of the names that the latest question to set any of them has set."""
+        askers = {name: self.made[name][1].end.number for name in self.made if name in names}
+        return [name for name in askers if askers[name] == max(askers.values())]
+
+    def _is_figure(self, name: str) -> bool:
+        statement = self.made[name][0] if name in self.made else None
+        makers = (one for one in self.every if _MAKES_FIGURE.search(ast.unparse(one)))
+        named = (isinstance(one, ast.Assign) and name in sets(one) for one in makers)
+        return (isinstance(statement, ast.Assign) and _is_drawing(statement)) or any(named)
+
+    def _is_comparable(self, name: str) -> bool:
+        return _gives_result(self.made[name][0]) and not self._is_figure(name)
+
+    def _answer(self, variable: str, question: Question) -> Answer:
+        statement, asker = self.made[variable]
+        known = self.checked.setdefault(statement, {})
+        if variable not in known:
+            answer = Answer(variable, variable, question.end, asker.prompt, statement)
+            answer.earlier = self._still_set_up(question.end)
+            tests = walk(node for test in question.tests for node in parse(test.source))
+            used = {n.attr for n in tests if isinstance(n, ast.Attribute) and variable in loads(n)}
+            is_table = "datascience" in map(_module, self.every) and used & {*_OF_DATASCIENCE}
+            is_repeated = variable in _RESERVED or any(a.name == variable for a in self.answers)
+            if (is_table and not answer.is_function) or is_repeated:
+                answer.name = self._fresh(variable if is_repeated else f"{variable}_table")
+                ending = ".to_df()" if is_table else ""
+                self.copies[answer] = f"{answer.name} = {variable}{ending}"
+                self.draft.note(
+                    question.end.number,
+                    f"`{variable}` is checked as `{answer.name}`, since "
+                    + ("its name is in use." if is_repeated else "tables are compared in pandas."),
+                )
+            known[variable] = answer
+            self.answers.append(answer)
+        return known[variable]
+
+    def _still_set_up(self, end: Cell) -> list[ast.stmt]:
+        """What earlier tests have defined, unless the notebook has since used the name."""
+        last = {
+            n: c.number
+            for c, own in self.code
+            if c.number <= end.number
+            for s in own
+            for n in sets(s)
+        }
+        return [s for at, s in self.set_up if all(last.get(name, 0) < at for name in sets(s))]
+
+    def _fresh(self, wish: str) -> str:
+        self.taken.add(name := fresh_name(wish, self.taken))
+        return name
+
+    def _plot_answer(self, question: Question, cell: Cell) -> Answer:
+        for answer in (a for a in self.answers if a.end is cell and not a.variable):
+            return answer
+        self.answers.append(Answer(self._fresh(f"{question.name}_plot"), "", cell))
+        return self.answers[-1]
+
+    def _untested(
+        self, question: Question, own: dict[str, ast.stmt], points: float, why: str
+    ) -> None:
+        """Check the plot that the solution draws, or else its final results."""
+        if question.is_manual and leaves_a_choice(question.prompt):
+            answers = []
+        elif cell := _plot(question):
+            answers = [self._plot_answer(question, cell)]
+        else:
+            final = [
+                name
+                for name, made in own.items()
+                if not any(name in loads(other) for other in own.values() if other is not made)
+            ]
+            answers = [self._answer(n, question) for n in final if self._stands_alone(n)]
+        if not answers:
+            if question.is_manual or question.tests:
+                question.points = points
+                self._written(question)
+            return
+        for answer in answers:
+            answer.points += points / len(answers)
+        names = ", ".join(f"`{answer.name}`" for answer in answers)
+        self.draft.note(
+            question.end.number,
+            f"{question.name} {why}. It now checks {names} against the solution. See that the "
+            "prompt asks for just that.",
+        )
+        if question.mark_scheme:
+            question.end.add(question.mark_scheme, is_code=False, is_staffs=True)
+
+    def _stands_alone(self, name: str) -> bool:
+        """Whether it can be checked with no test to show how, and is no prose or loop variable."""
+        statement, question = self.made[name]
+        if isinstance(statement, ast.FunctionDef):
+            calls = (node.func for node in walk(self.every) if isinstance(node, ast.Call))
+            return _gives_result(statement) and any(getattr(f, "id", "") == name for f in calls)
+        text = literal(getattr(statement, "value", None))
+        is_prose = isinstance(text, str) and len(text.split()) > 3
+        is_named = isinstance(statement, ast.Assign) or f"`{name}`" in question.prompt
+        return is_named and not is_prose and self._is_comparable(name)
+
+    def _written(self, question: Question) -> None:
+        name = self._fresh(question.name)
+        model = re.sub(r"(?s)<!--.*?-->", "", _TITLE.sub("", question.model_answer)).strip()
+        rubric = question.mark_scheme or f"Compare with the model answer: {ADDRESS.sub('', model)}"
+        code = "\n".join(ast.unparse(one) for cell in question.code for one in solution_of(cell))
+        if not model and code:
+            question.end.add("Paste your code below, to be marked by hand.", is_code=False)
+            model = "The code is in the solution above."
+            rubric = question.mark_scheme or f"Compare with the solution:\n{code}"
+            self.draft.note(
+                question.end.number,
+                f"The code of {question.name} gives nothing to compare, so students are asked to "
+                "paste it as a written answer. Or check a value or plot that it makes.",
+            )
+        elif not model:
+            model = "Answers will vary."
+            rubric = question.mark_scheme or "Give the points for a sound answer to the question."
+            self.draft.note(question.end.number, f"`{name}` had no model answer. Write one.")
+        if not question.points:
+            self.draft.note(question.end.number, f"The written answer `{name}` has no points.")
+        block = f"<!-- BEGIN SOLUTION -->\n{model}\n<!-- END SOLUTION -->"
+        question.end.add(f"{label(name)}\n\n{block}", is_code=False)
+        options = {"rubric": "\n    ".join(map(repr, rubric.splitlines(keepends=True)))}
+        self.answers.append(
+            Answer(name, name, question.end, points=question.points, options=options)
+        )
+
+
+def _module(statement: ast.stmt) -> str:
+    if isinstance(statement, ast.Import):
+        return statement.names[0].name
+    return getattr(statement, "module", "") or ""
+
+
+def _plot(question: Question) -> Cell | None:
+    """The question's last cell in which students draw."""
+    drawing = [cell for cell in question.code if any(map(_is_drawing, solution_of(cell)))]
+    return drawing[-1] if drawing else None
