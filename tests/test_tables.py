@@ -126,6 +126,7 @@ FAIR = [
         f"dict(zip(['chi2', 'p', 'dof'], stats.chi2_contingency({CROSS})))",
     ),
     ("stats.binomtest(7, 20)", "(0.35, stats.binomtest(7, 20).pvalue)"),
+    (f"stats.chi2_contingency({CROSS})[:3]", f"stats.chi2_contingency({CROSS})"),
 ]
 WRONG = [
     (CLEAN, "df.dropna(subset='sex')", "extra ones all have a missing value in `mass`"),

@@ -16,7 +16,14 @@ GROUP_ORDER = Slip(
     "groups_swapped", "The groups are in the other order, so the test looks at the other tail.", 0.5
 )
 _TWO_GROUPS = ("ttest_ind", "ttest_rel", "mannwhitneyu", "wilcoxon", "ztest")
-_TESTS = (*_TWO_GROUPS, "ttest_1samp", "chisquare", "chi2_contingency", "f_oneway", "kruskal")
+_TESTS: tuple[str, ...] = (
+    *_TWO_GROUPS,
+    "ttest_1samp",
+    "chisquare",
+    "chi2_contingency",
+    "f_oneway",
+    "kruskal",
+)
 _TESTS += ("proportions_ztest", "pearsonr", "spearmanr", "fisher_exact", "shapiro")
 _IN_PLACE_OF = {
     "ttest_ind": {"ttest_rel": PAIRED, "mannwhitneyu": OTHER_TEST},

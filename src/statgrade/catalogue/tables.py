@@ -38,7 +38,15 @@ DISCARDED = Slip(
 )
 _SUMMARIES = ("mean", "median", "sum", "count", "std", "min", "max", "nunique")
 _CASES = ("lower", "upper", "title", "capitalize")
-_COPYING = ("dropna", "fillna", "drop_duplicates", "drop", "rename", "sort_values", "replace")
+_COPYING: tuple[str, ...] = (
+    "dropna",
+    "fillna",
+    "drop_duplicates",
+    "drop",
+    "rename",
+    "sort_values",
+    "replace",
+)
 _COPYING += ("astype", "strip", "reset_index", *_CASES)
 _MAX_COLUMNS = 12
 

@@ -39,6 +39,8 @@ _SECOND_GROUP = {
 _WITH_DF = {"ttest_ind", "ttest_mean", "compare_lr_test", "compare_f_test"}
 _TESTS = {*_SECOND_GROUP, *_WITH_DF, "ztest_mean", "proportions_chisquare", "sign_test"}
 _TESTS |= {"normal_ad", "jarque_bera", "het_breuschpagan", "het_white", "adfuller", "kpss"}
+_TESTS |= {"ttest_1samp", "chi2_contingency", "chisquare", "f_oneway", "kruskal", "wilcoxon"}
+_TESTS |= {"pearsonr", "spearmanr", "shapiro", "levene", "kstest", "binomtest", "mcnemar"}
 _MAX_EVENTS = 300_000  # a long loop of tests is not watched to its end
 
 

@@ -196,10 +196,13 @@ Sources = Annotated[list[Annotated[str, Meta(max_length=6000)]], Meta(max_length
 Called = list[tuple[Any, Text, bool, Hold | None]]
 # A reply opens with one of these, so that no amount of valid data can be taken for a failure.
 OK, OUT_OF_MEMORY, TOO_LARGE, LONG = b"0", b"1", b"2", b"3"
-# Decoding can multiply the size of a structure, but not of a text. So only texts may be long.
-_Long = tuple[
-    Annotated[bytes, Meta(max_length=MAX_REPLY)], Annotated[list[str], Meta(max_length=50_000)]
-]
+
+
+class _Long(Struct, array_like=True):
+    """Decoding can multiply the size of a structure, but not of a text. So only texts are long."""
+
+    rest: Annotated[bytes, Meta(max_length=MAX_REPLY)]
+    texts: Annotated[list[str], Meta(max_length=50_000)]
 
 
 def write_reply(value: Any) -> bytes:
@@ -229,9 +232,9 @@ def write_reply(value: Any) -> bytes:
 def read_reply(reply: bytes, kind: type[T]) -> T:
     """Raises ValueError for anything that `write_reply` cannot have written."""
     if reply[:1] == LONG:
-        rest, texts = decode(reply[1:], _Long)
-        remaining = iter(texts)
-        return decode(rest, kind, lambda code, data: next(remaining, ""))
+        long = decode(reply[1:], _Long)
+        remaining = iter(long.texts)
+        return decode(long.rest, kind, lambda code, data: next(remaining, ""))
     if len(reply) > MAX_REPLY:
         raise ValueError("the message is too long")
     return decode(reply[1:], kind)
