@@ -90,8 +90,10 @@ def mutants_of(reference: Code) -> Iterator[Mutant]:
     for edit in edits(sources, repeated=False):
         if edit.makes is None or edit.makes.name not in audited:
             continue
-        edited = [edit.source if i == edit.statement else text for i, text in enumerate(sources)]
-        module = ast.parse("\n".join(edited))
+        try:
+            module = ast.parse("\n".join(edit.applied_to(sources)))
+        except SyntaxError:
+            continue
         if (tree := ast.dump(module)) in seen:
             continue
         seen.add(tree)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from statgrade.author.questions import AnyQuestion, standing_in
-from statgrade.author.varied_arguments import Call, has_rows, nudged, take_rows, varied
+from statgrade.author.varied_arguments import Call, has_rows, nudged, take_rows, ties, varied
 from statgrade.compare.equality import is_extreme, matches
 from statgrade.compare.forms import FormError, numbers
 from statgrade.compare.marks import Form
@@ -66,7 +66,7 @@ def _draw(
         rows = round(size * 1.15 ** max(0, attempt - 3))
         call = varied(example, examples, rows, question.kind.is_random, attempt < 40, rng)
         try:
-            result = _result(question, call, rng)
+            result = _result(question, call, bool(ties(example)), rng)
         except Exception as error:
             problem = str(error) if isinstance(error, FormError) else repr(error)
             continue
@@ -85,7 +85,7 @@ def _draw(
     return fallback
 
 
-def _result(question: AnyQuestion, call: Call, rng: Generator) -> Any:
+def _result(question: AnyQuestion, call: Call, keep_ties: bool, rng: Generator) -> Any:
     """Raises if it is undefined, or hangs on the last digits of the arguments."""
     reference = question.reference
     if question.kind.is_random:
@@ -99,7 +99,8 @@ def _result(question: AnyQuestion, call: Call, rng: Generator) -> Any:
     with suppress(FormError):
         if np.isinf(numbers(result)).any():
             raise OverflowError
-    if not matches(normalise(reference(*nudged(call, rng))), result, Form(), figures=0):
+    is_tied = bool(ties(call)) and not keep_ties
+    if is_tied or not matches(normalise(reference(*nudged(call))), result, Form(), figures=0):
         raise FormError("a result on which fair methods would disagree")
     return result
 

@@ -50,13 +50,13 @@ def varied(
             return len(rows[value])
         if type(value) is int:
             seen = [other[place] for other in others if type(other[place]) is int]
-            return _whole(value, seen, is_random, rng) if move_whole else value
+            return _whole(value, seen, size if is_random else 0, rng) if move_whole else value
         return _moved(value, is_random, rng)
 
     for _ in range(30):
         new = tuple(map(vary, range(len(call))))
-        if _keeps_order(call, new, is_random):
-            return new
+        if _keeps_order(call, new):
+            return _with_ties(call, new, rng)
     return tuple(old if type(old) is int else one for old, one in zip(cut, new, strict=True))
 
 
@@ -81,6 +81,9 @@ def _choose_rows(call: Call, size: int, rng: Generator) -> dict[int, Array]:
                 rows.update(rng.permutation(np.setdiff1d(among, list(rows)))[: max(0, lacking)])
         for column in (column for column in columns if column.isna().any()):
             rows.add(rng.choice(np.flatnonzero(column.isna())))
+        for column in (c for c in columns if c.dtype.kind == "f" and c.nunique() < len(c) / 2):
+            for row in list(rows)[:3]:  # where most values are tied, so are some in any sample
+                rows.add(rng.choice(np.append(np.flatnonzero(column == column.iloc[row]), row)))
         for sample in (a for a in alike if isinstance(a, pd.Series | pd.DataFrame)):
             named = sample.index.isin([a for a in call if isinstance(a, str)])
             rows.update(np.flatnonzero(named))
@@ -117,18 +120,36 @@ def _part_of_square(value: Any, side: int, kept: Array) -> Any:
     return value[np.ix_(*(kept if n == side else range(n) for n in value.shape))]
 
 
-def _whole(value: int, seen: list[int], is_random: bool, rng: Generator) -> int:
+def _whole(value: int, seen: list[int], size: int, rng: Generator) -> int:
+    """`size` is that of the samples for a simulation, and otherwise 0."""
     if value <= 1 or (1800 <= value <= 2100 and value % 100):  # a switch, or a year
         return value
     if value <= _SMALL:  # a larger setting than the notebook's may not be allowed
         low = max(2, min(seen) - 1)
         return int(rng.integers(low, max(low + 1, min(value, low + 3)) + 1))
-    if is_random:  # a slip of one draw shows only in a small sample, and loops are slow
-        return int(rng.integers(25, 60) if value > _LARGE else rng.integers(3, min(value, 12)))
+    if size:  # a slip of one draw shows only in a small sample, and one of a share in a larger
+        most = min(size, 12) ** 2
+        return int(
+            rng.integers(most, most + 20) if value > _LARGE else rng.integers(3, min(value, 12))
+        )
     return round(value * rng.uniform(0.4, 1.3))
 
 
-def _keeps_order(old: Call, new: Call, is_random: bool) -> bool:
+def ties(call: Call) -> dict[int, int]:
+    """The places of fractions that equal an entry of a sample, each with the sample's place."""
+    samples = [
+        (j, a) for j, a in enumerate(call) if isinstance(a, np.ndarray) and a.dtype.kind == "f"
+    ]
+    return {i: j for i, x in enumerate(call) for j, a in samples if isinstance(x, float) and x in a}
+
+
+def _with_ties(old: Call, new: Call, rng: Generator) -> Call:
+    """A threshold that sat on a data value sits on one again."""
+    tied = {i: float(rng.choice(new[j].ravel())) for i, j in ties(old).items()}
+    return tuple(tied.get(i, value) for i, value in enumerate(new))
+
+
+def _keeps_order(old: Call, new: Call) -> bool:
     """Successes stay below trials, and a lower bound below an upper one."""
     for i, j in combinations(range(len(old)), 2):
         is_alike = type(old[i]) is type(old[j]) and type(old[i]) in (int, float)
@@ -172,7 +193,8 @@ def _moved_array(values: Array, to_middle: bool, rng: Generator) -> Array:
         return _short(shrunk * np.outer(scale, scale))
     if values.ndim > 1:
         return np.apply_along_axis(_moved_array, 0, values, to_middle, rng)
-    known, noise = values[~np.isnan(values)], rng.normal(0, 1, len(values))
+    known, places = values[~np.isnan(values)], np.unique(values, return_inverse=True)[1]
+    noise = rng.normal(0, 1, len(values))[places]  # ties stay tied
     if np.all((known >= 0) & (known <= 1)):
         odds = (values / (1 - values)) ** (0.4 if to_middle else 1) * np.exp(0.5 * noise)
         moved = np.where(values == 1, 1, 1 - _short(1 / (1 + odds)))
@@ -191,15 +213,13 @@ def _short(values: Array) -> Array:
     return np.asarray(np.vectorize(lambda x: float(f"{x:.3g}"))(values))
 
 
-def nudged(call: Call, rng: Generator) -> Call:
-    """The same but for the last digits of its fractions."""
+def nudged(call: Call) -> Call:
+    """The same but for the last digits of its fractions. Equal numbers stay equal."""
 
     def nudge(value: Any) -> Any:
         is_floats = isinstance(value, np.ndarray) and value.dtype.kind == "f"
-        if isinstance(value, float) or (
-            is_floats and np.nansum(value % 1) and not _is_square(value)
-        ):
-            return value * (1 + 1e-10 * rng.uniform(-1, 1, np.shape(value) or None))
+        if (isinstance(value, float) or is_floats) and np.nansum(value % 1):
+            return value * (1 + 1e-10 * np.sin(1e6 * value))
         return value.copy() if hasattr(value, "copy") else value
 
     return tuple(map(nudge, call))

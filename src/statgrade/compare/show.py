@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from statgrade.inspection.distributions import FrozenDistribution
-from statgrade.inspection.plain import Other
+from statgrade.inspection.plain import STATISTICS, Other
 from statgrade.inspection.significance import Significance
 
 _SHOWN = 8
@@ -22,6 +22,8 @@ def show(value: Any, digits: int = 6, depth: int = 0) -> str:
         return "..."
     if isinstance(value, Other):
         return value.what
+    if callable(value) and value in STATISTICS.values():
+        return f"np.{value.__name__}"
     if isinstance(value, FrozenDistribution):
         *_, mean, sd = value.summary
         family = f" ({value.family})" if value.family else ""

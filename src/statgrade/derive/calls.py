@@ -9,7 +9,7 @@ from typing import Any
 from statgrade.author.like_calls import shortened
 from statgrade.derive.facts import Checked
 from statgrade.derive.watching import GENERATORS, Watcher, moved
-from statgrade.inspection.plain import to_plain
+from statgrade.inspection.plain import Other, from_plain, to_plain
 
 _MOST, _MOST_IN_ONE_LINE = 12, 4
 
@@ -19,7 +19,7 @@ class Recorder:
         self.function, self.watcher = function, watcher
         self.signature = inspect.signature(function)
         self.calls: list[Any] = []
-        self.draws_elsewhere = False
+        self.draws_elsewhere, self.unfit = False, ""
         self.takes_generator = list(self.signature.parameters)[-1:] == ["rng"]
         self._by_line: Counter[int] = Counter()
 
@@ -46,12 +46,15 @@ class Recorder:
             name for name in moved(before, watcher.streams()) if before[name][0] not in passed
         ]
         self.draws_elsewhere |= bool(others) or watcher.unseeded > unseeded
-        if plain not in self.calls and len(self.calls) < _MOST:
+        if unfit := [a for a in from_plain(plain) if isinstance(a, Other)]:
+            self.unfit = unfit[0].what
+        elif plain not in self.calls and len(self.calls) < _MOST:
             self.calls.append(plain)
         return result
 
     def fill_in(self, checked: Checked) -> None:
         checked.calls, checked.parameters = self.calls, list(self.signature.parameters)
+        checked.unfit = self.unfit
         if self.takes_generator:
             checked.parameters.pop()
         if self.takes_generator or self.draws_elsewhere:

@@ -194,6 +194,12 @@ class QuestionWriter:
 class FunctionWriter(QuestionWriter):
     def choose_kind(self) -> str:
         self.extra: list[str] = []
+        if self.checked.unfit and not self.checked.calls:
+            what = self.checked.unfit.removesuffix(" that has not been called")
+            raise self.error(
+                f"is only called with {what}, which cannot be a hidden input. Give `examples=` "
+                "of numbers, text, arrays, tables, and numpy's mean, median, std, var, min or max"
+            )
         if not self.checked.calls:
             example = ", ".join(self.checked.parameters) + "," * (len(self.checked.parameters) == 1)
             raise self.error(

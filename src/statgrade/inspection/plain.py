@@ -13,6 +13,7 @@ from math import inf, prod
 from numbers import Number
 from typing import Any
 
+import numpy
 from numpy import arange, array, asarray, datetime64, generic, ma, nan, ndarray
 from pandas import NA, DataFrame, Index, Interval, MultiIndex, NaT, Period, Series, Timedelta
 
@@ -20,6 +21,8 @@ from statgrade.inspection import columns as parts
 from statgrade.inspection.distributions import LEVELS, FrozenDistribution, distribution_of
 from statgrade.inspection.significance import Significance, significance_of
 
+# Functions that may be arguments, as in `bootstrap(x, np.median, ...)`.
+STATISTICS = {n: getattr(numpy, n) for n in ("mean", "median", "std", "var", "min", "max", "sum")}
 MAX_ITEMS = 250_000
 MAX_TEXT = 10_000
 MAX_DEPTH = 10
@@ -131,6 +134,8 @@ class Writer:
             return ["set", sorted(self.each(value, depth), key=repr)]
         if value is ...:
             return ["blank"]
+        if name := next((n for n, known in STATISTICS.items() if value is known), None):
+            return ["statistic", name]
         if value is NA:
             return nan
         if isinstance(value, Interval | Period | timedelta):
@@ -230,6 +235,8 @@ def _read(plain: Any, depth: int, stored: Sequence[Any] | None) -> Any:
             return parts.unpack(plain)
         case ["stored", int(place)] if stored:
             return stored[place]
+        case ["statistic", str(name)]:
+            return STATISTICS[name]
         case ["blank"]:
             return ...
         case ["other", str(what)]:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache, wraps
 from itertools import islice
 from types import FunctionType
@@ -48,8 +49,9 @@ def _slips_in(reference: Code, only: Collection[str] = ()) -> list[Mistake]:
     made = (e for e in edits(sources, scope) if e.makes and (not only or e.makes.name in only))
     for edit in islice(made, _MAX_SLIPS):
         assert edit.makes
-        code = _compile(edit.applied_to(sources), definitions[0].name, reference)
-        mistakes.append(Mistake(edit.makes.name, code, edit.makes.idea, edit.makes.credit))
+        with suppress(SyntaxError):  # such as an edit of a starred argument
+            code = _compile(edit.applied_to(sources), definitions[0].name, reference)
+            mistakes.append(Mistake(edit.makes.name, code, edit.makes.idea, edit.makes.credit))
     return mistakes
 
 
