@@ -94,7 +94,11 @@ STUDENTS = {
     "own copy": ("trees", {"clean": "clean = pd.read_csv('C:/me/trees.csv').dropna()"}, []),
     "uncleaned": ("trees", {"clean": "clean = raw.fillna(0)"}, ["clean"]),
     "divisor": ("trees", {"spread": "def spread(x):\n    return x.std() / x.mean()"}, ["spread"]),
-    "stubs": ("trees", {"clean": "clean = raw", "spread": "spread = len", "cv": "cv = 0"}, None),
+    "stubs": (
+        "trees",
+        {"clean": "clean = raw", "spread": "spread = len", "cv": "cv = 0"},
+        ["clean", "spread", "cv"],
+    ),
     "as solved": ("awkward", {}, []),
     "other ways": (
         "awkward",
@@ -163,7 +167,7 @@ def test_the_build_says_what_it_derived(course):
 
 @pytest.mark.parametrize("name", STUDENTS)
 def test_any_right_answer_passes_and_a_mistake_costs_once(results, name):
-    assert list(lost(results[name])) == (STUDENTS[name][2] or []) or name == "stubs"
+    assert list(lost(results[name])) == STUDENTS[name][2]
     assert (results[name]["score"] == 0) == (name == "stubs")
 
 

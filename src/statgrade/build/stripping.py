@@ -76,7 +76,10 @@ def _without_ignored(lines: list[str]) -> list[str]:
 def _as_python(lines: list[str]) -> str:
     """Replace magics by `pass`. Their comments stay, so that their markers are still checked."""
     return (
-        "\n".join(re.sub(r"^(\s*)(%%?[a-z]|[!?]|[\w.]+\?)[^#]*", r"\1pass ", line) for line in lines) + "\n"
+        "\n".join(
+            re.sub(r"^(\s*)(%%?[a-z]|[!?]|[\w.]+\?)[^#]*", r"\1pass ", line) for line in lines
+        )
+        + "\n"
     )
 
 

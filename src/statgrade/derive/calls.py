@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+import numpy as np
+
 from statgrade.author.like_calls import shortened
 from statgrade.derive.facts import Checked
 from statgrade.derive.watching import GENERATORS, Watcher, moved
@@ -19,7 +21,7 @@ class Recorder:
         self.function, self.watcher = function, watcher
         self.signature = inspect.signature(function)
         self.calls: list[Any] = []
-        self.draws_elsewhere, self.unfit = False, ""
+        self.draws_elsewhere, self.is_independent, self.unfit = False, True, ""
         self.takes_generator = list(self.signature.parameters)[-1:] == ["rng"]
         self._by_line: Counter[int] = Counter()
 
@@ -41,6 +43,7 @@ class Recorder:
         plain = to_plain(shortened(tuple(values[: -1 if self.takes_generator else None])))
         before, unseeded = watcher.streams(), watcher.unseeded
         result = self.function(*args, **named)
+        self.is_independent &= _has_independent_rows(result, values)
         passed = {id(value) for value in values}
         others = [
             name for name in moved(before, watcher.streams()) if before[name][0] not in passed
@@ -54,8 +57,22 @@ class Recorder:
 
     def fill_in(self, checked: Checked) -> None:
         checked.calls, checked.parameters = self.calls, list(self.signature.parameters)
-        checked.unfit = self.unfit
+        checked.unfit, checked.is_independent = self.unfit, self.is_independent
         if self.takes_generator:
             checked.parameters.pop()
         if self.takes_generator or self.draws_elsewhere:
             checked.draws = "elsewhere" if self.draws_elsewhere else "argument"
+
+
+def _has_independent_rows(result: Any, arguments: list[Any]) -> bool:
+    """Whether there is a row for each repetition, and none resembles the one before."""
+    if not isinstance(result, np.ndarray | list) or np.size(result) < 2:
+        return True
+    is_counted = len(result) in [a for a in arguments if isinstance(a, int | np.integer)]
+    try:
+        first = np.asarray(result, float).reshape(len(result), -1)[:, 0]
+    except (TypeError, ValueError):
+        return False
+    with np.errstate(all="ignore"):
+        likeness = abs(np.corrcoef(first[:-1], first[1:])[0, 1])
+    return is_counted and not likeness > 5 / len(result) ** 0.5

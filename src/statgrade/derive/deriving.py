@@ -88,7 +88,8 @@ def derive(course: Course, name: str, source: Source, own: Activity | None) -> D
     for answer in filter(wanted.__contains__, writer.slicer.order):
         checked = facts.checked[answer]
         kind = FunctionWriter if checked.sort == "function" else QuestionWriter
-        found.questions.append(kind(writer, checked, _code_options(answer, facts.lines)).write())
+        code = _code_options(answer, facts.lines)
+        found.questions.append(kind(writer, checked, code, source.prompt(answer)).write())
     found.questions += (_written(answer, source, facts) for answer in written)
     if found.questions or found.handed_out or source.is_exam:
         found.text = "\n\n\n".join(_module(name, source, own, writer, found)) + "\n"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from statgrade.author.varied_arguments import can_vary
+from statgrade.catalogue import edits
 from statgrade.catalogue.syntax import called
 from statgrade.derive.facts import Checked
 from statgrade.derive.options import FORM_OPTIONS
@@ -20,6 +21,10 @@ from statgrade.kinds.rounded_steps import ITERATIVE
 OPTIMISER_TOLERANCE = 0.001
 _SHARE = re.compile(r"(^|_)(p|pval|pvalue|prob|probs|probability|share|power|proportion)(_|\d|$)")
 _INTERVAL = re.compile(r"(^|_)(ci|interval)(_|\d|$)")
+# "may divide by $n$ or by $n - 1$", "either divisor", "ddof of 0 or 1"
+_EITHER_DIVISOR = re.compile(
+    r"\bn\W*or (by )?\W*n ?[-\u2212] ?1|(either|any) (divisor|`?ddof)", re.I
+)
 _TEST = re.compile(r"ttest_\w+|\w*ztest|\w*chisquare")
 _TWO_GROUPS = re.compile(r"ttest_ind\w*|proportions_ztest")
 # The options that each kind takes, beside `points`, `bonus`, `without`, `also` and `mistakes`.
@@ -55,9 +60,11 @@ class Derived:
 class QuestionWriter:
     """For an answer that is a variable. `FunctionWriter` changes what differs for a function."""
 
-    def __init__(self, writer: Writer, checked: Checked, code: dict[str, ast.expr]) -> None:
+    def __init__(
+        self, writer: Writer, checked: Checked, code: dict[str, ast.expr], prompt: str
+    ) -> None:
         """`code` has the options that hold code."""
-        self.writer, self.checked, self.code = writer, checked, code
+        self.writer, self.checked, self.code, self.prompt = writer, checked, code, prompt
         self.name, self.options, self.lines = checked.name, checked.options, writer.facts.lines
         self.place, self.remarks = self.lines[checked.at].place, list[str]()
         self.kind = self.choose_kind()
@@ -103,14 +110,18 @@ class QuestionWriter:
         stated = {name: self.options[name] for name in names if name in self.options}
         return ", ".join(f"{name}={value!r}" for name, value in (inferred | stated).items())
 
-    def decorator(self, source: str) -> str:
+    def decorator(self, source: str, uses: list[str]) -> str:
         inferred: dict[str, Any] = {"points": 1}
         library_calls = re.sub(rf"\b({'|'.join(self.writer.facts.checked)})\b", "", source)
-        if self.kind in ("value", "function") and ITERATIVE.search(library_calls):
+        is_rough = ITERATIVE.search(library_calls) or self.writer.approximate.intersection(uses)
+        if self.kind in ("value", "function") and is_rough and self.checked.sort != "table":
+            self.writer.approximate.add(self.name)
             inferred["tolerance"] = OPTIMISER_TOLERANCE
             self.remarks.append(f"to {self.options.get('tolerance', OPTIMISER_TOLERANCE):.1%}")
         if self.kind in ("value", "function") and re.search(r"\.(sort_values|nlargest)\(", source):
             self.remarks += [] if "ordered" in self.options else ["in any order of rows"]
+        if self.kind == "simulation" and not self.checked.is_independent:
+            inferred["independent"] = False
         plain = set(_TAKES[self.kind]).difference(self.code, ("random", "accept"))
         options = sorted(plain.difference(("at_least", "at_most")))
         return f"@activity.{self.kind}({self.keywords('points', *options, **inferred)})"
@@ -163,7 +174,7 @@ class QuestionWriter:
         name, (source, uses) = self.name, self.reference()
         meaning = self.meaning(source)
         typed = source.replace("):\n", f") -> {meaning}:\n", 1) if meaning else source
-        parts = [f"{self.decorator(source)}\n{typed}", *self._other_ways(source)]
+        parts = [f"{self.decorator(source, uses)}\n{typed}", *self._other_ways(source)]
         if "without" in self.options:
             banned = self.options["without"]
             parts.append(f"{name}.without(*{[banned] if isinstance(banned, str) else banned!r})")
@@ -179,6 +190,11 @@ class QuestionWriter:
         if self.kind in ("value", "function") and ast.dump(exact) != ast.dump(ast.parse(source)):
             exact.body[-1].name = f"{name}_unrounded"
             parts.append(f"@{name}.also_accept\n{ast.unparse(exact)}")
+        if self.kind in ("value", "function") and _EITHER_DIVISOR.search(self.prompt):
+            self.remarks.append("with either divisor")
+            for number, edit in enumerate(e for e in edits([source]) if e.mends.name == "ddof"):
+                other = edit.source.replace(f"def {name}(", f"def {name}_divisor_{number}(", 1)
+                parts.append(f"@{name}.also_accept\n{other}")
         also = self.code.get("also", ast.List([]))
         for number, code in enumerate(getattr(also, "elts", [also]), 1):
             parts.append(f"@{name}.also_accept\n{self.other_way(f'{name}_way_{number}', code)}")

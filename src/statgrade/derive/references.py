@@ -48,6 +48,7 @@ class Writer:
     shared: set[int] = field(default_factory=set)
     used: set[int] = field(default_factory=set)
     random: set[str] = field(default_factory=set)  # the answers that chance moves
+    approximate: set[str] = field(default_factory=set)  # those that rest on an optimiser
     provided: dict[str, str] = field(default_factory=dict)  # the text of each one's function
     _names: dict[Start, str] = field(default_factory=dict)
 

@@ -1,5 +1,6 @@
 """A source notebook as the statements that run, each marked as students see it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -19,6 +20,11 @@ class Source:
     written: dict[str, str] = field(default_factory=dict)  # each one's model answer
     declared: dict[str, str] = field(default_factory=dict)  # the cell that gives each its options
     is_exam: bool = False
+    prose: list[str] = field(default_factory=list)  # its paragraphs
+
+    def prompt(self, answer: str) -> str:
+        """The first paragraph that names the answer as code."""
+        return next((text for text in self.prose if re.search(rf"`{answer}\b", text)), "")
 
     @property
     def checked(self) -> list[str]:
@@ -35,6 +41,7 @@ def read_lines(cells: Iterable[StrippedCell]) -> Source:
             source.answers += (n for line in lines if not cell.is_staffs for n in line.checks)
         else:
             source.title = source.title or cell.blank.partition("\n")[0].lstrip("# ")
+            source.prose += cell.blank.split("\n\n")
             names = labelled(Cell(False, cell.blank))
             source.written |= dict.fromkeys(names, "\n\n".join(cell.model_answers))
             source.answers += names

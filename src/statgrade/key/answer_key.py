@@ -121,6 +121,9 @@ class AnswerKey:
         drawn = [n for n in earlier if n in self.questions and self.questions[n].kind.is_drawn]
         return drawn if self.questions[name].kind.is_drawn else []
 
+    def is_given(self, value: Any) -> bool:
+        return not isinstance(value, Draws) and tag(value) in self._given_tags
+
     def numbers(self) -> dict[str, float]:
         """The answers that are single numbers, other than counts."""
         values = {name: self.expected(name) for name in self.questions}

@@ -10,6 +10,7 @@ from itertools import combinations, islice, product, tee
 from typing import TYPE_CHECKING, Any
 
 from statgrade.author.questions import AnyQuestion, Code
+from statgrade.catalogue.distributions import FIXED_LEVEL
 from statgrade.compare.draws import Draws
 from statgrade.compare.equality import is_extreme, round_to
 from statgrade.compare.marks import Expectation, Mark
@@ -76,6 +77,8 @@ def _catalogue_slips(
         for slip in slips_of(key.questions[name])[
             : None if name == question.name else _MAX_INHERITED
         ]:
+            if slip.name == FIXED_LEVEL.name and not question.is_code:
+                continue  # at one level, a typed 1.96 is only rounded
             try:
                 with time_limit(_SECONDS):
                     if name == question.name:
@@ -88,7 +91,8 @@ def _catalogue_slips(
                 continue
             if _tag(result) not in seen and not (question.is_calculated and is_extreme(result)):
                 seen.add(_tag(result))
-                yield Expectation(result, slip.credit, slip.hint, slip.name)
+                credit = 0.0 if key.is_given(result) else slip.credit  # a stub earns nothing
+                yield Expectation(result, credit, slip.hint, slip.name)
 
 
 def _tag(result: Any) -> str:
