@@ -8,6 +8,7 @@ from typing import Any
 from warnings import catch_warnings, simplefilter
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 
 from statgrade.author.questions import AnyQuestion, standing_in
@@ -66,7 +67,7 @@ def _draw(
         rows = round(size * 1.15 ** max(0, attempt - 3))
         call = varied(example, examples, rows, question.kind.is_random, attempt < 40, rng)
         try:
-            result = _result(question, call, bool(ties(example)), rng)
+            result = _result(question, call, example, rng)
         except Exception as error:
             problem = str(error) if isinstance(error, FormError) else repr(error)
             continue
@@ -85,7 +86,7 @@ def _draw(
     return fallback
 
 
-def _result(question: AnyQuestion, call: Call, keep_ties: bool, rng: Generator) -> Any:
+def _result(question: AnyQuestion, call: Call, example: Call, rng: Generator) -> Any:
     """Raises if it is undefined, or hangs on the last digits of the arguments."""
     reference = question.reference
     if question.kind.is_random:
@@ -96,13 +97,19 @@ def _result(question: AnyQuestion, call: Call, keep_ties: bool, rng: Generator) 
         return draws
     result = normalise(reference(*deepcopy(call)))
     validate_value(result)
+    if _has_gaps(result) and not _has_gaps(reference(*deepcopy(example))):
+        raise FormError("missing values, as for a group that is too small")
     with suppress(FormError):
         if np.isinf(numbers(result)).any():
             raise OverflowError
-    is_tied = bool(ties(call)) and not keep_ties
+    is_tied = bool(ties(call)) and not ties(example)
     if is_tied or not matches(normalise(reference(*nudged(call))), result, Form(), figures=0):
         raise FormError("a result on which fair methods would disagree")
     return result
+
+
+def _has_gaps(result: Any) -> bool:
+    return isinstance(result, pd.Series | pd.DataFrame) and bool(result.isna().to_numpy().any())
 
 
 def _is_dull(result: Any, earlier: list[Any], is_random: bool) -> bool:

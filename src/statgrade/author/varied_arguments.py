@@ -117,11 +117,13 @@ def _part_of_square(value: Any, side: int, kept: Array) -> Any:
     """A large square matrix, and the vectors that go with it, on a few of its dimensions."""
     if not isinstance(value, np.ndarray):
         return value
-    return value[np.ix_(*(kept if n == side else range(n) for n in value.shape))]
+    return value[np.ix_(*(kept if n == side else np.arange(n) for n in value.shape))]
 
 
 def _whole(value: int, seen: list[int], size: int, rng: Generator) -> int:
     """`size` is that of the samples for a simulation, and otherwise 0."""
+    if value == 0:  # a bound or an offset of 0 would hide what is done with it
+        return int(rng.integers(2))
     if value <= 1 or (1800 <= value <= 2100 and value % 100):  # a switch, or a year
         return value
     if value <= _SMALL:  # a larger setting than the notebook's may not be allowed

@@ -21,9 +21,10 @@ from statgrade.kinds.rounded_steps import ITERATIVE
 OPTIMISER_TOLERANCE = 0.001
 _SHARE = re.compile(r"(^|_)(p|pval|pvalue|prob|probs|probability|share|power|proportion)(_|\d|$)")
 _INTERVAL = re.compile(r"(^|_)(ci|interval)(_|\d|$)")
-# "may divide by $n$ or by $n - 1$", "either divisor", "ddof of 0 or 1"
+# As in "may divide by $n$ or by $n - 1$", "either divisor", or "dividing by $n$ is accepted".
 _EITHER_DIVISOR = re.compile(
-    r"\bn\W*or (by )?\W*n ?[-\u2212] ?1|(either|any) (divisor|`?ddof)", re.I
+    r"\bn\W*or (by )?\W*n ?[-\u2212] ?1|(either|any) (divisor|`?ddof)|divid[^.]*is (also )?accepted",
+    re.IGNORECASE,
 )
 _TEST = re.compile(r"ttest_\w+|\w*ztest|\w*chisquare")
 _TWO_GROUPS = re.compile(r"ttest_ind\w*|proportions_ztest")
