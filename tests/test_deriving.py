@@ -106,7 +106,7 @@ STUDENTS = {
             "margin": "margin = stats.norm.ppf(0.975) * stats.sem(noise)",
             "mean_of": "def mean_of(k):\n    return data.groupby('kind').height.mean()[k]",
             "reach": "def reach(x):\n    return 1.6449 * pd.Series(x).std()",
-            "one_mean": "def one_mean():\n    return pd.Series(noise).sample(frac=1, replace=True).mean()",
+            "one_mean": "one_mean = lambda: pd.Series(noise).sample(30, replace=True).mean()",
             "centre": "centre = optimize.brentq(lambda m: ((noise - m) ** 3).sum(), -2, 2)",
             "limit": "limit = 1000",
         },

@@ -23,7 +23,8 @@ _SHARE = re.compile(r"(^|_)(p|pval|pvalue|prob|probs|probability|share|power|pro
 _INTERVAL = re.compile(r"(^|_)(ci|interval)(_|\d|$)")
 # As in "may divide by $n$ or by $n - 1$", "either divisor", or "dividing by $n$ is accepted".
 _EITHER_DIVISOR = re.compile(
-    r"\bn\W*or (by )?\W*n ?[-\u2212] ?1|(either|any) (divisor|`?ddof)|divid[^.]*is (also )?accepted",
+    r"\bn\W*or (by )?\W*n ?[-\u2212] ?1|(either|any) (divisor|`?ddof)"
+    r"|divid[^.]*is (also )?accepted",
     re.IGNORECASE,
 )
 _TEST = re.compile(r"ttest_\w+|\w*ztest|\w*chisquare")
