@@ -66,7 +66,7 @@ def as_table(found: Any) -> Any:
     if isinstance(found, pd.Series | pd.DataFrame):
         return found
     if isinstance(found, dict | list | tuple | np.ndarray):
-        with suppress(ValueError, TypeError, AttributeError):
+        with suppress(Exception):  # pandas refuses odd nestings with errors of every type
             items = list(found.values() if isinstance(found, dict) else found)
             widths = [
                 len(x) for x in items if isinstance(x, dict | list | tuple | np.ndarray | pd.Series)
