@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+import numpy as np
+
 from statgrade.author.like_calls import shortened
 from statgrade.derive.facts import Checked
 from statgrade.derive.watching import GENERATORS, Watcher, moved
@@ -54,6 +56,13 @@ class Recorder:
         elif plain not in self.calls and len(self.calls) < _MOST:
             self.calls.append(plain)
         return result
+
+    def try_example(self, example: Any) -> None:
+        """An example has the arguments of one call, and may leave out a simulation's generator."""
+        args = example if isinstance(example, tuple) else (example,)
+        names = list(self.signature.parameters)
+        is_left_out = self.takes_generator and len(args) < len(names)
+        self.call(*args, **({names[-1]: np.random.default_rng(0)} if is_left_out else {}))
 
     def fill_in(self, checked: Checked) -> None:
         checked.calls, checked.parameters = self.calls, list(self.signature.parameters)

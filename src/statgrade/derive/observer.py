@@ -102,7 +102,7 @@ class Observer:
                 checked.sort, checked.what = "figure", "a plot"
                 checked.drawing = list(self.drawing[figure])
             for example in options.get("examples", ()) if name in self.recorders else ():
-                self.recorders[name].call(*example if isinstance(example, tuple) else (example,))
+                self.recorders[name].try_example(example)
         self.last_check = self.at
 
     def all(self) -> None:
