@@ -60,6 +60,9 @@ plt.hist(data["height"])  # SOLUTION
 --- code
 check("heights")
 --- code
+by_girth = data.sort_values("girth")  # SOLUTION
+check("by_girth")
+--- code
 verdict = "a" if oaks > 70 else "b"  # SOLUTION
 check("verdict", options={"a": "", "b": "Compare it with 70."})
 --- code
@@ -112,6 +115,7 @@ STUDENTS = {
         },
         [],
     ),
+    "unsorted": ("awkward", {"by_girth": "by_girth = data"}, ["by_girth"]),
     "early slip": ("awkward", {"max": "max = data['girth'].mean()"}, ["max"]),
     "other column": (
         "awkward",
@@ -190,7 +194,7 @@ def test_the_bundle_grades_with_its_own_copies_of_the_files(course, tmp_path):
     notebook = solved(course, "awkward").write(tmp_path / "hw.ipynb")
     bundle = shutil.copy(course / "dist/staff/awkward-gradescope.zip", tmp_path)
     said = statgrade("gradescope", "try", bundle, notebook, cwd=tmp_path).stdout
-    assert "Autograder score: 12" in said
+    assert "Autograder score: 13" in said
 
 
 @pytest.mark.slow
@@ -252,7 +256,7 @@ def test_each_handout_is_graded_on_the_data_and_code_that_it_came_with(course, t
         ('x = np.nan  # SOLUTION\ncheck("x")', "x returns NaN"),
         ('x = pd.read_csv("staff/later.csv")  # SOLUTION\ncheck("x")', "never handed out"),
         ('x = pd.read_csv("unused.csv")  # SOLUTION\ncheck("x")', "the handout never names it"),
-        ('x = pd.read_csv("trees.csv")\ny = x.sample(5)  # SOLUTION\ncheck("y")', "random draw"),
+        ('x = str(np.random.rand())  # SOLUTION\ncheck("x")', "rests on the random draw"),
     ],
 )
 def test_what_cannot_be_derived_is_told_at_its_cell(tmp_path, cell, words):

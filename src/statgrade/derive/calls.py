@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-import numpy as np
-
 from statgrade.author.like_calls import shortened
 from statgrade.derive.facts import Checked
 from statgrade.derive.watching import GENERATORS, Watcher, moved

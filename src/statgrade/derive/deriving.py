@@ -19,8 +19,9 @@ from statgrade.author.activity import Activity
 from statgrade.course import Course
 from statgrade.derive.data_folder import fill_working_folder, sort_files
 from statgrade.derive.facts import Facts, Line, Task
+from statgrade.derive.functions import FunctionWriter
 from statgrade.derive.options import CODE_OPTIONS
-from statgrade.derive.questions import Derived, FunctionWriter, QuestionWriter
+from statgrade.derive.questions import Derived, QuestionWriter
 from statgrade.derive.references import Writer
 from statgrade.derive.rewriting import reads_file
 from statgrade.derive.slices import Slicer

@@ -18,7 +18,7 @@ import msgspec
 from statgrade.derive.calls import Recorder
 from statgrade.derive.facts import Checked, Facts, Line, Task
 from statgrade.derive.options import CODE_OPTIONS
-from statgrade.derive.sorts import describe, figure_in, is_data
+from statgrade.derive.sorts import describe, figure_in, is_data, what_sets_apart
 from statgrade.derive.watching import GENERATORS, Watcher, appearance, moved, open_figures
 from statgrade.inspection.exceptions import explain
 from statgrade.key.loading import compute_given, load_activity
@@ -96,6 +96,7 @@ class Observer:
             earlier = self.checked[name].options if name in self.checked else {}
             stated = {key: None if key in CODE_OPTIONS else one for key, one in options.items()}
             checked = self.checked[name] = describe(name, value, self.at, earlier | stated)
+            checked.about = what_sets_apart(value, self._handed_tables(name))
             fresh = [f for f, lines in self.drawing.items() if lines[-1] > self.last_check]
             figure = figure_in(value) or (fresh[-1] if fresh and checked.sort == "absent" else None)
             if figure in self.drawing:
@@ -104,6 +105,12 @@ class Observer:
             for example in options.get("examples", ()) if name in self.recorders else ():
                 self.recorders[name].try_example(example)
         self.last_check = self.at
+
+    def _handed_tables(self, answer: str) -> list[Any]:
+        """What a student has without any work on this question: given data and earlier answers."""
+        roles = {n: line.role for line in self.task.lines[: self.at] for n in line.binds}
+        at_hand = (n for n, role in roles.items() if role == "provided" or n in self.checked)
+        return [self.names.get(name) for name in at_hand if name != answer]
 
     def all(self) -> None:
         pass

@@ -1,12 +1,10 @@
 """Decides each answer's kind, and writes its part of the grader module."""
 
 import ast
-import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from statgrade.author.varied_arguments import can_vary
 from statgrade.catalogue import edits
 from statgrade.catalogue.syntax import called
 from statgrade.derive.facts import Checked
@@ -15,7 +13,6 @@ from statgrade.derive.references import Body, Writer, names_in
 from statgrade.derive.rewriting import Unrounded
 from statgrade.derive.slices import Slice, is_random
 from statgrade.errors import StatgradeError
-from statgrade.inspection.plain import from_plain
 from statgrade.kinds.rounded_steps import ITERATIVE
 
 OPTIMISER_TOLERANCE = 0.001
@@ -27,6 +24,8 @@ _EITHER_DIVISOR = re.compile(
     r"|divid[^.]*is (also )?accepted",
     re.IGNORECASE,
 )
+_SORTED = re.compile(r"(?i)\b(sort|(?<!any )order|rank|\w+(creasing|scending)|\w+est first)")
+_MATTERS = {"ordered": "in this order", "index": "with these labels", "dtypes": "of these types"}
 _TEST = re.compile(r"ttest_\w+|\w*ztest|\w*chisquare")
 _TWO_GROUPS = re.compile(r"ttest_ind\w*|proportions_ztest")
 # The options that each kind takes, beside `points`, `bonus`, `without`, `also` and `mistakes`.
@@ -69,6 +68,7 @@ class QuestionWriter:
         self.writer, self.checked, self.code, self.prompt = writer, checked, code, prompt
         self.name, self.options, self.lines = checked.name, checked.options, writer.facts.lines
         self.place, self.remarks = self.lines[checked.at].place, list[str]()
+        self.takes_rng = False
         self.kind = self.choose_kind()
         allowed = {"points", "bonus", "without", "also", "mistakes", *_TAKES[self.kind]}
         if unfit := sorted(self.options.keys() - allowed):
@@ -89,15 +89,21 @@ class QuestionWriter:
         kind = kind or _BY_SORT.get(checked.sort, "value")
         draws = [self.lines[n] for n in sorted(found.lines) if is_random(self.lines[n])]
         by_chance = bool(draws) or any(start.name in self.writer.random for start in found.starts)
-        if kind == "value" and self.options.get("random", by_chance and checked.sort == "numbers"):
+        # A table from a solution's own seed, such as a split, is there to be the same for all.
+        is_free = any(line.draws or line.unseeded for line in draws) or not draws
+        by_chance = by_chance and (checked.sort == "numbers" or is_free)
+        if kind == "value" and self.options.get("random", by_chance):
             self.writer.random.add(self.name)
+            self.takes_rng = True
             return "random"
+        if kind == "plot" and draws:
+            self.takes_rng = True
+            return kind
         if draws and kind not in ("tested", "choice") and "held_back" not in self.options:
             if not self.writer.slicer.is_repeatable(self.slice([self.name], True)):
                 raise self.error(
                     f"is {checked.what} that rests on the random draw `{draws[0].source[:60]}`. "
-                    "Check the numbers that are drawn as an answer of their own (`points=0` will "
-                    "do), or draw them from a seed in code that students are given"
+                    "Give that a seed, such as `random_state=0`, and name it in the question"
                 )
             self.remarks.append("students have to use your seed")
         return kind
@@ -120,8 +126,14 @@ class QuestionWriter:
             self.writer.approximate.add(self.name)
             inferred["tolerance"] = OPTIMISER_TOLERANCE
             self.remarks.append(f"to {self.options.get('tolerance', OPTIMISER_TOLERANCE):.1%}")
-        if self.kind in ("value", "function") and re.search(r"\.(sort_values|nlargest)\(", source):
-            self.remarks += [] if "ordered" in self.options else ["in any order of rows"]
+        if self.kind in ("value", "function"):
+            sorts = re.search(r"\.(sort_values|sort_index|nlargest|nsmallest)\(", source)
+            inferred |= dict.fromkeys(self.checked.about, True)
+            if sorts and _SORTED.search(self.prompt):
+                inferred["ordered"] = True
+            stated = inferred | self.options
+            matter = [words for key, words in _MATTERS.items() if stated.get(key)]
+            self.remarks += matter or (["in any order of rows"] if sorts else [])
         if self.kind == "simulation" and not self.checked.is_independent:
             inferred["independent"] = False
         plain = set(_TAKES[self.kind]).difference(self.code, ("random", "accept"))
@@ -143,9 +155,9 @@ class QuestionWriter:
     def body(self, result: str) -> Body:
         names = names_in(ast.parse(result))
         found = self.slice(
-            [*names, self.name] if "drawn_." in result else names, self.kind != "random"
+            [*names, self.name] if "drawn_." in result else names, not self.takes_rng
         )
-        return self.writer.body(found, self.kind == "random", result)
+        return self.writer.body(found, self.takes_rng, result)
 
     def reference(self) -> tuple[str, list[str]]:
         """Its text, and what it starts from."""
@@ -169,7 +181,7 @@ class QuestionWriter:
     def other_way(self, name: str, code: ast.expr) -> str:
         if not isinstance(code, ast.Lambda) or code.args.args or self.kind == "plot":
             raise self.error("takes `also` and `mistakes` only as `lambda: ...`, and not as a plot")
-        result = self.writer.rewritten(code.body, self.kind == "random")
+        result = self.writer.rewritten(code.body, self.takes_rng)
         return self.body(result).as_function(name, result)
 
     def write(self) -> Derived:
@@ -209,109 +221,5 @@ class QuestionWriter:
         return parts
 
 
-class FunctionWriter(QuestionWriter):
-    def choose_kind(self) -> str:
-        self.extra: list[str] = []
-        if self.checked.unfit and not self.checked.calls:
-            what = self.checked.unfit.removesuffix(" that has not been called")
-            raise self.error(
-                f"is only called with {what}, which cannot be a hidden input. Give `examples=` "
-                "of numbers, text, arrays, tables, and numpy's mean, median, std, var, min or max"
-            )
-        if not self.checked.calls:
-            example = ", ".join(self.checked.parameters) + "," * (len(self.checked.parameters) == 1)
-            raise self.error(
-                "is never called, so nothing shows what it takes. Call it in a later cell, or "
-                f'write `check("{self.name}", examples=[({example})])` with typical values'
-            )
-        made = self.writer.slicer.version(self.name, self.checked.at)
-        self.definition = self.lines[made[-1]]
-        draws = self.checked.draws or is_random(self.definition)
-        return "simulation" if self.options.get("random", draws) else "function"
-
-    def what(self) -> str:
-        return f"a {self.kind} of ({', '.join(self.checked.parameters)})"
-
-    def keywords(self, *names: str, **inferred: Any) -> str:
-        return f"{super().keywords(*names, **inferred)}, inputs=None"
-
-    def reference(self) -> tuple[str, list[str]]:
-        node = ast.parse(self.definition.source).body[0]
-        return self._function(self.name, getattr(node, "value", node))
-
-    def other_way(self, name: str, code: ast.expr) -> str:
-        return self._function(name, code)[0]
-
-    def _function(self, name: str, node: ast.AST) -> tuple[str, list[str]]:
-        """Whatever it reads from the notebook is worked out once, by a function of its own."""
-        is_random_one, slicer = self.kind == "simulation", self.writer.slicer
-        function = _as_definition(name, node, self.checked.parameters)
-        names = [n for n in names_in(function) if n != self.name]
-        found = self.slice(names, False)
-        known = [
-            n
-            for n in names
-            if n == "given" or (slicer.version(n, self.checked.at) and self._is_data(n))
-        ]
-        self.writer.shared |= found.shared
-        opening = []
-        if known:
-            result = f"{{{', '.join(f'{n!r}: {n}' for n in known)}}}"
-            body = self.writer.body(
-                self.slice(known, True), False, f"{result}\n{ast.unparse(node)}"
-            )
-            is_public = not found.functions and all(map(self._is_a_setting, found.starts))
-            self.extra.append(
-                f"@sg.known_to(activity, {self.name!r}, public={is_public})\n"
-                + body.as_function(f"known_to_{name}", result)
-            )
-            opening += [f"{n} = known_to_{name}[{n!r}]" for n in known]
-        if is_random_one and len(function.args.args) == len(self.checked.parameters):
-            function.args.args.append(ast.arg("rng"))
-            function.args.defaults.append(ast.Constant(None))
-        own = function.args.args[-1].arg if is_random_one else "rng"
-        needs_seeding = is_random_one and (self.checked.draws != "argument" or own != "rng")
-        if needs_seeding:
-            function.args.args[-1].arg = "rng"
-            opening += self.writer.drawing(found.generators | {own})
-        function.body[:0] = ast.parse("\n".join(opening)).body
-        uses = sorted({start.name for start in found.starts} | found.functions)
-        return self.writer.rewritten(function, needs_seeding), uses
-
-    def _is_data(self, name: str) -> bool:
-        found = self.slice([name], False)
-        return bool(found.lines or found.starts)
-
-    def _is_a_setting(self, start: Any) -> bool:
-        return not start.is_answer and start.name in self.lines[start.version[-1]].single
-
-    def write(self) -> Derived:
-        derived = super().write()
-        derived.text = "\n\n\n".join([*self.extra, derived.text])
-        calls = json.dumps(self.checked.calls, separators=(",", ":"))
-        if not any(map(can_vary, map(from_plain, self.checked.calls))):
-            derived.text += f"\n\n\nactivity.private.add({self.name!r})"
-        derived.ending = f"sg.draw_inputs_like({self.name}, {calls!r})"
-        return derived
-
-
 def _text(node: ast.AST | None) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
-
-
-def _as_definition(name: str, node: ast.AST, parameters: list[str]) -> ast.FunctionDef:
-    """A plain `def` for a `def`, a lambda, or any other expression that gives a function."""
-    if isinstance(node, ast.FunctionDef):
-        text = ast.unparse(node)
-    elif isinstance(node, ast.Lambda):
-        text = f"def f({ast.unparse(node.args)}): return {ast.unparse(node.body)}"
-    else:
-        listed = ", ".join(parameters)
-        text = f"def f({listed}): return ({ast.unparse(node)})({listed})"
-    function = ast.parse(text).body[0]
-    assert isinstance(function, ast.FunctionDef)
-    function.name, function.decorator_list, function.returns = name, [], None
-    function.body = function.body[ast.get_docstring(function) is not None :]
-    for argument in function.args.args:
-        argument.annotation = None
-    return function

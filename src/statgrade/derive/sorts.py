@@ -1,5 +1,6 @@
 """Tells what sort of thing a solved notebook has given as an answer."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from numbers import Number
@@ -9,7 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statgrade.compare.equality import matches
 from statgrade.compare.forms import FormError, describe_shape, numbers
+from statgrade.compare.marks import Form
 from statgrade.derive.facts import Checked, Sort
 from statgrade.inspection.distributions import distribution_of
 from statgrade.inspection.drawings import figure_of
@@ -17,6 +20,7 @@ from statgrade.inspection.models import is_model
 from statgrade.inspection.plain import Other, normalise
 
 _DATA = (Number, str, date, PurePath, range, np.generic, np.ndarray)
+_STRICTER = {"ordered": Form(ordered=True), "dtypes": Form(dtypes=True), "index": Form(index=True)}
 _PANDAS = (pd.Series, pd.DataFrame, pd.Index, pd.Categorical)
 
 
@@ -41,6 +45,20 @@ def describe(name: str, value: Any, at: int, options: dict[str, Any]) -> Checked
         checked.is_share = bool(np.all((entries >= 0) & (entries <= 1)) and np.any(entries % 1))
         checked.is_interval = entries.shape == (2,) and bool(entries[0] < entries[1])
     return checked
+
+
+def what_sets_apart(value: Any, others: Iterable[Any]) -> list[str]:
+    """If a table differs from another only in its order, types or labels, that is the question."""
+    if not isinstance(value, pd.DataFrame):
+        return []
+    tables = (t for t in others if isinstance(t, pd.DataFrame) and len(t) == len(value))
+    right = normalise(value)
+    for other in (normalise(table) for table in tables if not table.equals(value)):
+        if matches(other, right, Form()):
+            for option, form in _STRICTER.items():
+                if not matches(other, right, form):
+                    return [option]
+    return []
 
 
 def _sort(value: Any) -> tuple[Sort, str]:
