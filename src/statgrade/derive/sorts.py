@@ -18,6 +18,7 @@ from statgrade.inspection.distributions import distribution_of
 from statgrade.inspection.drawings import figure_of
 from statgrade.inspection.models import is_model
 from statgrade.inspection.plain import Other, normalise
+from statgrade.inspection.significance import significance_of
 
 _DATA = (Number, str, date, PurePath, range, np.generic, np.ndarray)
 _STRICTER = {"ordered": Form(ordered=True), "dtypes": Form(dtypes=True), "index": Form(index=True)}
@@ -39,7 +40,10 @@ def figure_in(value: Any) -> Any:
 
 
 def describe(name: str, value: Any, at: int, options: dict[str, Any]) -> Checked:
-    checked = Checked(name, at, options, *_sort(value))
+    sort, what = _sort(value)
+    checked = Checked(
+        name, at, options, sort, "a test's result" if significance_of(value) else what
+    )
     with suppress(FormError):
         entries = numbers(normalise(value)) if checked.sort == "numbers" else numbers(np.nan)
         checked.is_share = bool(np.all((entries >= 0) & (entries <= 1)) and np.any(entries % 1))
