@@ -126,7 +126,7 @@ def test_an_otter_master_builds_and_leaks_nothing(lab):
     handed_out = lab.build()
     assert "3 answers, 4 points" in lab.built
     assert "trees.csv" in handed_out
-    assert not re.findall(r"secret_\w+|31337|7391|7211|ddof=1\) / np.mean|otter\.N", handed_out)
+    assert not re.findall(r"secret_\w+|31337|7391|7211|3\.25|9\.75|ddof=1\) / np.mean|otter\.N", handed_out)
     assert (lab.course / "data/staff/secret_rows.csv").is_file()
 
     (handout,) = (lab.course / "assignments/lab").glob("*/lab.ipynb")

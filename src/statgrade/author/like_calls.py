@@ -17,7 +17,7 @@ from statgrade.compare.equality import is_extreme, matches
 from statgrade.compare.forms import FormError, numbers
 from statgrade.compare.marks import Form
 from statgrade.errors import GraderError
-from statgrade.inspection.plain import from_plain, normalise, to_plain
+from statgrade.inspection.plain import MAX_ITEMS, from_plain, normalise, to_plain
 from statgrade.kinds.value import validate_value
 
 _KEPT_ROWS = 400
@@ -102,6 +102,8 @@ def _result(question: AnyQuestion, call: Call, example: Call, rng: Generator) ->
     with suppress(FormError):
         if np.isinf(numbers(result)).any():
             raise OverflowError
+    if getattr(result, "size", 0) > MAX_ITEMS // len(_SIZES):  # all the cases are stored together
+        raise FormError("a result that is too large to store")
     is_tied = bool(ties(call)) and not ties(example)
     if is_tied or not matches(normalise(reference(*nudged(call))), result, Form(), figures=0):
         raise FormError("a result on which fair methods would disagree")

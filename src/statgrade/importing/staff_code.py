@@ -65,6 +65,8 @@ def _noting_calls(statements: list[ast.stmt], name: str, function: ast.AST) -> I
     for statement in statements:
         if isinstance(statement, ast.For):
             body = list(_noting_calls(statement.body, name, function)) or [ast.Pass()]
+            while _FOUND in set().union(*map(loads, body)) - loads(body[-1]):
+                body.pop()  # it follows the last call
             yield parse(ast.unparse(ast.For(statement.target, statement.iter, body, [], lineno=0)))[
                 0
             ]
