@@ -126,7 +126,9 @@ def test_an_otter_master_builds_and_leaks_nothing(lab):
     handed_out = lab.build()
     assert "3 answers, 4 points" in lab.built
     assert "trees.csv" in handed_out
-    assert not re.findall(r"secret_\w+|31337|7391|7211|3\.25|9\.75|ddof=1\) / np.mean|otter\.N", handed_out)
+    assert not re.findall(
+        r"secret_\w+|\b(?:31337|7391|7211|3\.25|9\.75)\b|ddof=1\) / np.mean|otter\.N", handed_out
+    )
     assert (lab.course / "data/staff/secret_rows.csv").is_file()
 
     (handout,) = (lab.course / "assignments/lab").glob("*/lab.ipynb")
@@ -151,7 +153,13 @@ NBGRADER = [
         grade=True,
         points=2,
     ),
-    code("plt.plot(x, x**2)  # secret_plot", solution=True, grade=True, points=1, grade_id="curve"),
+    code(
+        "y = np.random.normal(size=200)\nplt.hist(y)  # secret_plot",
+        solution=True,
+        grade=True,
+        points=1,
+        grade_id="curve",
+    ),
     prose("secret_answer is long", solution=True, grade=True, points=3, grade_id="why not"),
     prose(
         "Discuss.\n=== BEGIN MARK SCHEME ===\nsecret_scheme\n=== END MARK SCHEME ===",
@@ -165,7 +173,7 @@ NBGRADER = [
 def test_an_nbgrader_source_keeps_its_points_and_mark_scheme(lab):
     checks = lab.run(NBGRADER).checks()
     points = {name: options["points"] for name, options in checks.items()}
-    assert points == {"mid": 2, "curve_plot": 1, "why_not": 3, "talk": 1.5}
+    assert points == {"mid": 2, "y": 0, "curve_plot": 1, "why_not": 3, "talk": 1.5}
     assert checks["talk"]["rubric"] == "secret_scheme"
     assert "secret_answer" in checks["why_not"]["rubric"]
     assert "secret" not in lab.handout and "Discuss." in lab.handout
@@ -176,7 +184,7 @@ def test_an_nbgrader_source_keeps_its_points_and_mark_scheme(lab):
 def test_an_nbgrader_source_builds_and_leaks_nothing(lab):
     lab.save(NBGRADER)
     assert not re.findall(r"secret_\w+|3\.375", lab.build())
-    assert "4 answers, 7.5 points" in lab.built
+    assert "5 answers, 7.5 points" in lab.built
 
 
 def test_the_courses_own_delimiters_hide_things_too(lab):

@@ -1,12 +1,9 @@
 """`statgrade new`: a small source notebook that builds, to be rewritten into the author's own."""
 
-import keyword
-import re
 from pathlib import Path
 
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.course import Course
-from statgrade.errors import StatgradeError
 from statgrade.files import write_file
 
 _CELLS = [
@@ -41,14 +38,8 @@ _CELLS = [
 
 
 def scaffold(course: Course, name: str) -> Path:
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,60}", name) or keyword.iskeyword(name):
-        raise StatgradeError(
-            f"{name!r} cannot name an activity. Use a-z, 0-9 and _, as in bus_waits."
-        )
-    grader, source = course.own_grader(name), course.source(name)
-    for path in (grader, source):
-        if path.exists():
-            raise StatgradeError(f"{path} already exists")
+    course.check_new_name(name)
+    source = course.source(name)
 
     def fill(text: str) -> str:
         return text.replace("@NAME@", name).replace("@TITLE@", name.replace("_", " ").capitalize())

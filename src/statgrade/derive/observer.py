@@ -104,7 +104,10 @@ class Observer:
                 checked.drawing = list(self.drawing[figure])
             for example in options.get("examples", ()) if name in self.recorders else ():
                 self.recorders[name].try_example(example)
-        self.last_check = self.at
+        # A figure stays fresh through a run of checks, until one of them takes it.
+        is_followed = any(line.checks for line in self.task.lines[self.at + 1 : self.at + 2])
+        if not is_followed or any(self.checked[name].sort == "figure" for name in answers):
+            self.last_check = self.at
 
     def _handed_tables(self, answer: str) -> list[Any]:
         """What a student has without any work on this question: given data and earlier answers."""

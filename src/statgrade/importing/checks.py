@@ -3,13 +3,12 @@
 import ast
 import re
 
-from statgrade.collect.pictures import ADDRESS
-from statgrade.grading.written import label
 from statgrade.importing.conditions import statements_of
-from statgrade.importing.draft import Cell, Draft, Question
+from statgrade.importing.draft import Cell, Draft, Question, Test
 from statgrade.importing.options import Answer, choose_options, leaves_a_choice
 from statgrade.importing.solutions import hidden, solution_of, solved
-from statgrade.importing.syntax import fresh_name, literal, loads, parse, sets, walk
+from statgrade.importing.syntax import fresh_name, literal, loads, parse, random_draws, sets, walk
+from statgrade.importing.written import written_answer
 
 _RESERVED = {"rng", "check", "given", "activity", "data_files", "sg"}
 _DRAWS = re.compile(
@@ -18,7 +17,6 @@ _DRAWS = re.compile(
 )
 _LOOKS_AT_PLOT = re.compile(r"\bplt\.(gc[af]|get_fignums)\(")
 _MAKES_FIGURE = re.compile(r"\b(subplots?|figure|gca|gcf|add_subplot)\(")
-_TITLE = re.compile(r"(<strong>|<b>|\*\*)?\bSOLUTION\b:?(</strong>|</b>|\*\*)?:?|</?div\b[^>]*>")
 _OF_DATASCIENCE = ("num_rows", "num_columns", "labels", "column", "row")
 
 
@@ -35,7 +33,7 @@ def add_checks(draft: Draft) -> list[Answer]:
     _round_points(finder.answers)
     for end in dict.fromkeys(answer.end for answer in finder.answers):
         own = [answer for answer in finder.answers if answer.end is end]
-        copies = [finder.copies[answer] for answer in own if answer in finder.copies]
+        copies = [answer.copy for answer in own if answer.copy]
         end.add("\n".join([*copies, *map(_call, own)]))
     return finder.answers
 
@@ -76,7 +74,6 @@ def _gives_result(statement: ast.stmt) -> bool:
 class _Finder:
     def __init__(self, draft: Draft) -> None:
         self.draft, self.answers = draft, list[Answer]()
-        self.copies: dict[Answer, str] = {}  # the line that gives an answer a name of its own
         self.code = [(cell, solved(cell)) for cell in draft.cells if cell.is_code]
         self.every = [statement for _, statements in self.code for statement in statements]
         self.taken = {name for one in self.every for name in (*sets(one), *loads(one))} | _RESERVED
@@ -181,26 +178,27 @@ class _Finder:
 
     def _answer(self, variable: str, question: Question) -> Answer:
         statement, asker = self.made[variable]
-        known = self.checked.setdefault(statement, {})
-        if variable not in known:
-            answer = Answer(variable, variable, question.end, asker.prompt, statement)
-            answer.earlier = self._still_set_up(question.end)
-            tests = walk(node for test in question.tests for node in parse(test.source))
-            used = {n.attr for n in tests if isinstance(n, ast.Attribute) and variable in loads(n)}
-            is_table = "datascience" in map(_module, self.every) and used & {*_OF_DATASCIENCE}
-            is_repeated = variable in _RESERVED or any(a.name == variable for a in self.answers)
-            if (is_table and not answer.is_function) or is_repeated:
-                answer.name = self._fresh(variable if is_repeated else f"{variable}_table")
-                ending = ".to_df()" if is_table else ""
-                self.copies[answer] = f"{answer.name} = {variable}{ending}"
-                self.draft.note(
-                    question.end.number,
-                    f"`{variable}` is checked as `{answer.name}`, since "
-                    + ("its name is in use." if is_repeated else "tables are compared in pandas."),
-                )
-            known[variable] = answer
-            self.answers.append(answer)
-        return known[variable]
+        if variable not in self.checked.get(statement, ()):
+            self._add_answer(variable, statement, asker.prompt, question.end, question.tests)
+        return self.checked[statement][variable]
+
+    def _add_answer(
+        self, variable: str, statement: ast.stmt, prompt: str, end: Cell, tests: list[Test]
+    ) -> None:
+        answer = Answer(variable, variable, end, prompt, statement, self._still_set_up(end))
+        nodes = walk(node for test in tests for node in parse(test.source))
+        used = {n.attr for n in nodes if isinstance(n, ast.Attribute) and variable in loads(n)}
+        is_table = "datascience" in map(_module, self.every) and used & {*_OF_DATASCIENCE}
+        if is_table and not answer.is_function:
+            answer.name, why = self._fresh(f"{variable}_table"), "tables are compared in pandas"
+            answer.copy = f"{answer.name} = {variable}.to_df()"
+        elif variable in _RESERVED or any(other.name == variable for other in self.answers):
+            answer.name, why = self._fresh(variable), "its name is in use"
+            answer.copy = f"{answer.name} = {variable}"
+        if answer.copy:
+            self.draft.note(end.number, f"`{variable}` is checked as `{answer.name}`, since {why}.")
+        self.checked.setdefault(statement, {})[variable] = answer
+        self.answers.append(answer)
 
     def _still_set_up(self, end: Cell) -> list[ast.stmt]:
         """What earlier tests have defined, unless the notebook has since used the name."""
@@ -220,8 +218,27 @@ class _Finder:
     def _plot_answer(self, question: Question, cell: Cell) -> Answer:
         for answer in (a for a in self.answers if a.end is cell and not a.variable):
             return answer
+        self._check_draws(question, cell)
         self.answers.append(Answer(self._fresh(f"{question.name}_plot"), "", cell))
         return self.answers[-1]
+
+    def _check_draws(self, question: Question, cell: Cell) -> None:
+        """A plot of random numbers is judged by the student's own, so they must be answers too."""
+        origin = {
+            statement: other
+            for other, statements in self.code
+            for statement in statements
+            if other.number <= cell.number and not other.is_staffs
+        }
+        plotted = {name for one in solution_of(cell) if _is_drawing(one) for name in loads(one)}
+        for statement, name in random_draws(plotted, list(origin)):
+            if name not in self.checked.get(statement, ()):
+                self._add_answer(name, statement, question.prompt, origin[statement], [])
+                self.draft.note(
+                    origin[statement].number,
+                    f"A plot rests on the random `{name}`, which is now checked for 0 points. See "
+                    "that the prompt names it.",
+                )
 
     def _untested(
         self, question: Question, own: dict[str, ast.stmt], points: float, why: str
@@ -266,31 +283,7 @@ class _Finder:
         return is_named and not is_prose and self._is_comparable(name)
 
     def _written(self, question: Question) -> None:
-        name = self._fresh(question.name)
-        model = re.sub(r"(?s)<!--.*?-->", "", _TITLE.sub("", question.model_answer)).strip()
-        rubric = question.mark_scheme or f"Compare with the model answer: {ADDRESS.sub('', model)}"
-        code = "\n".join(ast.unparse(one) for cell in question.code for one in solution_of(cell))
-        if not model and code:
-            question.end.add("Paste your code below, to be marked by hand.", is_code=False)
-            model = "The code is in the solution above."
-            rubric = question.mark_scheme or f"Compare with the solution:\n{code}"
-            self.draft.note(
-                question.end.number,
-                f"The code of {question.name} gives nothing to compare, so students are asked to "
-                "paste it as a written answer. Or check a value or plot that it makes.",
-            )
-        elif not model:
-            model = "Answers will vary."
-            rubric = question.mark_scheme or "Give the points for a sound answer to the question."
-            self.draft.note(question.end.number, f"`{name}` had no model answer. Write one.")
-        if not question.points:
-            self.draft.note(question.end.number, f"The written answer `{name}` has no points.")
-        block = f"<!-- BEGIN SOLUTION -->\n{model}\n<!-- END SOLUTION -->"
-        question.end.add(f"{label(name)}\n\n{block}", is_code=False)
-        options = {"rubric": "\n    ".join(map(repr, rubric.splitlines(keepends=True)))}
-        self.answers.append(
-            Answer(name, name, question.end, points=question.points, options=options)
-        )
+        self.answers.append(written_answer(question, self._fresh(question.name), self.draft))
 
 
 def _module(statement: ast.stmt) -> str:

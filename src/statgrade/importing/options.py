@@ -34,6 +34,7 @@ class Answer:
     points: float = 0.0
     options: dict[str, str] = field(default_factory=dict)
     staff_code: str = ""
+    copy: str = ""  # the line that sets `name`, if it is not `variable`
 
     @property
     def is_function(self) -> bool:

@@ -9,6 +9,9 @@ from typing import Any
 from statgrade.sandbox.statements import split_cell
 
 NOT_LITERAL: Any = object()
+_DRAW = re.compile(
+    r"\b(random|rng)\.(?!seed|default_rng|RandomState)\w+\(|\.(sample|rvs)\(|sample_proportions\("
+)
 
 
 def parse(text: str) -> list[ast.stmt]:
@@ -55,6 +58,26 @@ def needed_by(names: Iterable[str], statements: Sequence[ast.stmt]) -> list[ast.
             wanted |= loads(statement)
             kept.append(statement)
     return kept[::-1]
+
+
+def random_draws(names: Iterable[str], statements: list[ast.stmt]) -> list[tuple[ast.stmt, str]]:
+    """The variables behind these names that are drawn at random, each with its statement."""
+    random_functions, found = set[str](), dict[str, ast.stmt]()
+    for statement in needed_by(names, statements):
+        is_random = _DRAW.search(ast.unparse(statement)) or random_functions & loads(statement)
+        if is_random and isinstance(statement, ast.FunctionDef):
+            random_functions.add(statement.name)
+        elif is_random and isinstance(statement, ast.Assign):
+            found |= dict.fromkeys(sets(statement), statement)
+        elif is_random and isinstance(statement, ast.For | ast.While):
+            found |= dict.fromkeys(loads(statement) & _filled_in(statement), statement)
+    return [(statement, name) for name, statement in found.items()]
+
+
+def _filled_in(loop: ast.stmt) -> set[str]:
+    """The names that a loop changes, or sets from their own earlier values."""
+    steps = (node for node in ast.walk(loop) if isinstance(node, ast.Assign | ast.Expr))
+    return {name for step in steps for name in sets(step) if name in loads(step)}
 
 
 def with_lines(text: str, edits: Iterable[tuple[ast.stmt, str]]) -> str:
