@@ -333,6 +333,17 @@ def test_data_never_replaces_another_file(lab):
     assert "Read lab_trees.csv." in lab.handout
 
 
+def test_files_that_students_never_had_are_staff_only(lab):
+    for name in ("expected.csv", "key.csv"):
+        lab.write(name, "1")
+    asked = question(
+        "Go.", "a = open('key.csv').read() # SOLUTION", "a == open('expected.csv').read()"
+    )
+    lab.run([raw("# ASSIGNMENT CONFIG\nautograder_files: [key.csv]"), *asked])
+    found = sorted(p.relative_to(lab.course).as_posix() for p in lab.course.rglob("*.csv"))
+    assert found == ["data/staff/expected.csv", "data/staff/key.csv"]
+
+
 def test_pictures_and_helpers_come_along(lab):
     lab.write("utils.py", "def half(x):\n    return x / TWO\nTWO = 2\ndef secret():\n    pass")
     lab.write("tests.py", "secret = 1")

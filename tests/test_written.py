@@ -8,11 +8,11 @@ import random
 import nbformat
 import pytest
 from PIL import Image
-from support import grade, solved
+from support import Notebook, grade, solved
 
 from statgrade.author.questions import WrittenQuestion
 from statgrade.collect.notebook import read_notebook
-from statgrade.grading.written import MAX_PICTURES, written_answer
+from statgrade.grading.written import MAX_PICTURES, find_written, written_answer
 from statgrade.kinds import Written
 
 MODEL = "Errors in opposite directions cancel in an average."
@@ -105,3 +105,13 @@ def test_the_output_folder_keeps_pictures_and_which_cells_ran(tiny, tmp_path):
     kept = read_notebook((tmp_path / "out/notebooks/ann.ipynb").read_bytes())
     assert [cell.ran for cell in kept.cells[1:4]] == ["ok", "NameError", None]
     assert kept == read_notebook(notebook.bytes())
+
+
+def test_a_short_heading_after_the_answer_is_no_part_of_it():
+    def notebook(answer):
+        text = f"--- text\nWhy does it shrink?\n--- text\n{LABEL}{answer}\n--- text\n## Part 2"
+        return read_notebook(Notebook.from_text(text).bytes())
+
+    handout = notebook("*Type your answer here.*")
+    assert find_written("why", handout, handout) == ""
+    assert find_written("why", notebook(MODEL), handout) == MODEL

@@ -135,6 +135,8 @@ def _all_written(name: str, notebook: Notebook, handout: Notebook) -> str:
             originals = [one for one in handout.cells if one in own or one in originals]
         elif labelled(cell) or any(one not in (question, space) for one in originals):
             inside = False
+        elif not originals and cell in handout.cells:
+            continue  # such as a heading, too short to mark the answer's end
         if inside:
             # With its label typed over, the answer's cell is the one that follows the prompt.
             parts[_new_text(cell, originals, whole=after_prompt and not has_label)] = None

@@ -171,6 +171,9 @@ class _Finder:
         statement = self.made[name][0] if name in self.made else None
         makers = (one for one in self.every if _MAKES_FIGURE.search(ast.unparse(one)))
         named = (isinstance(one, ast.Assign) and name in sets(one) for one in makers)
+        match statement:
+            case ast.Assign(value=ast.Subscript(ast.Name(whole))):
+                name = whole  # it may be one of several axes
         return (isinstance(statement, ast.Assign) and _is_drawing(statement)) or any(named)
 
     def _is_comparable(self, name: str) -> bool:

@@ -122,7 +122,10 @@ def gather_data(draft: Draft, folder: Path, data: Path, activity: str) -> dict[P
     cells = draft.all_cells()
     listed = [path for name in draft.listed_files for path in _files_at(folder / name)]
     named: dict[Path, dict[str, list[Cell]]] = {path.resolve(): {} for path in listed}
-    for cell in (cell for cell in cells if cell.is_code):
+    withheld = {p.resolve() for name in draft.staff_files for p in _files_at(folder / name)}
+    withheld -= named.keys()
+    tests = [Cell(t.number, True, t.source, True) for one in draft.questions for t in one.tests]
+    for cell in (cell for cell in (*cells, *tests) if cell.is_code):
         for text, path in _files_named(cell, folder, draft):
             named.setdefault(path.resolve(), {}).setdefault(text, []).append(cell)
     copies: dict[Path, Path] = {}
@@ -130,9 +133,8 @@ def gather_data(draft: Draft, folder: Path, data: Path, activity: str) -> dict[P
         if path.suffix in _NOT_DATA or (not mentions and path.name == "requirements.txt"):
             continue
         readers = [cell for own in mentions.values() for cell in own]
-        is_staffs = bool(readers) and all(
-            c.is_staffs or c.text.startswith("check(") for c in readers
-        )
+        seen = [cell for cell in readers if cell in draft.cells and not cell.is_staffs]
+        is_staffs = path in withheld or bool(readers and not seen)
         is_inside = path.is_relative_to(folder.resolve())
         old = PurePosixPath(
             path.relative_to(folder.resolve()).as_posix() if is_inside else path.name
@@ -175,7 +177,7 @@ def _files_named(cell: Cell, folder: Path, draft: Draft) -> list[tuple[str, Path
     for node in (n for n in nodes if isinstance(n, ast.Call) and n.args):
         is_reader = called(node).startswith(("read_", "load")) and called(node) != "loads"
         text = literal(node.args[0])
-        if is_reader and isinstance(text, str) and text not in dict(found):
+        if is_reader and isinstance(text, str) and text not in dict(found) and not cell.is_staffs:
             what = (
                 "is on the web" if "://" in text or called(node) == "load_dataset" else "is missing"
             )
