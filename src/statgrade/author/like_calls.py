@@ -120,4 +120,5 @@ def _is_dull(result: Any, earlier: list[Any], is_random: bool) -> bool:
         return bool(np.mean(result == result.flat[0]) > 0.6 and len(np.unique(result)) != 2)
     if isinstance(result, bool | str):
         return to_plain(result) in earlier[-1:]
-    return to_plain(result) in earlier or is_extreme(result)
+    is_tiny = isinstance(result, float) and min(abs(result), abs(1 - result)) < 1e-9
+    return is_tiny or to_plain(result) in earlier or is_extreme(result)

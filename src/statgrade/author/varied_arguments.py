@@ -67,7 +67,7 @@ def _choose_rows(call: Call, size: int, rng: Generator) -> dict[int, Array]:
     widths = [np.shape(a)[1] for a in samples if isinstance(a, np.ndarray) and a.ndim > 1]
     settings = [a for a in call if type(a) is int and a <= _SMALL]
     size = max(size, 3 + max((*widths, *settings), default=0))
-    chosen = {len(a): rng.choice(len(a), size) for a in call if _is_few_outcomes(a)}
+    chosen = {len(a): rng.choice(len(a), 2 + size % 6) for a in call if _is_few_outcomes(a)}
     for extra, length in enumerate(dict.fromkeys(map(len, samples))):
         alike = [a for a in samples if len(a) == length]
         columns = [column for sample in alike for column in _columns(sample)]
@@ -92,7 +92,7 @@ def _choose_rows(call: Call, size: int, rng: Generator) -> dict[int, Array]:
 
 
 def _is_few_outcomes(value: Any) -> bool:
-    """Whether it is a short run of 0s and 1s, which may as well be longer."""
+    """Whether it is a short run of 0s and 1s, which may as well be a little longer."""
     is_short = isinstance(value, list | np.ndarray) and 0 < len(value) <= _SHORT
     return is_short and all(
         type(x) in (bool, int) and x in (0, 1) for x in np.asarray(value).tolist()
