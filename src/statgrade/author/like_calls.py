@@ -71,6 +71,8 @@ def _draw(
         except Exception as error:
             problem = str(error) if isinstance(error, FormError) else repr(error)
             continue
+        if attempt < _CHOOSY and _is_near_a_step(question, call, result):
+            continue
         fallback = fallback or call
         is_an_answer = to_plain(call) in map(to_plain, examples)
         if not (is_an_answer or _is_dull(result, results, question.kind.is_random)):
@@ -105,9 +107,19 @@ def _result(question: AnyQuestion, call: Call, example: Call, rng: Generator) ->
     if getattr(result, "size", 0) > MAX_ITEMS // len(_SIZES):  # all the cases are stored together
         raise FormError("a result that is too large to store")
     is_tied = bool(ties(call)) and not ties(example)
-    if is_tied or not matches(normalise(reference(*nudged(call))), result, Form(), figures=0):
+    if is_tied or not matches(
+        normalise(reference(*nudged(call, 1e-10))), result, Form(), figures=0
+    ):
         raise FormError("a result on which fair methods would disagree")
     return result
+
+
+def _is_near_a_step(question: AnyQuestion, call: Call, result: Any) -> bool:
+    """Whether a whole result would change with a constant that is rounded, as 1.96 is."""
+    if not isinstance(result, int):
+        return False
+    moved = (nudged(call, share) for share in (3e-4, -3e-4))
+    return any(question.reference(*arguments) != result for arguments in moved)
 
 
 def _has_gaps(result: Any) -> bool:

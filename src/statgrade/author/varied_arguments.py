@@ -215,13 +215,13 @@ def _short(values: Array) -> Array:
     return np.asarray(np.vectorize(lambda x: float(f"{x:.3g}"))(values))
 
 
-def nudged(call: Call) -> Call:
-    """The same but for the last digits of its fractions. Equal numbers stay equal."""
+def nudged(call: Call, share: float) -> Call:
+    """The same, with each fraction moved by up to this share. Equal numbers stay equal."""
 
     def nudge(value: Any) -> Any:
         is_floats = isinstance(value, np.ndarray) and value.dtype.kind == "f"
         if (isinstance(value, float) or is_floats) and np.nansum(value % 1):
-            return value * (1 + 1e-10 * np.sin(1e6 * value))
+            return value * (1 + share * np.sign(np.sin(1e6 * value)))
         return value.copy() if hasattr(value, "copy") else value
 
     return tuple(map(nudge, call))
