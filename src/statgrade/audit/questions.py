@@ -78,6 +78,8 @@ def audit_answer(key: AnswerKey, question: AnyQuestion, variant: str, found: Aud
 
 
 def _has_rivals(key: AnswerKey, question: AnyQuestion) -> bool:
+    if not key.graph.rests_on_chance(question.name):
+        return False
     cases = key.cases(question, {})
     return not all(question.kind.accepts(one.expected, cases.right, cases) for one in cases.fair())
 
