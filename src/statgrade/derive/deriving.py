@@ -163,6 +163,7 @@ def _module(
             f'"""Derived from solutions/{name}.ipynb by `statgrade build`, which rewrites it."""\n',
             *imports,
             "import statgrade.author.for_derived as sg",
+            "\nprint = display = lambda *values, **options: None",
         ]
     )
     activity = f"sg.refining({name!r}, __course__)" if own else f"sg.Activity({source.title!r})"
