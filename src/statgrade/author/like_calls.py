@@ -1,6 +1,7 @@
 """Draws a function's hidden inputs in the likeness of the calls that its notebook makes."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
@@ -11,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from statgrade.author.questions import AnyQuestion, standing_in
-from statgrade.author.varied_arguments import Call, has_rows, nudged, take_rows, ties, varied
+from statgrade.author.questions import AnyQuestion, parameters, standing_in
+from statgrade.author.varied_arguments import Call, Role, has_rows, nudged, take_rows, ties, varied
 from statgrade.compare.equality import is_extreme, matches
 from statgrade.compare.forms import FormError, numbers
 from statgrade.compare.marks import Form
@@ -20,6 +21,8 @@ from statgrade.errors import GraderError
 from statgrade.inspection.plain import MAX_ITEMS, from_plain, normalise, to_plain
 from statgrade.kinds.value import validate_value
 
+_REPETITIONS = re.compile(r"^B$|reps?$|repe|repl|sims?$|simul|iter|boot|perm|resamp|runs|studies")
+_AMOUNT = re.compile(r"(^|_)(sd|sigma|std|mean|mu|gap|diff|effect|shift|scale|loc|lam|rate|delta)")
 _KEPT_ROWS = 400
 _SIZES = (4, 5, 6, 8, 11, 16, 25, 40)  # small samples tell n from n - 1
 _SIMULATION_SIZES = (5, 8, 12)
@@ -39,8 +42,14 @@ def shortened(call: Call) -> Call:
     return tuple(map(cut, call))
 
 
-def draw_inputs_like(question: AnyQuestion, calls: str) -> None:
-    """Give the question its `inputs`. `calls` is JSON, with the arguments of each call."""
+def draw_inputs_like(question: AnyQuestion, is_pooled: bool, calls: str) -> None:
+    """Give the question its `inputs`. `calls` is JSON, with the arguments of each call.
+
+    A simulation that `is_pooled`, with a row for each draw, is called less often and so may repeat more.
+    """
+    roles = [_role(name, is_pooled) for name in parameters(question.reference)[:-1]]
+    if not question.kind.is_random:
+        roles = ["plain" for _ in parameters(question.reference)]
     examples: list[Call] = list(map(from_plain, json.loads(calls)))
 
     def inputs(rng: Generator) -> Iterator[Call]:
@@ -50,22 +59,33 @@ def draw_inputs_like(question: AnyQuestion, calls: str) -> None:
             turn = np.roll(np.arange(len(examples)), -first - number)
             with standing_in({}), np.errstate(all="ignore"), catch_warnings():
                 simplefilter("ignore")
-                call = _draw(question, [examples[i] for i in turn], size, results, rng)
+                call = _draw(question, [examples[i] for i in turn], size, roles, results, rng)
             yield call
 
     vars(inputs)["is_derived"] = True
     question.inputs = inputs
 
 
+def _role(parameter: str, is_pooled: bool) -> Role:
+    if _REPETITIONS.search(parameter) and not is_pooled:
+        return "repetitions"
+    return "amount" if _AMOUNT.search(parameter) else "count"
+
+
 def _draw(
-    question: AnyQuestion, examples: list[Call], size: int, results: list[Any], rng: Generator
+    question: AnyQuestion,
+    examples: list[Call],
+    size: int,
+    roles: list[Role],
+    results: list[Any],
+    rng: Generator,
 ) -> Call:
     """Arguments on which the reference has a clear result and, if possible, a new one."""
     fallback, problem = None, ""
     for attempt in range(_ATTEMPTS):
         example = examples[attempt // 10 % len(examples)]
         rows = round(size * 1.15 ** max(0, attempt - 3))
-        call = varied(example, examples, rows, question.kind.is_random, attempt < 40, rng)
+        call = varied(example, examples, rows, roles, attempt < 40, rng)
         try:
             result = _result(question, call, example, rng)
         except Exception as error:

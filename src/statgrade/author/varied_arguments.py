@@ -1,7 +1,7 @@
 """Makes other arguments of the same sort as a call's: as small, and with what they must keep."""
 
 from itertools import combinations
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from numpy.random import Generator
 from statgrade.author.types import Array
 
 Call = tuple[Any, ...]
+# What an argument is for: "plain" in a function, and one of the others in a simulation.
+Role = Literal["plain", "count", "amount", "repetitions"]
 _SHORT = 5  # so few entries are parameters, each with its own meaning, and not a sample
 _FEW_LEVELS = 6
 _SMALL, _LARGE = 10, 100  # whole numbers: a setting such as a degree, and a number of repetitions
@@ -34,7 +36,7 @@ def can_vary(call: Call) -> bool:
 
 
 def varied(
-    call: Call, others: list[Call], size: int, is_random: bool, move_whole: bool, rng: Generator
+    call: Call, others: list[Call], size: int, roles: list[Role], move_whole: bool, rng: Generator
 ) -> Call:
     """Samples get about `size` rows. Without `move_whole`, whole numbers stay, as labels must."""
     rows = _choose_rows(call, size, rng)
@@ -50,12 +52,13 @@ def varied(
             return len(rows[value])
         if type(value) is int:
             seen = [other[place] for other in others if type(other[place]) is int]
-            return _whole(value, seen, size if is_random else 0, rng) if move_whole else value
-        return _moved(value, is_random, rng)
+            return _whole(value, seen, size, roles[place], rng) if move_whole else value
+        return _moved(value, roles[place] != "plain", rng)
 
+    ordered = [place for place, role in enumerate(roles) if role in ("plain", "count")]
     for _ in range(30):
         new = tuple(map(vary, range(len(call))))
-        if _keeps_order(call, new):
+        if _keeps_order(call, new, ordered):
             return _with_ties(call, new, rng)
     return tuple(old if type(old) is int else one for old, one in zip(cut, new, strict=True))
 
@@ -120,8 +123,7 @@ def _part_of_square(value: Any, side: int, kept: Array) -> Any:
     return value[np.ix_(*(kept if n == side else np.arange(n) for n in value.shape))]
 
 
-def _whole(value: int, seen: list[int], size: int, rng: Generator) -> int:
-    """`size` is that of the samples for a simulation, and otherwise 0."""
+def _whole(value: int, seen: list[int], size: int, role: Role, rng: Generator) -> int:
     if value == 0:  # a bound or an offset of 0 would hide what is done with it
         return int(rng.integers(2))
     if value <= 1 or (1800 <= value <= 2100 and value % 100):  # a switch, or a year
@@ -129,11 +131,13 @@ def _whole(value: int, seen: list[int], size: int, rng: Generator) -> int:
     if value <= _SMALL:  # a larger setting than the notebook's may not be allowed
         low = max(2, min(seen) - 1)
         return int(rng.integers(low, max(low + 1, min(value, low + 3)) + 1))
-    if size:  # a slip of one draw shows only in a small sample, and one of a share in a larger
-        most = min(size, 12) ** 2
-        return int(
-            rng.integers(most, most + 20) if value > _LARGE else rng.integers(3, min(value, 12))
-        )
+    size = min(size, 12)
+    if role == "repetitions":  # a student may call a slow test in each
+        return int(rng.integers(2 * size, 3 * size))
+    if role == "count" and value > _LARGE:
+        return int(rng.integers(size**2, size**2 + 20))
+    if role == "count":  # a slip of one draw shows only in a small sample
+        return int(rng.integers(3, min(value, 12)))
     return round(value * rng.uniform(0.4, 1.3))
 
 
@@ -151,9 +155,9 @@ def _with_ties(old: Call, new: Call, rng: Generator) -> Call:
     return tuple(tied.get(i, value) for i, value in enumerate(new))
 
 
-def _keeps_order(old: Call, new: Call) -> bool:
+def _keeps_order(old: Call, new: Call, places: list[int]) -> bool:
     """Successes stay below trials, and a lower bound below an upper one."""
-    for i, j in combinations(range(len(old)), 2):
+    for i, j in combinations(places, 2):
         is_alike = type(old[i]) is type(old[j]) and type(old[i]) in (int, float)
         if is_alike and old[i] != old[j] and (new[i] - new[j]) * (old[i] - old[j]) <= 0:
             return False

@@ -21,6 +21,7 @@ class Recorder:
         self.function, self.watcher = function, watcher
         self.signature = inspect.signature(function)
         self.calls: list[Any] = []
+        self.has_rows = False
         self.draws_elsewhere, self.is_independent, self.unfit = False, True, ""
         self.takes_generator = list(self.signature.parameters)[-1:] == ["rng"]
         self._by_line: Counter[int] = Counter()
@@ -44,6 +45,7 @@ class Recorder:
         before, unseeded = watcher.streams(), watcher.unseeded
         result = self.function(*args, **named)
         self.is_independent &= _has_independent_rows(result, values)
+        self.has_rows |= isinstance(result, np.ndarray | list)
         passed = {id(value) for value in values}
         others = [
             name for name in moved(before, watcher.streams()) if before[name][0] not in passed
@@ -65,6 +67,7 @@ class Recorder:
     def fill_in(self, checked: Checked) -> None:
         checked.calls, checked.parameters = self.calls, list(self.signature.parameters)
         checked.unfit, checked.is_independent = self.unfit, self.is_independent
+        checked.has_rows = self.has_rows
         if self.takes_generator:
             checked.parameters.pop()
         if self.takes_generator or self.draws_elsewhere:

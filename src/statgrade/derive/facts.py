@@ -50,6 +50,7 @@ class Checked(Struct):
     drawing: list[int] = []  # the lines that drew its figure
     parameters: list[str] = []
     calls: list[Any] = []  # the arguments of its calls, as plain data
+    has_rows: bool = False  # its results are arrays or lists
     is_independent: bool = True  # its results' rows seem to be independent draws
     unfit: str = ""  # an argument that cannot be sent to a student's function
     draws: Literal["", "argument", "elsewhere"] = ""  # where its calls take randomness from

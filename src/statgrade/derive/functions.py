@@ -93,7 +93,8 @@ class FunctionWriter(QuestionWriter):
         calls = json.dumps(self.checked.calls, separators=(",", ":"))
         if not any(map(can_vary, map(from_plain, self.checked.calls))):
             derived.text += f"\n\n\nactivity.private.add({self.name!r})"
-        derived.ending = f"sg.draw_inputs_like({self.name}, {calls!r})"
+        is_pooled = self.checked.is_independent and self.checked.has_rows
+        derived.ending = f"sg.draw_inputs_like({self.name}, {is_pooled}, {calls!r})"
         return derived
 
 
