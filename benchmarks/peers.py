@@ -71,7 +71,10 @@ def write_support(key, folder):
         inputs = key.inputs(question, "hidden") if question.is_code else None
         expected, calls = None if question.kind.name == "plot" else key.expected(name), 0
         if question.kind.name == "simulation":
-            calls, rng = question.kind.calls_for(expected[0].pooled), np.random.default_rng(1)
+            calls, rng = (
+                question.kind.calls_for(expected[0].pooled, expected[0].shape),
+                np.random.default_rng(1),
+            )
             samples = ([question(*x, rng) for _ in range(4 * calls)] for x in inputs)
             expected = [np.ravel(np.array(sample, float)).round(9) for sample in samples]
         stored[name] = question.kind.name, inputs, expected, calls

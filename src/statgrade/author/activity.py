@@ -160,7 +160,7 @@ class Activity:
         `inputs(rng)` yields the other arguments, or returns them and is called 3 times. The rows
         of a returned array count as independent draws; pass `independent=False` for a path or
         anything else whose rows are related. A number, tuple or Series is one draw. `calls` is
-        the number of calls per input: 16 by default for independent rows, otherwise 100.
+        the number of calls per input: by default 16 or more for independent rows, otherwise 100.
         """
         kind = Simulation(calls=calls, independent=independent)
         return self.question(kind, points=points, inputs=inputs)

@@ -45,7 +45,7 @@ def shortened(call: Call) -> Call:
 def draw_inputs_like(question: AnyQuestion, is_pooled: bool, calls: str) -> None:
     """Give the question its `inputs`. `calls` is JSON, with the arguments of each call.
 
-    A simulation that `is_pooled`, with a row for each draw, is called less often and so may repeat more.
+    A simulation that `is_pooled` has a row for each draw. It is called less, so it may repeat more.
     """
     roles = [_role(name, is_pooled) for name in parameters(question.reference)[:-1]]
     if not question.kind.is_random:

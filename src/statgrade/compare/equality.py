@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from statgrade.compare import tables
 from statgrade.compare.closeness import MIN_FIGURES, NOISE, agreeing, last_place
@@ -24,6 +25,7 @@ from statgrade.compare.scales import LARGEST_NOISE, layout_of
 from statgrade.compare.significance import PARTS, as_made
 from statgrade.compare.table_columns import as_table
 from statgrade.inspection.distributions import FrozenDistribution
+from statgrade.inspection.missing import is_near
 from statgrade.inspection.significance import Significance
 
 
@@ -83,6 +85,10 @@ def measurements(found: Any, expected: Any) -> Floats:
 
 def is_exact(found: Any, expected: Any) -> bool:
     """Whether a match holds to the last digits. A later step may magnify even a millionth."""
+    if isinstance(found, pd.DataFrame) and isinstance(expected, pd.DataFrame):
+        absent = [name for name in expected.columns if isinstance(name, str) and name not in found]
+        if any(is_near(name, absent) for name in found.columns if isinstance(name, str)):
+            return False  # a misspelt column can break a later step too
     try:
         mine, right = found, expected
         if not (type(found) is float and type(expected) is float):

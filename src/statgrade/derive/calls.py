@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from statgrade.author.like_calls import shortened
+from statgrade.author.varied_arguments import has_rows
 from statgrade.derive.facts import Checked
 from statgrade.derive.watching import GENERATORS, Watcher, moved
 from statgrade.inspection.plain import Other, from_plain, to_plain
@@ -22,7 +23,8 @@ class Recorder:
         self.signature = inspect.signature(function)
         self.calls: list[Any] = []
         self.has_rows = False
-        self.draws_elsewhere, self.is_independent, self.unfit = False, True, ""
+        self.draws_elsewhere, self.unfit = False, ""
+        self.looks_independent: list[bool] = []
         self.takes_generator = list(self.signature.parameters)[-1:] == ["rng"]
         self._by_line: Counter[int] = Counter()
 
@@ -44,7 +46,7 @@ class Recorder:
         plain = to_plain(shortened(tuple(values[: -1 if self.takes_generator else None])))
         before, unseeded = watcher.streams(), watcher.unseeded
         result = self.function(*args, **named)
-        self.is_independent &= _has_independent_rows(result, values)
+        self.looks_independent.append(_has_independent_rows(result, values))
         self.has_rows |= isinstance(result, np.ndarray | list)
         passed = {id(value) for value in values}
         others = [
@@ -66,7 +68,8 @@ class Recorder:
 
     def fill_in(self, checked: Checked) -> None:
         checked.calls, checked.parameters = self.calls, list(self.signature.parameters)
-        checked.unfit, checked.is_independent = self.unfit, self.is_independent
+        checked.unfit = self.unfit
+        checked.is_independent = sum(self.looks_independent) > len(self.looks_independent) / 2
         checked.has_rows = self.has_rows
         if self.takes_generator:
             checked.parameters.pop()
@@ -75,10 +78,11 @@ class Recorder:
 
 
 def _has_independent_rows(result: Any, arguments: list[Any]) -> bool:
-    """Whether there is a row for each repetition, and none resembles the one before."""
+    """Whether it is a resample or has a row for each repetition, and none resembles the one before."""
     if not isinstance(result, np.ndarray | list) or np.size(result) < 2:
         return True
     is_counted = len(result) in [a for a in arguments if isinstance(a, int | np.integer)]
+    is_counted |= any(_is_resample(result, argument) for argument in arguments)
     try:
         first = np.asarray(result, float).reshape(len(result), -1)[:, 0]
     except (TypeError, ValueError):
@@ -86,3 +90,10 @@ def _has_independent_rows(result: Any, arguments: list[Any]) -> bool:
     with np.errstate(all="ignore"):
         likeness = abs(np.corrcoef(first[:-1], first[1:])[0, 1])
     return is_counted and not likeness > 5 / len(result) ** 0.5
+
+
+def _is_resample(result: Any, sample: Any) -> bool:
+    """Whether it holds only the sample's values, and is no mere shuffle of them."""
+    if np.ndim(result) != 1 or not has_rows(sample) or np.ndim(sample) != 1:
+        return False
+    return set(result) <= set(sample) and sorted(result) != sorted(sample)

@@ -216,7 +216,7 @@ class QuestionWriter:
         if not isinstance(mistakes, ast.Dict) or None in map(_text, mistakes.keys):
             raise self.error('needs its mistakes written as `{"A hint.": lambda: ...}`')
         for hint, code in zip(map(_text, mistakes.keys), mistakes.values, strict=True):
-            label = "_".join([name, *re.findall(r"[a-z0-9]+", (hint or "").lower())[:6]])
+            label = "_".join([name, *re.findall(r"[a-z0-9]+", (hint or "").lower())[:12]])
             parts.append(f"@{name}.mistake({hint!r})\n{self.other_way(label, code)}")
         return parts
 

@@ -53,8 +53,8 @@ class Simulation(Kind):
     calls: int = 0  # per input; 0 leaves it to `calls_for`
     independent: bool = True  # the rows of a returned array are independent draws
 
-    def calls_for(self, pooled: bool) -> int:
-        return self.calls or (16 if pooled else 100)
+    def calls_for(self, pooled: bool, shape: Sequence[int]) -> int:
+        return self.calls or (min(100, max(16, 480 // shape[0])) if pooled else 100)
 
     def expect(self, code: Code, context: Context) -> list[Sample]:
         rng, samples = context.rng(), []
@@ -62,7 +62,7 @@ class Simulation(Kind):
             first = code(*deepcopy(arguments), rng)
             has_rows = isinstance(first, np.ndarray | list) and np.size(first) > 1
             pooled = self.independent and has_rows
-            size = max(500, 10 * self.calls_for(pooled))
+            size = max(500, 10 * self.calls_for(pooled, np.shape(first)))
             protect = deepcopy if any(map(np.ndim, arguments)) else tuple
             values = np.array([code(*protect(arguments), rng) for _ in range(size)], float)
             if not np.isfinite(values).all():
@@ -71,7 +71,7 @@ class Simulation(Kind):
         return samples
 
     def observe(self, name: str, answers: Answers, cases: Cases) -> Batches:
-        calls = self.calls_for(cases.right[0].pooled)
+        calls = self.calls_for(cases.right[0].pooled, cases.right[0].shape)
         outcomes = answers.call(name, cases.inputs, cases.seed, calls, cases.secret)
         return [outcomes[start : start + calls] for start in range(0, len(outcomes), calls)]
 

@@ -9,6 +9,7 @@ from statgrade.compare.cells import family
 from statgrade.compare.forms import FormError
 from statgrade.compare.marks import Form
 from statgrade.compare.table_columns import Match, is_row_numbers, match_columns, values_of
+from statgrade.inspection.missing import is_near
 
 
 def table_like(theirs: Any, right: Any) -> Any:
@@ -32,7 +33,15 @@ def table_like(theirs: Any, right: Any) -> Any:
     table = pd.DataFrame(columns, index)
     if len(values_of(theirs)) > len(columns):
         table = _with_spare(theirs, table, [mine.name for mine, _ in keys])
-    return table[list(theirs.columns)]
+    # Later code may use the name that was asked for, where theirs is misspelt.
+    asked = {r.name: table[m.name] for m, r in values if _is_misspelt(m, r, theirs)}
+    return table[list(theirs.columns)].assign(**asked)
+
+
+def _is_misspelt(mine: Any, right: Any, theirs: Any) -> bool:
+    names = (mine.name, right.name)
+    is_absent = not mine.in_index and right.name not in theirs.columns
+    return is_absent and all(isinstance(n, str) for n in names) and is_near(names[0], names[1:])
 
 
 def _typed_like(match: Match) -> Any:
