@@ -39,6 +39,8 @@ SLIPS = [
     ("mean_or_median", "x.mean()", "np.median(x)"),
     ("variance_for_sd", "stats.norm.cdf(1, 4, x.var())", "stats.norm.cdf(1, 4, x.std())"),
     ("variance_for_sd", "sigma = p\nsigma / np.sqrt(40)", "np.sqrt(p / 40)"),
+    ("swapped_entries", "np.polyval(x[:3], 2.0)", "np.polyval(x[2::-1], 2.0)"),
+    ("brackets", "p * sens + 1 - p * spec", "p * sens + (1 - p) * spec"),
     ("rate_for_scale", "stats.expon(scale=p).cdf(1)", "stats.expon(scale=1 / p).cdf(1)"),
     ("wrong_tail", "stats.norm.cdf(1.2)", "stats.norm.sf(1.2)"),
     ("density_for_probability", "stats.norm.pdf(1.2)", "stats.norm.sf(1.2)"),

@@ -106,6 +106,7 @@ class Question(Generic[P, R]):
     alternatives: list[Code] = field(default_factory=list)
     accepted: list[Code] = field(default_factory=list)
     equivalents: dict[str, str] = field(default_factory=dict)
+    ingredients: list[str] = field(default_factory=list)  # what a derived solution itself reads
     forbidden: list[str] = field(default_factory=list)  # see `without`
     bonus: bool = False
 

@@ -133,6 +133,10 @@ def branches_swapped(node: ast.If | ast.IfExp, code: Code) -> Changes:
 def regrouped(node: ast.BinOp, code: Code) -> Changes:
     """`a op b op c` with the brackets around the other pair."""
     outer, left, right = _SYMBOLS.get(type(node.op)), node.left, node.right
+    match node:  # the same, for a pair in the middle of a longer sum
+        case ast.BinOp(ast.BinOp(first, ast.Add(), one), ast.Sub(), ast.BinOp(p, ast.Mult(), by)):
+            pair = f"({code.atom(one)} - {code.atom(p)}) * {code.atom(by)}"
+            yield code.put(node, f"{code.atom(first)} + {pair}"), BRACKETS, None
     if (
         isinstance(left, ast.BinOp)
         and (inner := _SYMBOLS.get(type(left.op)))

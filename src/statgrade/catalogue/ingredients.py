@@ -193,7 +193,7 @@ def left_over_from_a_loop(node: ast.Name, code: Code) -> Changes:
         yield code.rename(node, name), Slip("left_over_variable", idea, 0.5), None
 
 
-@finder(31, ast.Name)
+@finder(19, ast.Name)
 def other_given(node: ast.Name, code: Code) -> Changes:
     """A variable that the reference does not use, where one that it uses is never read."""
     known = code.scope.variables

@@ -199,6 +199,14 @@ def swapped_targets(node: ast.Tuple, code: Code) -> Changes:
             yield code.swap(one, other), mends, UNPACKED
 
 
+@finder(22, ast.Call)
+def powers_in_reverse(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "polyval", "poly1d", "Polynomial") and call.args:
+        idea = f"`{called(call)}` takes the coefficients in the opposite order of their powers."
+        first = call.args[0]
+        yield code.put(first, f"{code.atom(first)}[::-1]"), ENTRIES.saying(idea), None
+
+
 @finder(53, ast.Call, ast.Name, ast.Subscript)
 def reversed_result(node: ast.expr, code: Code) -> Changes:
     if is_final(node, code) or is_call(node, "polyfit"):

@@ -78,7 +78,7 @@ class Recorder:
 
 
 def _has_independent_rows(result: Any, arguments: list[Any]) -> bool:
-    """Whether it is a resample or has a row for each repetition, and none resembles the one before."""
+    """Whether it is a resample or has a row for each repetition, each unlike the one before."""
     if not isinstance(result, np.ndarray | list) or np.size(result) < 2:
         return True
     is_counted = len(result) in [a for a in arguments if isinstance(a, int | np.integer)]

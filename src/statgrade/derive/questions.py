@@ -189,6 +189,8 @@ class QuestionWriter:
         meaning = self.meaning(source)
         typed = source.replace("):\n", f") -> {meaning}:\n", 1) if meaning else source
         parts = [f"{self.decorator(source, uses)}\n{typed}", *self._other_ways(source)]
+        if self.checked.sort != "function":
+            parts.append(f"{name}.ingredients = {self._ingredients()!r}")
         if "without" in self.options:
             banned = self.options["without"]
             parts.append(f"{name}.without(*{[banned] if isinstance(banned, str) else banned!r})")
@@ -197,6 +199,14 @@ class QuestionWriter:
         return Derived(
             name, "\n\n\n".join(parts), ", ".join([self.what(), *self.remarks]), self.place, uses
         )
+
+    def _ingredients(self) -> list[str]:
+        """The variables that the solution's own lines start from."""
+        lines = (self.lines[number] for number in sorted(self.slice([self.name], False).lines))
+        own = [line for line in lines if line.role == "solution"]
+        data = {name for line in self.lines for name in line.data}
+        data.difference_update(name for line in own for name in line.overwrites)
+        return list(dict.fromkeys(name for line in own for name in line.loads if name in data))
 
     def _other_ways(self, source: str) -> list[str]:
         name, parts = self.name, []

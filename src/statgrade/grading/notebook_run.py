@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from statgrade.author.varied_arguments import has_rows
 from statgrade.collect.notebook import Notebook
 from statgrade.errors import StoppedError
 from statgrade.grading.exam import with_checks
@@ -51,6 +52,7 @@ class NotebookRun(ExitStack):
         self.job = Job(
             cells=[(cell.source, cell.ran) for cell in cells if cell.is_code],
             setup=self.handout.setup,
+            watched=[n for n in self.key.activity.provided if has_rows(self.key.given[n])],
             must_run=self.key.activity.must_run,
             provided=self.handout.notebook.code,
             files=supplied | files,

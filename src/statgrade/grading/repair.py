@@ -108,7 +108,7 @@ def _with_ingredients(scope: Scope, key: AnswerKey, question: AnyQuestion) -> Sc
         numbers = typed_numbers(bare_definition(question.reference))
     except OSError:
         numbers = []  # its source is not on disk
-    needed = [] if question.is_code else list(parameters(question.reference))
+    needed = [] if question.is_code else question.ingredients or [*parameters(question.reference)]
     # A given that only the question's text shows has to be typed.
     told = (key.given.get(name) for name in needed if name not in scope.variables)
     typed = [str(value) for value in told if isinstance(value, int | float)]

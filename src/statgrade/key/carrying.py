@@ -92,7 +92,9 @@ def _catalogue_slips(
             if _tag(result) not in seen and not (question.is_calculated and is_extreme(result)):
                 seen.add(_tag(result))
                 credit = 0.0 if key.is_given(result) else slip.credit  # a stub earns nothing
-                yield Expectation(result, credit, slip.hint, slip.name)
+                # It is shown of the result, and not of any line of the student's.
+                hint = f"The result points to a slip somewhere in the working. {slip.hint}"
+                yield Expectation(result, credit, hint, slip.name)
 
 
 def _tag(result: Any) -> str:

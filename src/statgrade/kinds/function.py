@@ -130,7 +130,9 @@ class Function(Kind):
             ("", "") if cases.brief else self._failing_example(name, answers, cases.shown())
         )
         if mistake := matched or slip:
-            mark = replace(mark_for(mistake, seen, ""), provisional=slip is not None)
+            # Many mistakes give the same run of True and False.
+            is_guess = slip is not None or all(isinstance(value, bool) for value in values)
+            mark = replace(mark_for(mistake, seen, ""), provisional=is_guess)
         else:
             if not seen:
                 failure = "raises an error" if raised else "is wrong"

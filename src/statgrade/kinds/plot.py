@@ -17,6 +17,8 @@ from statgrade.kinds.layers import LAYERS, HeatMap, Layer, causes
 from statgrade.kinds.layers.diagnosis import absent, diagnose, unread
 from statgrade.kinds.layers.drawing import Drawing
 
+_UNITS = (1e-3, 1e3, 1e-6)  # as kilograms for grams, or thousands of dollars
+
 
 class Plot:
     """What a figure must show. It may show more. Both axes need labels unless `labels=False`."""
@@ -46,7 +48,9 @@ class Plot:
     def is_in(self, drawing: Drawing, right: "Plot") -> bool:
         """`right` is the reference's plot, which this one may be a mistaken form of."""
         if self is right:
-            return all(layer.is_in(drawing) for layer in self.layers)
+            scaled = ([layer.in_units(factor) for layer in self.layers] for factor in _UNITS)
+            ways = chain([self.layers], () if drawing.unlabelled else filter(all, scaled))
+            return any(all(one and one.is_in(drawing) for one in layers) for layers in ways)
         models = chain(right.layers, repeat(right.layers[-1]))
         try:
             with self.reenter():

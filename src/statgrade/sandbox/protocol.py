@@ -59,6 +59,7 @@ class Begin(Request):
     provided: list[str] = []  # the handout's cells
     given: bytes = b""  # the handout's data, pickled. If empty, the child reads its files
     models: list[str] = []  # the answers that are fitted models
+    watched: list[str] = []  # the arrays and tables that the handout's own code makes
 
 
 class Run(Request):

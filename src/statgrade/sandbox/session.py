@@ -25,6 +25,7 @@ class Job:
 
     cells: list[tuple[str, str | None]]  # each with how it ended for the student
     setup: str
+    watched: list[str]  # see `wire.Begin`
     must_run: list[str]  # statements whose cells are never skipped
     provided: list[str]
     files: Mapping[str, bytes]
@@ -190,7 +191,7 @@ class Session:
             self._plan(runner)
         runner.allow(runner.budget.allowance(proven=True))
         begin = wire.Begin(job.answers, job.plots, job.few, self.forgiving, job.provided, job.given)
-        begin.models = job.models
+        begin.models, begin.watched = job.models, job.watched
         runner.ask(begin, type(None), None)
         done: set[CodeCell] = set()
         provided = {statement.source for cell in self._spare for statement in cell.statements}

@@ -24,6 +24,7 @@ from statgrade.inspection.models import library_of
 from statgrade.inspection.plain import MAX_ITEMS, from_plain, to_plain
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.pictures import ProvidedFigures, small_picture
+from statgrade.sandbox.provided_data import ProvidedData
 from statgrade.sandbox.shell import closing_new_figures
 from statgrade.sandbox.stand_ins import give
 from statgrade.student.given import read_given
@@ -60,7 +61,7 @@ class AnswerTracker:
     def __init__(self, shell: Any) -> None:
         self.names: dict[str, Any] = shell.user_ns
         self.begun = wire.Begin([], [], [], False)
-        self.provided = ProvidedFigures([])
+        self.provided, self.data = ProvidedFigures([]), ProvidedData([])
         self.given: dict[str, Any] = {}
         self.pristine: dict[str, Any] = {}
         self.moments: dict[str, _Moment] = {}
@@ -95,9 +96,8 @@ class AnswerTracker:
             case wire.Render(name):
                 return self.render(name)
             case wire.ChangedGiven():
-                return [
-                    n for n in self.pristine if n in self.names and self.differs(n, self.names[n])
-                ]
+                given = (name for name in self.pristine if name in self.names)
+                return [*(n for n in given if self.differs(n, self.names[n])), *self.data.changed]
 
     def ask(self, request: wire.Inspect | wire.Call, question: Callable[[], T]) -> T | None:
         """Put a question to the notebook as it stood, or as it would be after an edit."""
@@ -109,6 +109,7 @@ class AnswerTracker:
 
     def begin(self, request: wire.Begin) -> None:
         self.begun, self.provided = request, ProvidedFigures(request.provided)
+        self.data = ProvidedData(request.watched)
         # From the grader to the child, so it can be trusted.
         self.pristine = pickle.loads(request.given) if request.given else read_given(Path.cwd())
 
@@ -121,6 +122,7 @@ class AnswerTracker:
     def note(self, request: wire.Run) -> None:
         """Called after each statement."""
         self.provided.note(request.cell, request.source)
+        self.data.note(self.names, request.source, request.calls_functions)
         if self.begun.models and len(sys.modules) != self.modules:
             self.modules = len(sys.modules)
             watch_fits(self.names)

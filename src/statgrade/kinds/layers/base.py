@@ -31,6 +31,10 @@ class Layer(ABC):
     def is_in(self, drawing: Drawing) -> bool:
         """The pass rule."""
 
+    def in_units(self, factor: float) -> "Layer | None":
+        """The same with its values multiplied, if a reader would take that for the same."""
+        return None
+
     def is_carried_in(self, drawing: Drawing, right: "Layer") -> bool:
         """The pass rule for a layer that is built on a wrong answer, in the place of `right`."""
         return self.is_in(drawing)

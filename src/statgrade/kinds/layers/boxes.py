@@ -56,6 +56,9 @@ class Boxes(Grouped):
     def has_data(self) -> bool:
         return bool(self.groups)
 
+    def in_units(self, factor: float) -> "Boxes":
+        return Boxes([factor * group for group in self.groups], self.labels)
+
     def describe(self) -> str:
         values = counted(sum(map(len, self.groups)), "value")
         return f"a box plot of {values} in {counted(len(self.groups), 'group')}"

@@ -42,6 +42,9 @@ class Histogram(Layer):
     def has_data(self) -> bool:
         return len(self.values()) > 0
 
+    def in_units(self, factor: float) -> "Histogram":
+        return replace(self, data=factor * np.asarray(self.data, float))
+
     def describe(self) -> str:
         scale = {True: ", as a density", False: ", as counts", None: ""}[self.density]
         return f"a histogram of {len(self.values()):,} values{scale}"
