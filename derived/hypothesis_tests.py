@@ -56,13 +56,16 @@ def missing(raw):
 
 
 @missing.mistake('These are the values that are present. Count the missing ones.')
-def missing_these_are_the_values_that_are(raw):
+def missing_these_are_the_values_that_are_present_count_the_missing_ones(raw):
     return raw.count()
 
 
 @missing.mistake('These are shares of the rows. Give counts.')
-def missing_these_are_shares_of_the_rows(raw):
+def missing_these_are_shares_of_the_rows_give_counts(raw):
     return raw.isna().mean()
+
+
+missing.ingredients = ['raw']
 
 
 @activity.function(points=3, inputs=None)
@@ -79,6 +82,9 @@ def summary(raw):
     return birds.groupby(['species', 'sex'])['mass'].agg(['count', 'mean', 'std'])
 
 
+summary.ingredients = ['birds']
+
+
 @activity.plot(points=2)
 def mass_plot(raw):
     with sg.Drawn() as drawn_:
@@ -90,6 +96,9 @@ def mass_plot(raw):
     return drawn_.plot(mass_plot)
 
 
+mass_plot.ingredients = ['females']
+
+
 @activity.function(points=3, inputs=None)
 def welch_t(x, y):
     error = np.sqrt(np.var(x, ddof=1) / len(x) + np.var(y, ddof=1) / len(y))
@@ -97,17 +106,17 @@ def welch_t(x, y):
 
 
 @welch_t.mistake("This pools the two variances. Divide each by its own sample's size.")
-def welch_t_this_pools_the_two_variances_divide(x, y):
+def welch_t_this_pools_the_two_variances_divide_each_by_its_own_sample_s(x, y):
     return stats.ttest_ind(x, y).statistic
 
 
 @welch_t.mistake('Add the two squared standard errors, and then take one square root.')
-def welch_t_add_the_two_squared_standard_errors(x, y):
+def welch_t_add_the_two_squared_standard_errors_and_then_take_one_square_root(x, y):
     return (np.mean(x) - np.mean(y)) / (stats.sem(x) + stats.sem(y))
 
 
 @welch_t.mistake('Keep the sign: t is negative if `y` has the larger mean.')
-def welch_t_keep_the_sign_t_is_negative(x, y):
+def welch_t_keep_the_sign_t_is_negative_if_y_has_the_larger_mean(x, y):
     return abs(stats.ttest_ind(x, y, equal_var=False).statistic)
 
 
@@ -120,12 +129,12 @@ def two_sided_p(t, df):
 
 
 @two_sided_p.mistake('This is one tail. A gap in either direction counts.')
-def two_sided_p_this_is_one_tail_a_gap(t, df):
+def two_sided_p_this_is_one_tail_a_gap_in_either_direction_counts(t, df):
     return stats.t.sf(abs(t), df)
 
 
 @two_sided_p.mistake("This uses the normal distribution. Use Student's t, with `df`.")
-def two_sided_p_this_uses_the_normal_distribution_use(t, df):
+def two_sided_p_this_uses_the_normal_distribution_use_student_s_t_with_df(t, df):
     return 2 * stats.norm.sf(abs(t))
 
 
@@ -138,6 +147,9 @@ def female_test(raw) -> sg.TwoGroupResult:
     return stats.ttest_ind(adelie_f, chinstrap_f, equal_var=False)
 
 
+female_test.ingredients = ['adelie_f', 'chinstrap_f']
+
+
 @activity.value(points=1)
 def male_test(raw) -> sg.TwoGroupResult:
     birds = tidy(raw)
@@ -147,9 +159,15 @@ def male_test(raw) -> sg.TwoGroupResult:
     return stats.ttest_ind(adelie_m, chinstrap_m, equal_var=False)
 
 
+male_test.ingredients = ['adelie_m', 'chinstrap_m']
+
+
 @activity.choice(points=1, options={'a': "Compare the males' p-value with 0.05. Which side counts as evidence?", 'b': 'Could a small real difference have given this p-value too?', 'c': "Compare the males' p-value with 0.05. Is it below?", 'd': 'A p-value assumes that the means are equal. What is it the probability of?'})
 def male_verdict(male_test):
     return 'a' if male_test.pvalue < 0.05 else 'c'
+
+
+male_verdict.ingredients = ['male_test']
 
 
 @activity.value(points=2)
@@ -158,8 +176,11 @@ def clutches(nests):
 
 
 @clutches.mistake('This counts birds, so each nest is counted twice. Use `nests`.')
-def clutches_this_counts_birds_so_each_nest(raw):
+def clutches_this_counts_birds_so_each_nest_is_counted_twice_use_nests(raw):
     return pd.crosstab(raw['species'].str.split().str[0], raw['full_clutch'])
+
+
+clutches.ingredients = ['nests']
 
 
 @activity.function(points=3, inputs=None)
@@ -169,12 +190,12 @@ def chi_square(observed):
 
 
 @chi_square.mistake('Divide each squared gap by the expected count, not the observed one.')
-def chi_square_divide_each_squared_gap_by_the(observed):
+def chi_square_divide_each_squared_gap_by_the_expected_count_not_the_observed_one(observed):
     return np.sum((observed - stats.contingency.expected_freq(observed)) ** 2 / observed)
 
 
 @chi_square.mistake('Expected counts are not all equal: use the row and column totals.')
-def chi_square_expected_counts_are_not_all_equal(observed):
+def chi_square_expected_counts_are_not_all_equal_use_the_row_and_column_totals(observed):
     return np.sum((observed - observed.mean()) ** 2 / observed.mean())
 
 
@@ -186,9 +207,15 @@ def clutch_test(clutches):
     return stats.chi2_contingency(clutches)
 
 
+clutch_test.ingredients = ['clutches']
+
+
 @activity.choice(points=1, options={'a': 'Could a real difference go unseen among so few nests?', 'b': 'Compare the p-value with 0.05. Is it below?', 'c': 'The bars differ, but is the p-value below 0.05?', 'd': 'Look at the formula for the expected counts. What do the row totals allow for?'})
 def clutch_verdict(clutch_test):
     return 'c' if clutch_test.pvalue < 0.05 else 'b'
+
+
+clutch_verdict.ingredients = ['clutch_test']
 
 
 @activity.simulation(points=4, inputs=None)
@@ -199,17 +226,17 @@ def power(n, gap, sd, reps, rng):
 
 
 @power.mistake('This test is one-sided. A gap in either direction counts.')
-def power_this_test_is_one_sided_a(n, gap, sd, reps, rng):
+def power_this_test_is_one_sided_a_gap_in_either_direction_counts(n, gap, sd, reps, rng):
     return np.mean(welch_p_values(n, gap, sd, reps, rng, alternative='less') < 0.05)
 
 
 @power.mistake('This is the share of misses. Count p-values below 0.05.')
-def power_this_is_the_share_of_misses(n, gap, sd, reps, rng):
+def power_this_is_the_share_of_misses_count_p_values_below_0_05(n, gap, sd, reps, rng):
     return np.mean(welch_p_values(n, gap, sd, reps, rng) >= 0.05)
 
 
 @power.mistake('This is the mean p-value. Return the share below 0.05.')
-def power_this_is_the_mean_p_value(n, gap, sd, reps, rng):
+def power_this_is_the_mean_p_value_return_the_share_below_0_05(n, gap, sd, reps, rng):
     return np.mean(welch_p_values(n, gap, sd, reps, rng))
 
 
@@ -217,6 +244,9 @@ def power_this_is_the_mean_p_value(n, gap, sd, reps, rng):
 def n_needed():
     n_needed = 100
     return sg.Meets(n_needed, well_planned)
+
+
+n_needed.ingredients = []
 
 
 activity.written('reply', points=3, rubric='One point each: reads the p-value as the chance of so large a gap if the means are equal; says that with a power near one half, not significant does not mean equal; proposes a larger study, of about 90 to 115 males of each species.')

@@ -47,7 +47,8 @@ class Code:
         self._starts = [[0, *accumulate(map(len, s.splitlines(True)))] for s in self.sources]
         with catch_warnings():
             simplefilter("ignore")
-            for index in reversed(range(len(sources))):  # the answer's own statement is last
+            own = [index for index in range(len(sources)) if index not in scope.provided]
+            for index in reversed(own):  # the answer's own statement is last
                 try:
                     self._index(ast.parse(self.sources[index].decode()), index, None)
                 except (SyntaxError, ValueError, RecursionError, MemoryError):

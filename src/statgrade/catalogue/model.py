@@ -45,4 +45,5 @@ class Scope:
     # What the reference works from: the notebook's variables, and its typed numbers as text.
     needed: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
+    provided: set[int] = field(default_factory=set)  # the statements that are not the student's
     spare: list[str] = field(default_factory=list)  # set in the answer's cell, and never read

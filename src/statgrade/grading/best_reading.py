@@ -14,6 +14,8 @@ from statgrade.errors import StoppedError
 from statgrade.inspection.answers import Answers
 from statgrade.kinds.value import as_reference_has_it
 
+_MOST_CALLS = 70_000  # each is a trip to the child, and a reference may resample in a loop
+
 
 def best_mark(question: AnyQuestion, readings: Sequence[Answers], cases: Cases) -> tuple[Mark, int]:
     """The best mark and its reading's place. Of equals, the first that holds an answer at all."""
@@ -43,7 +45,7 @@ class StudentFunction:
 
     def __init__(self, question: AnyQuestion, answers: Answers) -> None:
         self.question, self.answers = question, answers
-        self.failed = False
+        self.failed, self.calls = False, 0
         self._known: dict[bytes, Any] = {}
 
     def __call__(self, *arguments: Any) -> Any:
@@ -57,6 +59,9 @@ class StudentFunction:
     def _ask(self, arguments: tuple[Any, ...]) -> Any:
         if self.failed:
             raise ValueError("it has already hung or crashed")
+        self.calls += 1
+        if self.calls > _MOST_CALLS:
+            raise ValueError("it has been called too often")
         reference: Code = self.question.reference
         right = reference(*arguments)
         seed, repeat = 0, int(self.question.kind.is_random)

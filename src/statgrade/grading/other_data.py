@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from statgrade.author.questions import AnyQuestion, parameters
-from statgrade.grading.own_code import OwnCode
+from statgrade.grading.own_code import OwnCode, is_import
 from statgrade.inspection.answers import Answers
 from statgrade.inspection.plain import normalise
 from statgrade.key.answer_key import AnswerKey
@@ -42,6 +42,10 @@ def check_on_other_data(
             return True
         # A variable that only the edit reads has to be worked out from the other data too.
         words = set(re.findall(r"\w+", " ".join(sources)))
+        made = {*code.spare, *(name for step in code.steps for name in step.statement.binds)}
+        writers = code.trace.writers(words - made - code.names - {*key.given, *key.questions})
+        if not all(map(is_import, writers)):
+            return True  # it is made elsewhere, and would still hold the first data
         steps = {s.number: s.statement.source for n, s in code.spare.items() if n in words}
         steps.update(zip((step.number for step in code.steps), sources, strict=True))
         found = answers.edited([*change, *(steps[n] for n in sorted(steps))]).read(question.name)

@@ -69,7 +69,8 @@ def find_repair(
     if kind.is_drawn:  # each try is a whole simulation, and the usual time would allow hardly one
         seconds = max(seconds, min(_FOR_DRAWN, 30 * (clock() - started)))
     scope, started = _with_ingredients(scope, key, question), clock()  # slow code gets a try too
-    own = (edit for edit in edits(sources, scope) if not code.steps[edit.statement].is_provided)
+    provided = {place for place, step in enumerate(code.steps) if step.is_provided}
+    own = edits(sources, replace(scope, provided=provided))
     found: Iterable[Edit] = islice(own, _MAX_BY_CHANCE if by_chance else MAX_EDITS)
     waiting = iter(sorted(found, key=lambda e: e.statement not in likely) if likely else found)
     best, places = None, set(range(len(sources)))

@@ -126,7 +126,7 @@ class RandomValue(Kind):
                     fits.append(self._fit(runs, one.expected, cases))
                 if fits[-1] == "fits":
                     return Mark("correct", seen, 1.0)
-        return _misfit(runs, fits, seen, cases, carry=not follows)
+        return _misfit(runs, fits, seen, cases, carry=runs.is_typed)
 
     def _fit(self, runs: Runs, draws: Draws, cases: Cases) -> Fit:
         if not is_text(draws.first):
@@ -178,7 +178,7 @@ class RandomValue(Kind):
 
 
 def _misfit(runs: Runs, fits: list[Fit], seen: str, cases: Cases, carry: bool) -> Mark:
-    """The mark for a value that no fair method plainly gives."""
+    """The mark for a value that no fair method plainly gives. Code is carried by experiment."""
     if "unsteady" in fits or runs.is_erratic:
         advice = "It changes too much from one run to the next. Use more repetitions."
         return Mark("wrong", f"{seen} {advice}")
