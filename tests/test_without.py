@@ -233,6 +233,8 @@ def results(course):
     notebooks["mended_by_scipy"] = solved(course, "hand").answer(t="t = a.mean() - b.mean()")
     notebooks["mended_by_scipy"].append(f"t = {SCIPY}[0]")
     notebooks["from_output"] = solved(course, "hand").answer(t="t = _[0]").before("t", SCIPY)
+    notebooks["stub"] = solved(course, "hand").answer(by_scipy="by_scipy = 2.0", t="t = by_scipy")
+    notebooks["wrong_sd"] = solved(course, "hand").answer(sd="sd = spread(a) + 1")
     notebooks |= {n: solved(course, "hand").answer(t=code) for n, code in UNTRACED.items()}
     return grade(course, course / "class", notebooks, activity="hand")
 
@@ -244,6 +246,11 @@ def test_a_breach_costs_its_own_answer_and_no_other(results, student):
     for answer in map(results[student]["by_name"].get, breaches):
         assert answer["score"] == 0
         assert "without calling" in answer["message"]
+
+
+def test_nothing_is_carried_from_an_answer_that_the_forbidden_call_gives(results):
+    assert results["stub"]["by_name"]["t"]["score"] == 0
+    assert results["wrong_sd"]["by_name"]["t"]["verdict"] == "carried"
 
 
 def test_a_breach_is_quoted(results):

@@ -2,8 +2,8 @@
 
 from statgrade.author.questions import AnyQuestion, Question, where
 from statgrade.errors import GraderError
-from statgrade.grading.forbidden import exempt_answers
 from statgrade.key.answer_key import AnswerKey
+from statgrade.key.forbidden_calls import exempt_answers
 from statgrade.student.files import Check
 
 

@@ -28,6 +28,7 @@ from statgrade.grading.repair import find_repair
 from statgrade.grading.schedule import Event, when_finished, when_given
 from statgrade.inspection.plain import to_plain
 from statgrade.key.answer_key import AnswerKey
+from statgrade.key.forbidden_calls import barred_answers
 from statgrade.key.packing import packed_answer
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.reading import ChildAnswers
@@ -200,6 +201,11 @@ class Experiment:
         runner.allow(runner.budget.allowance(proven=True))
         runner.ask(request, type(None), None)
 
+    def _is_replaced(self, name: str) -> bool:
+        """Whether the reference's value stands in for it, and not what its own code gives."""
+        evidence = self.evidence.get(name)
+        return name not in self.by_edit and not (evidence and evidence.passes)
+
     def _ask(self, runner: Runner, event: Event, made_right: set[str]) -> None:
         name, code = event.name, self.asked[event.name][event.reading]
         question, doing = self.key.questions[name], (name, event.reading, "experiment")
@@ -217,6 +223,10 @@ class Experiment:
         sources = partial(code.sources_through, drawn)
         answers = ChildAnswers(ask, name, question.kind.reads, False, sources)
         found = Evidence(code, [n for n in self.order if n in made_right and is_behind(n)])
+        if any(map(self._is_replaced, barred_answers(self.key, name).intersection(found.built_on))):
+            self.pending.discard(event)
+            self.evidence.setdefault(name, Evidence(code))
+            return
         is_fatal = doing in runner.budget.fatal
         # Another draw of a right random answer would only repeat the first judgement.
         if set(found.built_on).difference(drawn) and not is_fatal:

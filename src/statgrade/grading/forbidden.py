@@ -11,23 +11,13 @@ from statgrade.inspection.functions import MAX_SOURCE
 from statgrade.inspection.holds import Hold
 from statgrade.inspection.liveness import changed_by
 from statgrade.key.answer_key import AnswerKey
+from statgrade.key.forbidden_calls import exempt_answers
 from statgrade.sandbox.reading import ChildAnswers
 from statgrade.sandbox.trace import Step
 
 Readings = list[tuple[ChildAnswers, OwnCode]]
 _UNTRACED = re.compile(r"eval|exec|Out|_oh|_\d+|_{2,3}")
 _MAX_READ = 10 * MAX_SOURCE
-
-
-def exempt_answers(key: AnswerKey, name: str) -> list[str]:
-    """The earlier answers whose code does not count against this one.
-
-    They are those that it is meant to build on, and those that answer for the same rule themselves.
-    """
-    names, forbidden = list(key.questions), set(key.questions[name].forbidden)
-    earlier = names[: names.index(name)]
-    alike = [other for other in earlier if forbidden <= set(key.questions[other].forbidden)]
-    return list(dict.fromkeys([*key.graph.needs(name), *alike]))
 
 
 def screen(key: AnswerKey, readings: dict[str, Readings]) -> dict[str, Use]:

@@ -77,6 +77,13 @@ def use_in_function(
         return None
     is_own = isinstance(function, FunctionType) and function.__globals__ is namespace
     used = globals_used(function) if is_own else {name: function}
+    lines = lines_that_define(used, namespace) + function_sources(namespace, name)
+    lines += (f"{other} = None" for other in exempt)
+    return find_use(lines, name, forbidden)
+
+
+def lines_that_define(used: dict[str, Any], namespace: dict[str, Any]) -> list[str]:
+    """For each of these globals, a statement that says whether it is a library's, and which."""
     lines = []
     for alias, value in used.items():
         value = getattr(value, "func", value)  # of a `functools.partial`
@@ -86,9 +93,7 @@ def use_in_function(
             lines.append(f"from {module.partition('.')[0]} import {real} as {alias}")
         else:
             lines.append(f"{alias} = {value if isinstance(value, str) else None!r}")
-    lines += function_sources(namespace, name)
-    lines += (f"{other} = None" for other in exempt)
-    return find_use(lines, name, forbidden)
+    return lines
 
 
 class _Reader:
