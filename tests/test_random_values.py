@@ -42,10 +42,12 @@ RIGHT = {
     | {"ci": "ci = sorted(boot)[25], sorted(boot)[974]", "se": "se = np.std(boot)"},
     "typed": {
         "ci": "ci = (9.22, 12.57)",
-        "se": "se = 0.85",
-        "p": "p = 0.04",
+        "se": "se = 0.853",
+        "p": "p = 0.0415",
         "reject": "reject = False",
     },
+    "typed_output": {"se": "print(np.std(boot))\nse = 0.85"}
+    | shuffle(f"{TWO_SIDED}\nprint(p)\np = 0.04"),
     "scipy": {
         "ci": "from scipy import stats\n"
         "ci = stats.bootstrap((x,), np.mean, method='percentile', n_resamples=1000, rng=1)"
@@ -79,6 +81,8 @@ WRONG = {
     ),
     "observed": ({"observed": "observed = x.mean() - np.median(y) + 1"}, "observed", ""),
     "stub": ({"p": "p = 0.5"}, "p", "too high"),
+    "guess": ({"p": "np.random.seed(1)\np = 0.04"}, "p", "Show your simulation"),
+    "guess_in_steps": ({"se": "s = 0.85\nse = float(s)"}, "se", "Show your simulation"),
     "verdict": ({"verdict": "verdict = 'real'"}, "verdict", ""),
     "reversed": ({"reject": "reject = p > 0.01"}, "reject", ""),
     "data_plotted": ({"picture": "picture, ax = plt.subplots()\nax.hist(x)"}, "picture", ""),
@@ -118,6 +122,11 @@ def test_a_typed_value_that_fewer_repetitions_could_give_is_held(results):
     verdicts = {a["name"]: a["verdict"] for a in results["typed_level"]["answers"]}
     assert verdicts.pop("ci") == "held"
     assert set(verdicts.values()) == {"correct"}
+
+
+def test_a_guess_earns_nothing_and_is_told_no_slip(results):
+    answer = results["guess"]["by_name"]["p"]
+    assert (answer["score"], answer["verdict"]) == (0, "wrong")
 
 
 def test_the_line_of_a_slip_is_quoted(results):

@@ -108,6 +108,7 @@ STUDENTS = {
     "typed_on": ({"size": "150", "margin": "1.1995"}, {}),
     "too_few": ({"size": "60"}, {"size": "wrong", "margin": "carried"}),
     "too_many": ({"size": "5000"}, {"size": "wrong", "margin": "carried"}),
+    "far_off": ({"size": "10100"}, {"size": "wrong", "margin": "carried"}),
     "one_group": (
         {"size": "np.ceil((2.81 / effect) ** 2)"},
         {"size": "mistake", "margin": "carried"},
@@ -226,7 +227,9 @@ def test_gradescope_gives_the_same_scores_and_withholds_text(course, results, tm
 
 @pytest.mark.slow
 def test_the_audit_passes(course):
-    assert "plan passes" in statgrade("audit", "--trials", 20, cwd=course).stdout
+    report = statgrade("audit", "--trials", 20, cwd=course).stdout
+    assert "plan passes" in report
+    assert "chance decides" not in report
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from statgrade.grading.explain import (
     misplaced_answers,
     name_the_cause,
 )
+from statgrade.grading.guesses import NO_WORKING, is_guess
 from statgrade.grading.notebook_run import NotebookRun
 from statgrade.grading.own_code import OwnCode
 from statgrade.grading.repeated_numbers import is_repeated
@@ -61,6 +62,11 @@ class Marking:
         )
         mark, place = best_mark(question, [reading for reading, _ in readings], cases)
         self.counted[name] = readings[place]
+        if question.kind.is_drawn and name not in self.guessable and (mark.credit or mark.hold):
+            codes = {other: both[0][1] for other, both in self.run.readings.items()}
+            if is_guess(self.key, name, mark.carry, codes | {name: readings[place][1]}):
+                said = f"{mark.seen} {NO_WORKING}"
+                return Mark("wrong", said, found=mark.found, seen=said, carry=mark.carry)
         return mark
 
     def _before(self, name: str) -> dict[str, Mark]:

@@ -12,6 +12,7 @@ from statgrade.inspection.functions import MAX_SOURCE
 from statgrade.sandbox.trace import Step, Trace
 
 _MAX_STATEMENTS = 60
+_CONVERSIONS = {"np", "pd", "round", "float", "int", "dict", "list", "tuple"}
 
 
 @dataclass
@@ -139,6 +140,14 @@ class OwnCode:
         if self.steps and self.names.isdisjoint(self.answers) and not self.has_data:
             return True
         return bool(self.typed_numbers)
+
+    @cached_property
+    def is_only_typed(self) -> bool:
+        """Whether it rests on nothing but the numbers in its own statements."""
+        if not self.steps or self.has_data or any("random" in s for s in self.sources()):
+            return False
+        own = {name for step in self.steps for name in step.statement.binds}
+        return self.names <= own | _CONVERSIONS
 
     @cached_property
     def has_data(self) -> bool:

@@ -14,6 +14,7 @@ from statgrade.grading.other_data import check_on_other_data
 from statgrade.grading.own_code import OwnCode
 from statgrade.key.answer_key import AnswerKey
 from statgrade.kinds.rounded_steps import RoundedSteps
+from statgrade.kinds.tested import Tested
 from statgrade.sandbox.reading import ChildAnswers
 
 MAX_EDITS = 500
@@ -38,6 +39,8 @@ def find_repair(
     """
     name, question, sources = code.name, key.questions[code.name], code.sources()
     kind, cases = question.kind, key.cases(question, {})
+    if (kind.is_drawn or isinstance(kind, Tested)) and code.is_only_typed:
+        return None, False  # many values pass, so an edit that reaches one shows no cause
     first, holds_elsewhere = cases.first_input(), check_on_other_data(key, question, code, answers)
     by_chance = kind.is_random or kind.is_drawn or isinstance(cases.right, int) or kind.form.within
     started = clock()
