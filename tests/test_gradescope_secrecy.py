@@ -13,9 +13,11 @@ from support import Notebook, solved, statgrade
 
 from statgrade.collect.submissions import Submission
 from statgrade.collect.uploads import Upload
+from statgrade.compare.marks import Mark
 from statgrade.course import Course, GradescopeSettings
 from statgrade.gradescope.attempts import read_metadata
 from statgrade.gradescope.results import for_staff, no_grade, results_of, stopped
+from statgrade.grading.explain import hold_answer
 from statgrade.grading.startup import grade_safely, open_grader
 from statgrade.inspection.holds import Hold
 from statgrade.results.model import Answer, Result
@@ -133,15 +135,16 @@ def test_with_hints_withheld_no_verdict_shows_through_a_choice(hand_in):
 
 
 def test_a_held_answer_has_0_for_now_and_everyone_is_told_why():
+    hold_answer(mark := Mark("wrong"), Hold("package", "polars"))
     answers = [
         Answer("mean", 2, 2, "correct", "", 2, "value"),
-        Answer("sd", None, 1, "held", "", None, "value", hold=Hold("package", "polars")),
+        Answer("sd", None, 1, "held", mark.message, None, "value", hold=mark.hold),
     ]
     result = Result(activity="tiny", student="", status="graded", answers=answers)
     Scorer().finalise(result)
     results = results_of(result, GradescopeSettings(), 0)
     assert (results["score"], scores(results)) == (2, {"mean": 2, "sd": 0})
-    assert "needs polars" in seen_at_once(results)
+    assert seen_at_once(results).count("needs polars") == 1
     assert "only for now" in seen_at_once(results)
     assert "add it to `packages` in [tool.statgrade]" in for_staff(result, {})
 

@@ -12,6 +12,7 @@ from scipy import stats
 
 from statgrade import (
     QQ,
+    Bars,
     Boxes,
     ErrorBars,
     GroupedBars,
@@ -206,9 +207,9 @@ WRONG = [
     ),
 ]
 HELD = [
-    ("confusion", "sns.heatmap(confusion.T)"),
-    ("interval", "sns.barplot(df, x='day', y='bill', n_boot=200, seed=2)"),
-    ("corr", "ax.imshow(plt.cm.viridis(corr))"),
+    ("confusion", "sns.heatmap(confusion.T)", "exchanged"),
+    ("interval", "sns.barplot(df, x='day', y='bill', n_boot=200, seed=2)", "lopsided"),
+    ("corr", "ax.imshow(plt.cm.viridis(corr))", "plot"),
 ]
 
 
@@ -240,9 +241,16 @@ def test_a_wrong_plot_fails_and_is_told_only_its_true_cause(layer, code, mistake
     assert mark.credit <= 0.5
 
 
-@pytest.mark.parametrize(("layer", "code"), HELD)
-def test_what_may_be_right_is_held(layer, code):
-    assert judge(layer, drawn(code)).verdict == "held"
+@pytest.mark.parametrize(("layer", "code", "cause"), HELD)
+def test_what_may_be_right_is_held(layer, code, cause):
+    mark = judge(layer, drawn(code))
+    assert (mark.verdict, mark.hold.cause) == ("held", cause)
+
+
+def test_short_error_bars_about_right_markers_are_wrong():
+    plot = Plot(Bars(means), LAYERS["se"], labels=False)
+    answers = drawn("ax.errorbar(days, means, 0.8 * se, fmt='o')")
+    assert kinds.Figure().judge("p", answers, Cases(plot)).mistake == "error_bars_short"
 
 
 @settings(max_examples=15)

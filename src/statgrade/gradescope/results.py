@@ -15,6 +15,10 @@ from statgrade.results.scoring import hold_of
 from statgrade.results.withheld import Withheld, latest
 
 MAX_OUTPUT = 99_000  # Gradescope cuts the middle out of anything over 100,000 characters
+_HELD = (
+    "The fault may be the grader's, so its 0 is only for now. Please tell the course staff, who "
+    "can see the cause and have it graded."
+)
 _WHEN = {
     "after_published": "once grades are published",
     "after_due_date": "after the due date",
@@ -122,8 +126,6 @@ def _tests(number: str, answer: Answer, settings: GradescopeSettings) -> Iterato
         if answer.guessable or settings.hints == "visible":
             yield test | _form_only(answer)
     output = _body(answer, "Full marks." if answer.verdict == "correct" else "")
-    if answer.is_held:
-        output = _paragraphs(_held(answer)) + output
     yield test | scores | {"visibility": visibility, "output": output}
 
 
@@ -134,7 +136,7 @@ def _form_only(answer: Withheld) -> dict[str, Any]:
         why = "" if answer.guessable else " So is that of an answer that it builds on."
         messages[0] += f" Whether it is right is shown {_WHEN[answer.until]}.{why}"
     elif answer.is_held and answer.form == answer.message:  # it has no value to be right or wrong
-        messages.insert(0, _held(answer))
+        messages.append(_HELD)
     return {
         "name": f"{answer.label} (form only)",
         "status": "passed" if answer.recorded else "failed",
@@ -142,15 +144,10 @@ def _form_only(answer: Withheld) -> dict[str, Any]:
     }
 
 
-def _held(answer: Answer) -> str:
-    return (
-        f"This answer {hold_of(answer).reason()}. The fault may be the grader's, so its 0 is only "
-        "for now. Please tell the course staff, who can see the cause and have it graded."
-    )
-
-
 def _body(answer: Answer, message: str = "") -> str:
     output = _paragraphs(message or answer.message)
+    if answer.is_held:  # its message gives the reason
+        output += _paragraphs(_HELD)
     if answer.text:
         text = escape(answer.text[: MAX_OUTPUT // 7], quote=False).replace("\n", "<br>")
         cut = " [cut: see the notebook]" if len(answer.text) > MAX_OUTPUT // 7 else ""

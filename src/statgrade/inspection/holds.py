@@ -12,6 +12,8 @@ Cause = Literal[
     "time",
     "differs",
     "plot",
+    "lopsided",
+    "exchanged",
     "shared",
     "rule",
     "test",
@@ -33,6 +35,14 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     "time": ("ran for the student, but not within the limits here", "try a longer --timeout"),
     "differs": ("ran for the student, but fail here", "look at the error, and give a score"),
     "plot": ("have marks that cannot be read", "look at the picture, and give a score"),
+    "lopsided": (
+        "have error bars that another fair method may give",
+        "read the code, and give a score",
+    ),
+    "exchanged": (
+        "have a heat map whose rows and columns are exchanged",
+        "read its labels, and give a score",
+    ),
     "chance": ("may be right, if drawn with few repetitions", "read the code, and give a score"),
     "rule": ("may rest on a function that the question forbids", "read the code, and give a score"),
     "shared": ("may be wrong only through the mistake in `{}`", "read the code, and give a score"),

@@ -65,7 +65,8 @@ class Value(Kind):
             return mark
         seen = self.describe(name, found)
         if tables.is_table(cases.right) and isinstance(found, Other) and found.what in _UNREADABLE:
-            return Mark("held", f"{seen} Staff will look at it.", hold=Hold("table"))
+            message = f"{seen} The grader cannot read such a table, so staff will look at it."
+            return Mark("held", message, hold=Hold("table"))
         is_long = isinstance(found, list | tuple) and len(found) > 1000
         if is_long and not tables.is_table(cases.right):  # convert it only once
             try:

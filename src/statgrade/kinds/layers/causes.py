@@ -114,9 +114,7 @@ OTHER_THEORY = Cause(
     "The sample is right, but not the quantiles. Check the distribution, and that the ith of n "
     "values is placed near the level i / n.",
 )
-OTHER_SAMPLE = Cause(
-    "other_sample", "The quantiles are right, but the sample is not the one asked."
-)
+OTHER_SAMPLE = Cause("other_sample", "It is a QQ plot of other values than the question names.")
 END_LOST = Cause(
     "end_point_lost",
     "A level of 0 or 1 has an infinite quantile, so an end point is not drawn.",

@@ -142,6 +142,7 @@ class Drawing:
     summaries: list[Trace] = field(default_factory=list)  # boxes, spans and cells
     titles: dict[int, str] = field(default_factory=dict)  # by panel
     twins: dict[int, int] = field(default_factory=dict)  # the first panel in each one's place
+    set_aside: list[Trace] = field(default_factory=list)  # see `without`
 
     @classmethod
     def read(cls, described: Any) -> "Drawing":
@@ -209,9 +210,9 @@ class Drawing:
     def without(self, traces: list[Trace]) -> "Drawing":
         """The rest of the figure, once the artists that drew these are taken away."""
         gone = {source for trace in traces for source in trace.sources}
-        return replace(
-            self, drawn=[trace for trace in self.drawn if gone.isdisjoint(trace.sources)]
-        )
+        kept = [trace for trace in self.drawn if gone.isdisjoint(trace.sources)]
+        others = [trace for trace in self.drawn if not gone.isdisjoint(trace.sources)]
+        return replace(self, drawn=kept, set_aside=[*self.set_aside, *others])
 
 
 def longest(traces: list[Trace], most: int = 12) -> list[Trace]:

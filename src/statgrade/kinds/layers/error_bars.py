@@ -87,7 +87,7 @@ class ErrorBars(Grouped):
             is_near = any(pairs_off(near & allowed) for allowed in self.namings(marks))
             if is_near and not is_about_marks(marks, drawing):
                 message = f"The error bars in `{name}` may come from another fair method."
-                return Mark("held", f"{message} Staff will look at them.", hold=Hold("plot"))
+                return Mark("held", f"{message} Staff will look at them.", hold=Hold("lopsided"))
         return super().explain(name, drawing)
 
     def sketch(self) -> Sketch:
@@ -98,7 +98,7 @@ def is_about_marks(spans: Trace, drawing: Drawing) -> bool:
     """Whether each span has a marker, a point of a line or the end of a bar at its very middle."""
     points = [
         trace.points[:, :: 1 if trace.turned == spans.turned else -1]
-        for trace in drawing.drawn
+        for trace in (*drawing.drawn, *drawing.set_aside)
         if trace.style in ("markers", "bars", "line")
     ]
     if not points:

@@ -126,7 +126,7 @@ class HeatMap(Layer):
         for grid in grids_in(drawing):
             if any(map(self._is_right, self._arranged(grid.transposed()))):
                 message = f"The heat map in `{name}` has its rows and columns exchanged."
-                return Mark("held", f"{message} Staff will look at it.", hold=Hold("plot"))
+                return Mark("held", f"{message} Staff will look at it.", hold=Hold("exchanged"))
         return super().explain(name, drawing)
 
     def sketch(self) -> Sketch:
