@@ -12,9 +12,9 @@ ERROR = ["type I error", "false positive"]
 CASES = [  # the accepted wordings, then those that are right, wrong and held
     (
         ERROR,
-        "Type 1 Error|a Type-I error.|type one errors|typeI error|false postive|Type l eror",
+        "Type 1 Error|a Type-I error.|type one errors|typeI error|false postive|Type l eror|type I",
         "type II error|Type 2|false negative|true positive|not a false positive|power|banana",
-        "type I|it is a type I error|false alarm|type I or type II error|not type II|FP"
+        "it is a type I error|false alarm|type I or type II error|not type II|FP"
         "|rejecting a null that is true|alpha error",
     ),
     (
@@ -38,7 +38,7 @@ CASES = [  # the accepted wordings, then those that are right, wrong and held
         "fail to reject H0|accept",
     ),
     ("box plot", "boxplot|the box-plots|Boxplots", "histogram", "box and whisker"),
-    ("null hypothesis", "the null hypotheses", "alternative hypothesis", "null"),
+    ("null hypothesis", "the null hypotheses|null", "alternative hypothesis", "hypothesis"),
     ("two-sample t-test", "2 sample t test|two sample ttest", "one-sample t-test", "t-test"),
     ("t-test", "T test|ttest", "z-test|F test", "Student's t-test"),
     ("mean", "the mean|Means", "median|mode", "average|sample mean|meen"),
@@ -51,13 +51,13 @@ CASES = [  # the accepted wordings, then those that are right, wrong and held
     ("biased", "biassed", "unbiased", "based|baised"),
     ("group A", "Group a", "group B", "group"),
     ("A > B", "a>b", "A < B", "B < A"),
-    ("Simpson's paradox", "simpsons paradox|Simpson’s Paradox|simpson paradox", "bias", "Simpson"),
+    ("Simpson's paradox", "simpsons paradox|Simpson’s Paradox|Simpson", "bias", "paradox"),
     ("heteroscedasticity", "heteroskedasticity|heteroskedasticty", "homoscedasticity", "hetero"),
     ("95%", "95 percent", "90%", "0.95"),
     ("increases", "increase", "decreases", "goes up|gets bigger"),
     ("one-sided", "onesided|1 sided", "two-sided", "one-tailed"),
     ("chi-square test", "χ² test|chi squared test", "ANOVA", "Pearson's test"),
-    ("standard error", "standard eror", "standard deviation", "SE"),
+    ("standard error", "standard eror", "standard deviation", "SE|standard"),
     ("yes", "Yes.", "no", "true|yes it is"),
     ("no", "No!", "yes", "false"),
     ("-1", "−1", "1", "about -1"),
@@ -88,6 +88,12 @@ def test_a_doubtful_wording_that_may_be_carried_is_held():
     follows = Expectation("not significant", carried_from=("p",))
     assert judge("significant", "non-significant", follows).verdict == "carried"
     assert judge("significant", "insignificant", follows).verdict == "held"
+
+
+def test_a_shortened_wording_that_fits_a_mistake_too_is_held():
+    known = Expectation("t distribution", 0, "That is no test.", "distribution")
+    assert judge("t test", "t").verdict == "correct"
+    assert judge("t test", "t", known).verdict == "held"
 
 
 def test_other_forms():

@@ -24,6 +24,10 @@ _WORD = re.compile(r"(?:(?<!\w)-)?\d*\.?\d+|[^\W\d_]+|[<>!]=|[<>=%&+]|(?<=\w)-$"
 _RUN_ON = r"\b(one|two)(?=sided|tail|way|sample)"
 _OPPOSING = ("in", "un", "im", "ir", "il", "a", "ab", "dis", "anti")
 _FILLERS = {"it", "is", "are", "was", "of", "to", "in", "and", "or", "this", "that", "they", "we"}
+_GENERIC = {"error", "test", "distribution", "hypothesis", "plot", "chart", "model", "variable"}
+_GENERIC |= {"method", "theorem", "rule", "law", "paradox", "bias", "study", "design", "data"}
+# These make a term only with their noun: a standard error is not "standard".
+_VAGUE = {"standard", "sample", "sampling", "mean", "square", "squared", "random", "probability"}
 _PLURALS = (
     *(("", "s"), ("", "es"), ("y", "ies"), ("is", "es"), ("um", "a"), ("on", "a")),
     *(("ix", "ices"), ("ex", "ices"), ("us", "i")),
@@ -150,6 +154,14 @@ def is_same(found: Words, wanted: Words) -> bool:
 def is_mistyped(found: Words, wanted: Words) -> bool:
     """Whether it is the same but for slips of the finger, if any."""
     return _line_up(found, wanted, lambda a, b: _is_same_word(a, b) or _is_typo(a, b))
+
+
+def is_shortened(found: Words, wanted: Words) -> bool:
+    """Whether it leaves out only a last noun that the question implies, as "type II" does."""
+    *rest, last = wanted or ("",)
+    if not (rest and _is_among(last, _GENERIC)) or rest[-1] in _VAGUE | _FILLERS | {"not"}:
+        return False
+    return is_mistyped(found, tuple(rest))
 
 
 def contradicts(found: Words, wanted: Words) -> bool:

@@ -12,6 +12,7 @@ from statgrade.compare.wordings import (
     contradicts,
     is_mistyped,
     is_same,
+    is_shortened,
     resembles,
     words_of,
 )
@@ -49,7 +50,7 @@ class Text(Kind):
             words = words_of(_text(found))
         except FormError:
             return False
-        return any(is_mistyped(words, wanted) for wanted in _words(expected))
+        return any(is_mistyped(words, w) or is_shortened(words, w) for w in _words(expected))
 
     def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:
         if mark := self.check_form(name, answers, {}):
@@ -79,9 +80,9 @@ def _mark(seen: str, text: str, cases: Cases) -> Mark:
     words = words_of(text)
     known = list(cases.expectations())
     fair = [wanted for one in known if not one.mistake for wanted in _words(one.expected)]
-    for is_alike in (is_same, is_mistyped):
+    for is_alike in (is_same, is_mistyped, is_shortened):
         alike = [one for one in known if any(is_alike(words, w) for w in _words(one.expected))]
-        # A typo that is as near to a wrong wording as to a right one could be either.
+        # What is as near to a wrong wording as to a right one could be either.
         if alike and (is_alike is is_same or not _is_ambiguous(alike)):
             mark = mark_for(alike[0], seen, seen)
             mark.carry, mark.exact = _wordings(alike[0].expected)[0], mark.verdict == "correct"
