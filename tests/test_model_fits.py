@@ -94,6 +94,8 @@ WRONG = [
     ("response_and_predictor", LINE, "linregress(d.y, d.x)"),
     ("response_and_predictor", LINE, "sm.OLS(d.x, sm.add_constant(d.y)).fit()"),
     ("missing_term", GROUPS, LINE),
+    ("no_predictor", GROUPS, "ols('y ~ 1')"),
+    ("no_predictor", LINE, "sm.OLS(d.y[1:], d.x[1:] * 0 + 1).fit()"),
     ("missing_term", "ols('y ~ x + I(x ** 2)')", "ols('y ~ x + x ** 2')"),
     ("extra_term", GROUPS, "ols('y ~ x + g + junk')"),
     ("extra_term", GROUPS, "ols('y ~ x * g')"),

@@ -23,6 +23,7 @@ OTHER_OUTCOME = Slip(
 )
 ROWS = Slip("other_rows", "It is fitted on other rows than the question's model.")
 OTHER_DATA = Slip("other_data", "It is fitted on other rows, or to another response.", 0)
+NO_PREDICTOR = Slip("no_predictor", "It has no predictor, so it fits one value to every row.", 0)
 MISSING_TERM = Slip("missing_term", "A term of the question's model is missing.")
 EXTRA_TERM = Slip("extra_term", "It has a term that the question's model does not have.")
 OTHER_TERM = Slip("wrong_term", "One of its terms is not the one that the question asks for.", 0)

@@ -120,6 +120,10 @@ def _has_intercept(parts: Parts) -> bool:
     return not outside(np.ones((len(parts.design), 1)), parts.design)
 
 
+def _has_predictor(parts: Parts) -> bool:
+    return parts.design is not None and bool((parts.design != parts.design[:1]).any())
+
+
 def _quoted(names: list[str]) -> str:
     """The student's own names, with a category's levels as one."""
     if names and not any(names):
@@ -133,6 +137,8 @@ def difference(mine: Fit, right: Fit) -> Slip | None:
     theirs, ours = mine.parts, right.parts
     if theirs.family != ours.family:
         return slips.FAMILY
+    if _has_predictor(ours) and theirs.design is not None and not _has_predictor(theirs):
+        return slips.NO_PREDICTOR
     if _is_binary(mine) and _equal(1 - theirs.response, ours.response):
         if len(_codings(mine, right)) == 1:
             return slips.OTHER_OUTCOME
