@@ -79,6 +79,10 @@ SLIPS = [
     ("order_of_steps", "(table - 4).corr().abs().iloc[0, 1]", "abs(table - 4).corr().iloc[0, 1]"),
     ("missing_square", "x * np.sqrt(1 - p)", "x * np.sqrt(1 - p**2)"),
     ("mean_or_median", "table.agg('median')", "table.mean()"),
+    ("variance_for_sd", "table.height.agg(sd='var')", "table.height.agg(sd='std')"),
+    ("sd_for_standard_error", "table.agg({'age': ['std']})", "table.agg({'age': ['sem']})"),
+    ("wrong_summary", "table.agg(a=('age', 'max'))", "table.agg(a=('age', 'mean'))"),
+    ("ddof", "table.agg('std')", "table.std(ddof=0)"),
     ("wrong_count", "x.sum() / 20", "x.mean()"),
     ("wrong_count", "a, b, c = x[:3]\na / len(x)", "x[0] / (x[0] + x[2])"),
     ("missing_factor", "n, k = 9, 4\n126 * p**k", "stats.binom.pmf(4, 9, p)"),
@@ -195,6 +199,7 @@ def test_an_edited_reference_names_the_slip_that_it_makes(slip, right, wrong):
     ("said", "wrong", "right"),
     [
         ("count `np.size", "np.linalg.norm(x) / np.size(x)", "np.mean(x**2) ** 0.5"),
+        ("`ascending`", "table.age.rank(ascending=False)[:4]", "table.age.rank()[:4]"),
         ("twice as much in the tail", "stats.norm.ppf(0.9)", "stats.norm.ppf(0.95)"),
         ("once too often", "(sens / p) * (spec / p)", "sens * spec / p"),
         ("`b` is worked out", "def f(v):\n a = v[0]\n b = v[4]\n return a\nf(x)", "x[4]"),

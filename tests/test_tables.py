@@ -414,6 +414,10 @@ def test_tables_and_tests_are_built_graded_carried_and_audited(tmp_path):
         "other_forms": {"means": by_column.format("mean"), "gap": gap},
         "drops_more": {"clean": "clean = birds.dropna().drop_duplicates().reset_index(drop=True)"},
         "median": {"means": by_column.format("median"), "gap": gap},
+        "two_faults": {
+            "clean": "clean = birds.dropna()",
+            "means": "means = clean.groupby('site').mass.mean() + clean.eggs.std()**3 / 7",
+        },
         "pooled": {"test": pooled, "doubled": "doubled = 2 * test['p_value']"},
         "typed": {"test": pooled, "doubled": f"doubled = {2 * p:.6g}"},
         "by_month": {
@@ -427,11 +431,13 @@ def test_tables_and_tests_are_built_graded_carried_and_audited(tmp_path):
         "other_forms": [],
         "drops_more": ["clean"],
         "median": ["means"],
+        "two_faults": ["clean", "means"],
         "pooled": ["test"],
         "typed": ["test"],
         "by_month": ["monthly"],
     }
     assert "missing values in other columns" in results["drops_more"]["by_name"]["clean"]["message"]
+    assert results["two_faults"]["by_name"]["means"]["message"].startswith("`means` would still")
     assert "equal variances" in results["pooled"]["by_name"]["test"]["message"]
     assert "birds passes" in statgrade("audit", "birds", "--trials", 20, cwd=course).stdout
 

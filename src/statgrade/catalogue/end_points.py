@@ -59,9 +59,26 @@ CONSTANT = Slip("wrong_constant", "A typed number is not the one that the method
 POWER = Slip("wrong_power", "A quantity is raised to the wrong power.")
 OFF_BY_ONE = Slip("off_by_one", "A count is off by one.", 0.5)
 OPTION = Slip("wrong_option", "A true-or-false setting is the wrong way round.")
+_OPTIONS = {  # what each decides
+    "margins": "whether the table gets a row and a column of totals",
+    "normalize": "whether it holds counts or shares",
+    "density": "whether it holds counts or densities",
+    "ascending": "whether the smallest or the largest comes first",
+    "reverse": "whether the smallest or the largest comes first",
+    "dropna": "whether missing values are left out",
+    "skipna": "whether missing values are left out",
+    "drop_first": "whether one category is left out as the baseline",
+}
 _SYMBOLS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
 _STRICTNESS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "!=", "!=": "=="}
+
+
+def _option(name: str | None) -> Slip:
+    if name is None:
+        return OPTION
+    decides = f" It decides {_OPTIONS[name]}." if name in _OPTIONS else ""
+    return OPTION.saying(f"The setting `{name}` is not as the question needs it.{decides}")
 
 
 def _comparisons(node: ast.Compare) -> list[tuple[ast.expr, str, ast.expr]]:
@@ -181,7 +198,8 @@ def position_for_label(call: ast.Call, code: Code) -> Changes:
 def typed_number(node: ast.Constant, code: Code) -> Changes:
     above, value = code.parent[node], number(node)
     if isinstance(node.value, bool):
-        yield code.put(node, str(not node.value)), OPTION, OPTION
+        slip = _option(getattr(above, "arg", None))
+        yield code.put(node, str(not node.value)), slip, slip
     if value is None or getattr(above, "arg", "") in ("axis", "ddof"):
         return
     if is_result(node, code) and code.function[node] is None:

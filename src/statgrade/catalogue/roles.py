@@ -8,6 +8,7 @@ from statgrade.catalogue.syntax import CASTS, LIBRARIES, called, is_call, is_cou
 _QUANTITIES = (ast.Name, ast.Call, ast.BinOp, ast.UnaryOp, ast.Subscript, ast.Attribute)
 _NOT_NUMERIC = {"range", "arange", "len", "zip", "enumerate", "print", "zeros", "ones", "empty"}
 _NOT_NUMERIC |= {"subplots", "figure", "default_rng", "seed", "groupby", "read_csv", "set"}
+_TAKE_SUMMARIES = ("agg", "aggregate", "transform", "apply")
 
 
 def is_quantity(node: ast.AST, code: Code) -> bool:
@@ -28,6 +29,24 @@ def is_quantity(node: ast.AST, code: Code) -> bool:
     if isinstance(node, ast.Call):
         return called(node) not in _NOT_NUMERIC - {"len"}
     return called(node) not in LIBRARIES | {"rng", "ax", "fig", "pi", "float", "int"}
+
+
+def summary_named(node: ast.Constant, code: Code) -> str:
+    """Its text, if that names a summary for pandas or seaborn, as in `agg(sd="std")`."""
+    part: ast.AST = node
+    while isinstance(above := code.parent[part], ast.List | ast.Tuple | ast.Set | ast.Dict):
+        is_pair = isinstance(above, ast.Tuple) and isinstance(code.parent[above], ast.keyword)
+        is_column = is_pair and len(vars(above)["elts"]) == 2 and part is vars(above)["elts"][0]
+        if is_column or part in getattr(above, "keys", ()):
+            return ""
+        part = above
+    option = getattr(above, "arg", "")
+    call = code.parent[above] if isinstance(above, ast.keyword) else above
+    is_named = option in ("aggfunc", "estimator", "statistic") or is_call(call, *_TAKE_SUMMARIES)
+    # A list that is kept in a variable may go to either place, so the columns decide.
+    is_kept = isinstance(above, ast.Assign) and node.value not in code.scope.columns
+    is_named |= is_kept or (is_call(call, "NamedAgg") and node in vars(call)["args"][1:])
+    return node.value if is_named and isinstance(node.value, str) else ""
 
 
 def is_result(node: ast.AST, code: Code) -> bool:

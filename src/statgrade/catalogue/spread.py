@@ -5,7 +5,7 @@ import re
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import counts, is_result, visible_variables
+from statgrade.catalogue.roles import counts, is_result, summary_named, visible_variables
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import (
     DISTRIBUTION_METHODS,
@@ -167,6 +167,22 @@ def sd_or_variance(call: ast.Call, code: Code) -> Changes:
         if number(keyword(call, "ddof")) is not None:
             both = code.rename(call.func, _SDS[name]) + code.recall(call, {"ddof": None})
             yield both, VARIANCE_FOR_SD, None
+
+
+@finder(11, ast.Constant)
+def spread_by_name(node: ast.Constant, code: Code) -> Changes:
+    """A spread that pandas is given as text, as in `agg("var")`."""
+    name = summary_named(node, code)
+    for one, other, one_used, other_used in (
+        ("std", "var", SD_FOR_VARIANCE, VARIANCE_FOR_SD),
+        ("std", "sem", SD_FOR_SE, SE_FOR_SD),
+    ):
+        if name == one:
+            yield code.put(node, repr(other)), one_used, other_used
+        if name == other:
+            yield code.put(node, repr(one)), other_used, one_used
+    if name in ("std", "var", "sem"):
+        yield code.put(node, f"lambda values: values.{name}(ddof=0)"), DIVISOR, None
 
 
 @finder(29, ast.Call)

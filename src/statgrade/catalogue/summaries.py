@@ -4,7 +4,7 @@ import ast
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import counts, is_final, is_quantity, is_result
+from statgrade.catalogue.roles import counts, is_final, is_quantity, is_result, summary_named
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import (
     called,
@@ -144,12 +144,20 @@ def _is_divided_by_a_count(call: ast.Call, code: Code) -> bool:
 @finder(13, ast.Constant)
 def summary_by_name(node: ast.Constant, code: Code) -> Changes:
     """A summary that pandas is given as text, as in `agg("sum")`."""
-    if isinstance(node.value, str) and node.value not in code.scope.columns:
+    if name := summary_named(node, code):
         for one, other, one_used, other_used in _PAIRS:
-            if node.value == one:
+            if name == one:
                 yield code.put(node, repr(other)), one_used, other_used
-            if node.value == other:
+            if name == other:
                 yield code.put(node, repr(one)), other_used, one_used
+
+
+@finder(46, ast.Constant)
+def other_summary_by_name(node: ast.Constant, code: Code) -> Changes:
+    if (name := summary_named(node, code)) in _SUMMARIES:
+        for other in (other for other in _SUMMARIES if other != name):
+            slip = LENGTH if {name, other} == {"sum", "count"} else _summary(name)
+            yield code.put(node, repr(other)), slip, None
 
 
 @finder(45, ast.BinOp)

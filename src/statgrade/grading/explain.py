@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+import pandas as pd
+
 from statgrade.collect.notebook import Notebook
 from statgrade.compare.marks import Mark, listed
 from statgrade.grading.experiment import Evidence
@@ -97,6 +99,9 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
             mark.seen, mark.message, mark.chart = still, f"{still} {again.hint}".strip(), None
             mark.mistake, mark.hint, mark.provisional = again.mistake, again.hint, again.provisional
             mark.verdict = "mistake" if again.hint else "wrong"
+        elif causes and isinstance(mark.carry, pd.DataFrame | pd.Series):
+            # Most of a table's differences may be inherited, and would hide that it has its own.
+            mark.message = f"{still} As it stands, {mark.message}"
         else:
             mark.message += f" {still}"
         mark.credit = max(mark.credit, again.credit)
