@@ -22,7 +22,7 @@ from statgrade.errors import StatgradeError
 from statgrade.export.canvas import for_canvas
 from statgrade.export.moodle import for_moodle
 from statgrade.gradescope.attempts import Metadata
-from statgrade.gradescope.run import grade_upload
+from statgrade.gradescope.run import grade_upload, prove
 from statgrade.report.analysis import Analysis
 from statgrade.results.model import Result
 from statgrade.student.display import Finding, Summary
@@ -173,6 +173,12 @@ def test_the_reports_histogram_goes_above_the_maximum():
     for score in (10, 11.5):
         analysis.add(Result(activity="a", student="s", status="graded", score=score, max=10), "")
     assert analysis.histogram[-3:] == [(9, 10, 1), (10, 11, 0), (11, 12, 1)]
+
+
+def test_gradescopes_set_up_counts_the_bonus_apart(exam, tmp_path, capsys):
+    shutil.unpack_archive(exam / "dist/staff/tiny-gradescope.zip", tmp_path / "source")
+    prove(tmp_path)
+    assert "earns 10 of 10, and a bonus of 4." in capsys.readouterr().out
 
 
 def test_gradescope_shows_the_same_for_any_work_until_grades_are_published(exam, tmp_path):

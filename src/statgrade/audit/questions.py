@@ -14,6 +14,7 @@ from statgrade.audit.rates import function_passes, simulation_passes, trial_seed
 from statgrade.author.questions import AnyQuestion, Code, Mistake, where
 from statgrade.compare.equality import round_to
 from statgrade.compare.forms import FormError
+from statgrade.compare.marks import Cases
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.key.answer_key import AnswerKey
 from statgrade.key.edited_references import slips_of
@@ -80,8 +81,13 @@ def audit_answer(key: AnswerKey, question: AnyQuestion, variant: str, found: Aud
 def _has_rivals(key: AnswerKey, question: AnyQuestion) -> bool:
     if not key.graph.rests_on_chance(question.name):
         return False
-    cases = key.cases(question, {})
-    return not all(question.kind.accepts(one.expected, cases.right, cases) for one in cases.fair())
+    kind, name, cases = question.kind, question.name, key.cases(question, {})
+
+    def passes_anyway(expected: object) -> bool:
+        answers = kind.imitate(name, question.reference, lambda: expected)
+        return kind.judge(name, answers, Cases(cases.right)).credit == 1
+
+    return not all(passes_anyway(one.expected) for one in cases.accepted())
 
 
 def _audit_slips(keys: dict[str, AnswerKey], question: AnyQuestion, found: AuditFindings) -> None:

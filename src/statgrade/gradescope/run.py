@@ -86,7 +86,10 @@ def prove(root: Path) -> None:
                 raise StatgradeError(
                     f"the solution for {path.stem} fails: {result.cause or lost[0]}"
                 )
-            print(f"The solution for {path.stem} earns {result.score:g} of {result.max:g}.")
+            bonus = sum(a.max for a in result.answers if a.bonus and not a.is_manual)
+            earned = f"{(result.score or 0) - bonus:g} of {result.max:g}"
+            extra = f", and a bonus of {bonus:g}" if bonus else ""
+            print(f"The solution for {path.stem} earns {earned}{extra}.")
 
 
 def _write(root: Path, results: dict[str, Any]) -> None:

@@ -124,7 +124,8 @@ class Analysis:
                 rest = result.score if answer.is_manual else result.score - answer.score
                 question.rests.append(round(rest, 4))
             if answer.mistake:
-                key, shown = ("named", answer.name, answer.mistake), (answer.mistake, answer.hint)
+                label = answer.mistake.replace("_", " ")
+                key, shown = ("named", answer.name, answer.mistake), (label, answer.hint)
             elif answer.verdict == "wrong" and answer.found:
                 key, shown = ("unnamed", answer.name, answer.found), ("", answer.message)
             else:
