@@ -6,11 +6,12 @@ nowhere else.
 
 import random
 import re
+import shutil
 from functools import cache
 
 import pytest
-from simulated import notebook_of, read_class
-from support import ACTIVITIES, ROOT, grade, lost
+from simulated import leave_to_the_notebook, notebook_of, read_class
+from support import ACTIVITIES, ROOT, grade, lost, statgrade
 
 from statgrade.build.variants import Compiler
 from statgrade.course import Course
@@ -111,3 +112,20 @@ def test_the_cause_is_found_at_its_own_place(results_of, name, cause):
 def test_any_mixture_of_correct_solutions_gets_full_marks(results_of, path):
     results = results_of(path)
     assert {name: lost(results[name]) for name in MIXTURES if lost(results[name])} == {}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", [p for p in FILES if p.stem.endswith("-eighth")], ids=activity_of)
+def test_a_grader_that_is_derived_from_the_notebook_is_fair_too(built, path, tmp_path):
+    activity, entries = activity_of(path), read_class(path)
+    course = shutil.copytree(
+        built, tmp_path / "course", ignore=shutil.ignore_patterns("dist", "assignments")
+    )
+    leave_to_the_notebook(course, activity)
+    assert ": a function of (" in statgrade("build", activity, cwd=course).stdout
+    notebooks = {entry["name"]: notebook_of(course, activity, entry) for entry in entries}
+    results = grade(course, tmp_path, notebooks, activity=activity)
+    extra = {e["name"]: lost(results[e["name"]]).keys() - e.get("loses", []) for e in entries}
+    assert {name: answers for name, answers in extra.items() if answers} == {}
+    # Without an author's inputs, a mistake that shows only at a tie or in a rare case may pass.
+    assert sum(bool(e.get("loses")) and not lost(results[e["name"]]) for e in entries) <= 1

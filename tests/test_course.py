@@ -10,7 +10,12 @@ from support import ACTIVITIES, ROOT, Notebook, solved
 
 from statgrade.student.files import read_checks
 
-HANDOUTS = [(activity, section) for activity in ACTIVITIES for section in ("A1", "B1")]
+
+def sections_of(activity):
+    return sorted(path.name for path in (ROOT / "assignments" / activity).iterdir())
+
+
+HANDOUTS = [(activity, section) for activity in ACTIVITIES for section in sections_of(activity)]
 
 
 def files(folder):

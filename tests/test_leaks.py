@@ -15,6 +15,7 @@ from statgrade.compare.equality import matches
 from statgrade.compare.forms import is_text, numbers
 from statgrade.course import Course
 from statgrade.inspection.plain import to_plain
+from statgrade.student.data_files import files_listed
 from statgrade.student.files import read_checks
 
 NUMBER = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
@@ -62,7 +63,7 @@ def test_no_student_file_holds_a_secret(built, activity):
         folder, key = built / "assignments" / activity / compiled.variant, compiled.key
         paths = [*folder.iterdir(), *built.glob(f"dist/students/{activity}-{compiled.variant}.*")]
         files = {text: name for path in paths for name, text in texts(path.name, path.read_bytes())}
-        assert len(paths) == 5
+        assert len(paths) == 5 + len(files_listed(folder))
         everything = "\n".join(files)
         assert [secret for secret in secrets_of(compiled) if secret in everything] == []
         assert re.findall(r"\b(?=\d*[a-f])[0-9a-f]{16,}\b", everything) == [], "a digest"
