@@ -118,7 +118,9 @@ def main():
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[variable] = "1"  # with a process per core, more threads would slow the peers
     course = Course.find()
-    for activity in options.activities or [n for n in course.activities() if course.own_grader(n).exists()]:
+    for activity in options.activities or [
+        n for n in course.activities() if course.own_grader(n).exists()
+    ]:
         with tempfile.TemporaryDirectory() as folder:
             compare(course, activity, options, Path(folder))
 

@@ -80,7 +80,14 @@ class Marking:
         """
         if self.key.questions[name].is_code or name in self.no_carry:
             return {}
-        earlier = self._before(name)
+        earlier, questions = self._before(name), self.key.questions
+        is_drawn = any(questions[one].kind.is_drawn for one in (name, *self.key.graph.needs(name)))
+        has_code = any(code.names & earlier.keys() for _, code in self.run.readings[name])
+        if is_drawn and (has_code or name in self.guessable):
+            # A reference that resamples would call the student's function thousands of times.
+            earlier = {
+                other: mark for other, mark in earlier.items() if not questions[other].is_code
+            }
         if name in self.guessable or any(code.is_typed for _, code in self.run.readings[name]):
             return earlier
         # Following a right but rounded value in this way spares the experiment.
