@@ -209,6 +209,15 @@ def other_given(node: ast.Name, code: Code) -> Changes:
                 yield splices, Slip("wrong_variable", idea, 0), None
 
 
+@finder(19, ast.Attribute)
+def other_field_of_given(node: ast.Attribute, code: Code) -> Changes:
+    """The same, where the data is read as `given.costs`."""
+    if called(node.value) == "given" and node.attr not in code.scope.needed:
+        idea = f"{code.quoted(node)} is not the data that this step needs."
+        for name in code.scope.needed[:4]:
+            yield code.rename(node, name), Slip("wrong_variable", idea, 0), None
+
+
 @finder(30, ast.Name)
 def sibling_never_used(node: ast.Name, code: Code) -> Changes:
     """One of the student's own variables, where another is worked out and then forgotten."""

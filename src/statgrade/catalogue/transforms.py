@@ -261,6 +261,8 @@ def not_transformed_back(node: ast.expr, code: Code) -> Changes:
 def typed_units(node: ast.Constant, code: Code) -> Changes:
     if number(node) not in (None, 0, 1, 2) and not is_call(code.parent[node], "range", "arange"):
         slip = UNITS.saying(f"The typed {code.quoted(node)} is off by a power of ten.")
+        if is_operation(above := code.parent[node], ast.Mult, ast.Div):  # either side would mend it
+            slip = UNITS.saying(f"A number in {code.quoted(above)} is off by a power of ten.")
         for factor in ("* 100", "/ 100", "* 1000", "/ 1000", "* 10", "/ 10"):
             yield code.put(node, f"{code.text(node)} {factor}"), slip, None
 

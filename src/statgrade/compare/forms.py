@@ -169,7 +169,11 @@ def describe_shape(shape: tuple[int, ...]) -> str:
 
 def _shaped(values: Floats, shape: tuple[int, ...]) -> Floats:
     if [n for n in values.shape if n != 1] != [n for n in shape if n != 1]:
-        raise FormError(f"{describe_shape(values.shape)}, but should be {describe_shape(shape)}")
+        fault = f"{describe_shape(values.shape)}, but should be {describe_shape(shape)}"
+        is_turned = values.ndim == 2 and values.shape[::-1] == shape
+        raise FormError(
+            f"{fault}, with rows and columns the other way round" if is_turned else fault
+        )
     return values.reshape(shape)
 
 
