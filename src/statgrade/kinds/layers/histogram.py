@@ -1,5 +1,6 @@
 """A histogram, with any bins."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -72,9 +73,18 @@ def _traces(drawing: Drawing) -> list[Trace]:
     """A histogram may lie sideways, though nothing in a bare line says that it does."""
     others = longest([trace for trace in drawing.series(_FEWEST) if trace.style != "steps"], 40)
     swapped = [trace.swapped() for trace in others if trace.style == "line"]
-    return (
-        [trace for trace in drawing.traces if trace.style in ("bars", "steps")] + others + swapped
-    )
+    bars = [trace for trace in drawing.traces if trace.style in ("bars", "steps")]
+    return [*bars, *others, *swapped, *_stacked(drawing)]
+
+
+def _stacked(drawing: Drawing) -> Iterator[Trace]:
+    """Bars in several colours on the same bins make one histogram together."""
+    by_bins: dict[tuple[int, bytes], list[Trace]] = defaultdict(list)
+    for trace in (trace for trace in drawing.traces if trace.is_bars and len(trace.sources) == 1):
+        by_bins[trace.panel, trace.rows[:, :2].round(9).tobytes()].append(trace)
+    for parts in (parts for parts in by_bins.values() if len(parts) > 1):
+        heights = np.sum([part.rows[:, 2] for part in parts], axis=0)
+        yield replace(parts[0], rows=np.column_stack([parts[0].rows[:, :2], heights]))
 
 
 def _counted(data: Floats, edges: Floats) -> tuple[Any, Any]:
