@@ -63,6 +63,7 @@ def short_runs(rng: Generator) -> Inputs:
     for n in (3, 4, 5, 12):
         yield (rng.choice(np.arange(1, 20), n, replace=False),)
         yield (rng.normal(10, 4, n).round(1),)
+    yield (rng.poisson(4, 250),)  # a moving window looks like a running mean until it is full
 
 
 @activity.function(points=2, inputs=short_runs)

@@ -24,7 +24,7 @@ from statgrade.kinds.value import validate_value
 _REPETITIONS = re.compile(r"^B$|reps?$|repe|repl|sims?$|simul|iter|boot|perm|resamp|runs|studies")
 _AMOUNT = re.compile(r"(^|_)(sd|sigma|std|mean|mu|gap|diff|effect|shift|scale|loc|lam|rate|delta)")
 _KEPT_ROWS = 400
-_SIZES = (4, 5, 6, 8, 11, 16, 25, 40)  # small samples tell n from n - 1
+_SIZES = (4, 5, 6, 8, 11, 16, 30, 120)  # small ones tell n from n - 1
 _SIMULATION_SIZES = (5, 8, 12)
 _ATTEMPTS, _CHOOSY = 60, 25
 _TRIAL_RUNS = 40

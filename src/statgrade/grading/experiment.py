@@ -116,8 +116,7 @@ class Experiment:
                 doubtful.append(name)
             elif own:
                 self.by_edit[name] = self.evidence[name]
-                # Its own edit may only have made up for what the reference cannot do.
-                if any(self.key.questions[n].is_code for n in causes):
+                if causes:  # its own edit may only have made up for the earlier slip
                     doubtful.append(name)
         self._ask_all(doubtful)
         return self.evidence
