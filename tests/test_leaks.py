@@ -66,7 +66,8 @@ def test_no_student_file_holds_a_secret(built, activity):
         assert len(paths) == 5 + len(files_listed(folder))
         everything = "\n".join(files)
         assert [secret for secret in secrets_of(compiled) if secret in everything] == []
-        assert re.findall(r"\b(?=\d*[a-f])[0-9a-f]{16,}\b", everything) == [], "a digest"
+        # The digits of a float such as 8.333333333333333e-08 are no digest.
+        assert re.findall(r"\b(?=\d*[a-f])[0-9a-f]{16,}\b(?![-+]\d)", everything) == [], "a digest"
 
         values = [q for q in key.questions.values() if q.kind.reads == "value"]
         checks = {check.name: check for check in read_checks(folder).items}

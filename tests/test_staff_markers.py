@@ -3,7 +3,7 @@
 import pytest
 from support import ROOT, Notebook, cell
 
-from statgrade.build.source import read_source
+from statgrade.build.source import check_answers, read_source
 from statgrade.errors import StatgradeError
 from statgrade.key.loading import load_activity
 
@@ -18,7 +18,9 @@ def handed_out(tmp_path_factory):
     def read(kind, source, metadata=None):
         notebook = Notebook.from_text((ROOT / "tests/tiny/tiny.txt").read_text("utf-8"))
         notebook.cells.insert(6, cell(kind, source) | {"metadata": metadata})
-        return "\n".join(one.blank for one in read_source(notebook.write(path), activity))
+        cells = read_source(notebook.write(path))
+        check_answers(path, cells, activity)
+        return "\n".join(one.blank for one in cells)
 
     return read
 

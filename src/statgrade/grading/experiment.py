@@ -252,7 +252,8 @@ class Experiment:
         name, mark = code.name, evidence.mark or self.marks[code.name]
         # A plot's cause has been read from the figure, and drawing it again is slow.
         is_settled = mark.verdict in ("missing", "timeout", "held") or (code.is_plot and mark.hint)
-        if is_settled or not code.sources():
+        is_open = self.key.questions[name].kind.is_open and mark.verdict != "error"
+        if is_settled or is_open or not code.sources():
             return
         variables = answers.ask(wire.ListVariables(), wire.Variables, name, True)
         faults = [*(str(step.fault) for step in code.steps if step.fault), mark.message]

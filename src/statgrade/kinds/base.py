@@ -50,6 +50,7 @@ class Kind(ABC):
     reads: ClassVar[Reads] = "value"  # what is taken from the notebook
     is_random: ClassVar[bool] = False  # a function that takes a generator last
     is_drawn: ClassVar[bool] = False  # a value that chance moves, whose reference may take `rng`
+    is_open: ClassVar[bool] = False  # many unlike answers are right, so an edit may pass by luck
     is_computed: ClassVar[bool] = True  # a result of calculation, which may be rounded or mistaken
     can_be_practice: ClassVar[bool] = True  # a handout can hold all that judging it takes
     form: Form = field(default_factory=Form)

@@ -80,6 +80,7 @@ class Tested(Kind):
 
     __test__ = False  # for pytest, which goes by the name
     name: ClassVar[str] = "tested"
+    is_open: ClassVar[bool] = True
     is_computed: ClassVar[bool] = False  # there is no one value to round, or to make slips in
     can_be_practice: ClassVar[bool] = False
     few: bool = False
