@@ -1,6 +1,6 @@
 """Grades simulated classes whose writers saw only the handouts, and counts the wrong grades.
 
-    python benchmarks/fairness.py OUT tests/classes/*-fifth.toml [--no-known-mistakes]
+    python benchmarks/fairness.py OUT tests/classes/*-tenth.toml [--no-known-mistakes | --derived]
 
 It also writes OUT/causes.txt, which sets each true cause beside the message that the student got.
 """
