@@ -256,6 +256,9 @@ sg.arrange(activity, ['missing', 'tidy', 'summary', 'mass_plot', 'welch_t', 'two
 activity.rests_on = ['adelie_f', 'adelie_m', 'ax', 'birds', 'chinstrap_f', 'chinstrap_m', 'clutch_test', 'clutch_verdict', 'clutches', 'female_test', 'females', 'male_test', 'male_verdict', 'males', 'mass_plot', 'missing', 'n_needed', 'nests', 'np', 'pd', 'plt', 'raw', 'stats', 'summary', 'well_planned']
 
 
+activity.code_digest = '0e7b9b'
+
+
 activity.must_run = ['nests["species"] = nests["species"].str.split().str[0]']
 
 

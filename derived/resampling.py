@@ -324,6 +324,9 @@ sg.arrange(activity, ['observed_gap', 'resample', 'bootstrap_means', 'boot_means
 activity.rests_on = ['ax', 'boot_means', 'boot_plot', 'control', 'gap_interval', 'median_interval', 'men', 'np', 'null_gaps', 'null_plot', 'observed_gap', 'p_value', 'pd', 'plt', 'se_boot', 'se_formula', 'survey', 'survey_interval', 'trained', 'verdict', 'why_max_fails']
 
 
+activity.code_digest = 'e3ce63'
+
+
 activity.must_run = []
 
 

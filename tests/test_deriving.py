@@ -245,6 +245,18 @@ def test_each_handout_is_graded_on_the_data_and_code_that_it_came_with(course, t
 
 
 @pytest.mark.slow
+def test_a_handout_with_other_given_code_is_never_graded_by_todays_solutions(course, tmp_path):
+    copy = shutil.copytree(course, tmp_path / "copy")
+    old, source = solved(copy, "trees"), copy / "solutions/trees.ipynb"
+    Notebook.read(source).replace('.csv")', '.csv")[5:]').write(source)
+    statgrade("build", "trees", cwd=copy)
+    next(copy.glob("editions/trees/*/*/trees.py")).unlink()
+    result = grade(copy, tmp_path, {"old": old}, activity="trees")["old"]
+    assert result["status"] == "needs_attention"
+    assert "given code differs" in result["cause"]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cell", "words"),
     [

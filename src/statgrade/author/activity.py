@@ -68,6 +68,7 @@ class Activity:
         self.known: list[tuple[Code, dict[str, Any]]] = []
         self.private: set[str] = set()  # functions whose examples would give an answer away
         self.must_run: list[str] = []  # provided statements that act without setting a name
+        self.code_digest = ""  # of all the code that its handouts provide, if it is derived
         self.rests_on: list[str] = []  # the variables whose provided code the references copy
         self.sections = dict(sections or {"A1": {}})
         self.givens: dict[str, Code] = {}

@@ -15,7 +15,6 @@ from statgrade.derive.source_lines import read_lines
 from statgrade.errors import StatgradeError
 from statgrade.grading.asked import asked_in, edition_of
 from statgrade.grading.handout import Handout, short_digest
-from statgrade.grading.provided_code import provided_code
 from statgrade.key.answer_key import AnswerKey, SharedKey
 from statgrade.key.earlier_editions import Asked
 from statgrade.key.loading import blaming, compute_given, load_activity, with_provided
@@ -89,7 +88,7 @@ class Compiler:
         if self.derivation.text:
             digests = {name: short_digest(content) for name, content in self.data_files.items()}
             given[HANDED_OUT] = {
-                "code": short_digest(repr(provided_code(texts)).encode()),
+                "code": activity.code_digest,
                 "files": digests,
             }
         key = AnswerKey(self.shared, with_provided(activity, given))

@@ -27,6 +27,8 @@ from statgrade.derive.rewriting import reads_file
 from statgrade.derive.slices import Slicer
 from statgrade.derive.source_lines import Source
 from statgrade.errors import GraderError, StatgradeError
+from statgrade.grading.handout import short_digest
+from statgrade.grading.provided_code import provided_code
 from statgrade.key.answer_key import AnswerKey
 
 _SECONDS = 1800
@@ -182,6 +184,8 @@ def _module(
     shown = [answer for answer in source.answers if answer in order]
     used = sorted({name for n in writer.used for name in (*lines[n].binds, *lines[n].changes)})
     yield f"sg.arrange(activity, {order!r}, {shown!r})\nactivity.rests_on = {used!r}"
+    digest = short_digest(repr(provided_code(source.code)).encode())
+    yield f"activity.code_digest = {digest!r}"
     acting = (lines[n] for n in sorted(writer.used) if lines[n].changes or lines[n].draws)
     yield f"activity.must_run = {[line.source for line in acting if line.role == 'provided']!r}"
     yield from filter(None, ["\n".join(q.ending for q in found.questions if q.ending)])

@@ -20,6 +20,7 @@ class Source:
     written: dict[str, str] = field(default_factory=dict)  # each one's model answer
     declared: dict[str, str] = field(default_factory=dict)  # the cell that gives each its options
     is_exam: bool = False
+    code: list[str] = field(default_factory=list)  # its cells, as they are handed out
     prose: list[str] = field(default_factory=list)  # its paragraphs
 
     def prompt(self, answer: str) -> str:
@@ -37,6 +38,7 @@ def read_lines(cells: Iterable[StrippedCell]) -> Source:
         source.handout += f"{cell.blank}\n"
         if cell.is_code:
             lines = _lines(cell)
+            source.code.append(cell.blank)
             source.lines += lines
             source.answers += (n for line in lines if not cell.is_staffs for n in line.checks)
         else:

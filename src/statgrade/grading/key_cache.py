@@ -1,6 +1,6 @@
 """The answer key of each edition of each variant, made when it is first needed."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from statgrade.grading.provided_code import provided_code
 from statgrade.key.answer_key import AnswerKey, SharedKey
 from statgrade.key.earlier_editions import Asked, ChangedError, as_asked, counterparts
 from statgrade.key.loading import load_activity, with_provided
+from statgrade.student.data_files import HANDED_OUT
 from statgrade.student.given import read_given
 
 K = TypeVar("K")
@@ -46,22 +47,32 @@ class KeyCache:
         return _cache(self._variants, handout.folder, variant, handout.size)
 
     def key(self, handout: Handout) -> AnswerKey:
+        """Today's solutions, which may have been mended, serve if they start from the same code."""
         activity, given = self.shared.activity, read_given(handout.folder)
-        derived_then = handout.folder / f"{activity.name}.py"
-        if not derived_then.exists():
-            return self._todays_key(handout, with_provided(activity, given, handout.folder))
-        # Today's solutions, which may have been mended, serve if they start from the same code.
-        today = self.handouts.get(handout.folder.parent.name, handout)
-        starts = [provided_code(one.notebook.code, activity.rests_on) for one in (handout, today)]
-        if starts[0] == starts[1]:
-            with suppress(UnreadableError, GraderError):
+        digest = given.get(HANDED_OUT, {}).get("code", "")
+        if digest == activity.code_digest or self._starts_alike(handout):
+            is_archived = any(handout.folder.glob("*.py"))
+            with suppress(UnreadableError, GraderError) if is_archived else nullcontext():
                 return self._todays_key(handout, with_provided(activity, given, handout.folder))
-        then = load_activity(derived_then, activity.course)
-        key = AnswerKey(
-            SharedKey(then, self.shared.seed), with_provided(then, given, handout.folder)
+        editions = activity.course / "editions" / activity.name
+        for path in (*handout.folder.glob("*.py"), *sorted(editions.glob("*/*/*.py"))):
+            if (then := load_activity(path, activity.course)).code_digest == digest:
+                known = with_provided(then, given, handout.folder)
+                key = AnswerKey(SharedKey(then, self.shared.seed), known)
+                key.prepare()
+                return key
+        raise UnreadableError(
+            f"is from the edition {handout.edition}, whose given code differs from that on which "
+            "today's solutions rest. Grade it with the course as it was then"
         )
-        key.prepare()
-        return key
+
+    def _starts_alike(self, handout: Handout) -> bool:
+        activity = self.shared.activity
+        today = self.handouts.get(next(iter(activity.sections)))
+        if not (today and activity.rests_on):
+            return True
+        then, now = (provided_code(h.notebook.code, activity.rests_on) for h in (handout, today))
+        return then == now
 
     def _todays_key(self, handout: Handout, given: dict[str, Any]) -> AnswerKey:
         activity = self.shared.activity
