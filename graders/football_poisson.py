@@ -150,6 +150,12 @@ def team_table(results: Table) -> Table:
     return pd.concat(means, axis=1, keys=COLUMNS)
 
 
+for long_form in ("axis=0, keys=COLUMNS", "keys=COLUMNS"):
+    team_table.equivalent(
+        f"pd.concat(means, axis=1, keys=COLUMNS) -> pd.concat(means, {long_form})", "It is the same table in long form."
+    )
+
+
 @team_table.alternative
 def team_by_team(results: Table) -> Table:
     rows = {}

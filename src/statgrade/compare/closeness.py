@@ -40,7 +40,7 @@ def agreeing(
 
 def _allowed(mine: Floats, right: Floats, sizes: Floats, form: Form) -> Any:
     share, size = max(form.tolerance, NOISE), np.abs(right)
-    if form.meaning == "interval":
+    if form.meaning == "interval" and np.ndim(right):  # a mistake may give parts that are no pair
         # Far from zero, an error that is tiny beside the ends can be large beside the width.
         return share * np.abs(right[..., 1:] - right[..., :1]) / 2 + 1e-12 * size
     # 1 - cdf is a multiple of 2 ** -53: it loses digits, but may not lose the number altogether.

@@ -14,7 +14,16 @@ OPTIONS = (
     *CODE_OPTIONS,
     *FORM_OPTIONS,
     *("points", "bonus", "few", "practice", "without", "options", "several", "accept", "symbols"),
-    *("at_least", "at_most", "random", "independent", "rubric", "completion", "min_words"),
+    *(
+        "at_least",
+        "at_most",
+        "equivalent",
+        "random",
+        "independent",
+        "rubric",
+        "completion",
+        "min_words",
+    ),
 )
 _MAGIC = re.compile(r"^([ \t]*)(%%?[a-z]|[!?]).*", re.MULTILINE)
 _KEYWORDS = {"check": OPTIONS, "start": ("exam",)}

@@ -28,7 +28,7 @@ _SORTED = re.compile(r"(?i)\b(sort|(?<!any )order|rank|\w+(creasing|scending)|\w
 _MATTERS = {"ordered": "in this order", "index": "with these labels", "dtypes": "of these types"}
 _TEST = re.compile(r"ttest_\w+|\w*ztest|\w*chisquare")
 _TWO_GROUPS = re.compile(r"ttest_ind\w*|proportions_ztest")
-# The options that each kind takes, beside `points`, `bonus`, `without`, `also` and `mistakes`.
+# The options that each kind takes, beside those that all do.
 _TAKES = {
     "value": (*FORM_OPTIONS, "few", "practice", "random"),
     "random": ("random",),
@@ -70,7 +70,15 @@ class QuestionWriter:
         self.place, self.remarks = self.lines[checked.at].place, list[str]()
         self.takes_rng = False
         self.kind = self.choose_kind()
-        allowed = {"points", "bonus", "without", "also", "mistakes", *_TAKES[self.kind]}
+        allowed = {
+            "points",
+            "bonus",
+            "without",
+            "also",
+            "mistakes",
+            "equivalent",
+            *_TAKES[self.kind],
+        }
         if unfit := sorted(self.options.keys() - allowed):
             raise self.error(f"is {self.what()}, so `{unfit[0]}` does not apply to it")
 
@@ -194,6 +202,8 @@ class QuestionWriter:
         if "without" in self.options:
             banned = self.options["without"]
             parts.append(f"{name}.without(*{[banned] if isinstance(banned, str) else banned!r})")
+        if "equivalent" in self.options:
+            parts.append(f"{name}.equivalents.update({self.options['equivalent']!r})")
         if self.options.get("bonus"):
             parts.append(f"activity.bonus({name!r})")
         return Derived(
