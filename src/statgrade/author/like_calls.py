@@ -42,10 +42,13 @@ def shortened(call: Call) -> Call:
     return tuple(map(cut, call))
 
 
-def draw_inputs_like(question: AnyQuestion, is_pooled: bool, calls: str) -> None:
+def draw_inputs_like(
+    question: AnyQuestion, is_pooled: bool, calls: str, in_order: bool = False
+) -> None:
     """Give the question its `inputs`. `calls` is JSON, with the arguments of each call.
 
     A simulation that `is_pooled` has a row for each draw. It is called less, so it may repeat more.
+    There may be more calls than inputs. With `in_order`, the first ones are sure to be used.
     """
     roles = [_role(name, is_pooled) for name in parameters(question.reference)[:-1]]
     if not question.kind.is_random:
@@ -54,7 +57,7 @@ def draw_inputs_like(question: AnyQuestion, is_pooled: bool, calls: str) -> None
 
     def inputs(rng: Generator) -> Iterator[Call]:
         results: list[Any] = []
-        first = rng.integers(len(examples))
+        first = 0 if in_order else rng.integers(len(examples))
         for number, size in enumerate(_SIMULATION_SIZES if question.kind.is_random else _SIZES):
             turn = np.roll(np.arange(len(examples)), -first - number)
             with standing_in({}), np.errstate(all="ignore"), catch_warnings():

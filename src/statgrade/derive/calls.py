@@ -22,6 +22,7 @@ class Recorder:
         self.function, self.watcher = function, watcher
         self.signature = inspect.signature(function)
         self.calls: list[Any] = []
+        self.declared: list[Any] = []  # the author's `examples`
         self.has_rows = False
         self.draws_elsewhere, self.unfit = False, ""
         self.looks_independent: list[bool] = []
@@ -64,11 +65,15 @@ class Recorder:
         args = example if isinstance(example, tuple) else (example,)
         names = list(self.signature.parameters)
         is_left_out = self.takes_generator and len(args) < len(names)
-        self.call(*args, **({names[-1]: np.random.default_rng(0)} if is_left_out else {}))
+        earlier, self.calls = self.calls, self.declared
+        try:
+            self.call(*args, **({names[-1]: np.random.default_rng(0)} if is_left_out else {}))
+        finally:
+            self.calls = earlier
 
     def fill_in(self, checked: Checked) -> None:
-        checked.calls, checked.parameters = self.calls, list(self.signature.parameters)
-        checked.unfit = self.unfit
+        checked.calls = self.declared + [call for call in self.calls if call not in self.declared]
+        checked.parameters, checked.unfit = list(self.signature.parameters), self.unfit
         checked.is_independent = sum(self.looks_independent) > len(self.looks_independent) / 2
         checked.has_rows = self.has_rows
         if self.takes_generator:

@@ -94,7 +94,8 @@ class FunctionWriter(QuestionWriter):
         if not any(map(can_vary, map(from_plain, self.checked.calls))):
             derived.text += f"\n\n\nactivity.private.add({self.name!r})"
         is_pooled = self.checked.is_independent and self.checked.has_rows
-        derived.ending = f"sg.draw_inputs_like({self.name}, {is_pooled}, {calls!r})"
+        in_order = ", in_order=True" if "examples" in self.code else ""
+        derived.ending = f"sg.draw_inputs_like({self.name}, {is_pooled}, {calls!r}{in_order})"
         return derived
 
 
