@@ -24,7 +24,7 @@ from statgrade.derive.cells import StrippedCell
 from statgrade.derive.options import declarations, without_options
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.grading.handout import SETUP_MARK
-from statgrade.grading.written import label, labelled
+from statgrade.grading.prompts import label, labelled
 from statgrade.sandbox.statements import split_cell
 
 _PREVIEW = "from statgrade.preview import start"

@@ -1,4 +1,4 @@
-"""Reads a notebook's text. Saved outputs only tell whether a cell ran for the student."""
+"""Reads a notebook's text. Saved outputs tell whether a cell ran, and are shown to a marker."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from typing import Any
 
 from statgrade.collect.notebook_json import cell_json, error_json, notebook_json
 from statgrade.collect.pictures import ADDRESS, with_attachments
+from statgrade.collect.saved_outputs import Shown, shown_in
 from statgrade.errors import UnreadableError
 
 MAX_NOTEBOOK = 64 * 2**20
@@ -34,6 +35,7 @@ class Cell:
     is_code: bool
     source: str
     ran: str | None = field(default=None, compare=False)  # see `saved_run`
+    shown: tuple[Shown, ...] = field(default=(), compare=False, repr=False)
 
     def document(self) -> dict[str, Any]:
         """Return the cell's JSON. Of its outputs, only an error's name is kept."""
@@ -135,7 +137,9 @@ def saved_run(cell: dict[str, Any]) -> str | None:
 def _read_cell(stored: dict[str, Any]) -> Cell:
     source = with_attachments(source_of(stored).rstrip(), stored.get("attachments"), once=True)
     is_code = stored.get("cell_type", "code") == "code"
-    return Cell(is_code, source, saved_run(stored) if is_code else None)
+    if not is_code:
+        return Cell(False, source)
+    return Cell(True, source, saved_run(stored), shown_in(stored.get("outputs")))
 
 
 def read_notebook(data: bytes) -> Notebook:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statgrade.collect.notebook import Cell
 from statgrade.derive.cells import StrippedCell
 from statgrade.derive.facts import Line, Role
-from statgrade.grading.written import labelled
+from statgrade.grading.prompts import labelled
 from statgrade.sandbox.statements import split_cell
 
 

@@ -20,7 +20,7 @@ from statgrade.collect.notebook import Cell, Notebook
 from statgrade.errors import UnreadableError
 from statgrade.grading.asked import asked_by, signature
 from statgrade.grading.handout import Handout
-from statgrade.grading.written import labelled
+from statgrade.grading.prompts import labelled
 
 _CHECK = re.compile(r"^check\((.*)\)", re.MULTILINE)
 

@@ -113,6 +113,7 @@ class Grader:
                 else:
                     answer = self._answer(marking, item.name)
                 answer.bonus = item.bonus
+                answer.question, answer.prompt = run.handout.prompt(item.name)
                 if until := later.get(item.name):
                     answer = withhold(answer, until, key, _values(run, item.name))
                 result.answers.append(answer)
@@ -175,6 +176,7 @@ class Grader:
             name, score, question.points, mark.verdict, mark.message, score, question.kind.name
         )
         answer.mistake, answer.hint, answer.found = mark.mistake, mark.hint, mark.found
+        answer.code = marking.counted[name][1].text()
         if mark.hold:
             answer.hold, answer.score, answer.auto_score = mark.hold, None, None
         answer.guessable, answer.chart = name in run.job.few, mark.chart

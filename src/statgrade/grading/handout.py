@@ -10,7 +10,7 @@ from typing import Any
 from statgrade.collect.notebook import Notebook, read_notebook
 from statgrade.course import Course
 from statgrade.errors import StatgradeError, UnreadableError
-from statgrade.student.opening import exam_record
+from statgrade.grading.prompts import Prompt, prompts_in
 
 _IMPORT = re.compile(r"^[ \t]*(?:import\s+([\w.]+)|from\s+([\w.]+)\s+import\s+\(?([\w, ]*))", re.M)
 SETUP_MARK = "from statgrade.student import start"
@@ -69,6 +69,8 @@ class Handout:
     @cached_property
     def exam(self) -> dict[str, Any]:
         """Empty unless it is an exam. See build/exam.py."""
+        from statgrade.student.opening import exam_record  # which imports numpy
+
         return exam_record(self.folder)
 
     @cached_property
@@ -84,6 +86,15 @@ class Handout:
             return read_notebook(path.read_bytes())
         except UnreadableError as error:
             raise StatgradeError(f"{path} {error}. Run `statgrade build`.") from error
+
+    def prompt(self, name: str) -> Prompt:
+        if name not in self._prompts:
+            self._prompts |= prompts_in(self.notebook, [name])
+        return self._prompts[name]
+
+    @cached_property
+    def _prompts(self) -> dict[str, Prompt]:
+        return {}
 
     @cached_property
     def setup(self) -> str:

@@ -10,6 +10,7 @@ from statgrade.author.questions import WrittenQuestion
 from statgrade.collect.notebook import Cell, Notebook
 from statgrade.collect.pictures import ADDRESS, checked_address
 from statgrade.compare.marks import Cases
+from statgrade.grading.prompts import LABEL, labelled
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.results.model import Answer
 
@@ -17,7 +18,6 @@ PLACEHOLDER = "*Type your answer here.*"
 MAX_LENGTH = 20_000
 MAX_PICTURES = 12
 MAX_PICTURE_BYTES = 12 * 2**20  # of all the addresses in one answer
-_LABEL = re.compile(r"[*_]{0,2}Your answer[*_]{0,2} \(`?(\w+)`?\)[*_:]{0,3}")
 _PLACEHOLDER = re.compile(r"[*_]?Type your answer here\.?[*_]?")
 _SENTENCE = re.compile(r"([^\W\d][\w',.%-]{0,40} ){3}")
 _MAGIC = re.compile(r"^(\s*)[%!]\w.*", re.MULTILINE)
@@ -27,15 +27,6 @@ _PICTURE = re.compile(
     r"""(?:>?(?: "[^"\n]{0,200}")?\)|["'][^<>\n]{0,200}>)?"""
 )
 _DISTINCTIVE = 12  # shorter lines, such as `$$`, say nothing about where they come from
-
-
-def label(name: str) -> str:
-    return f"**Your answer** (`{name}`):"
-
-
-def labelled(cell: Cell) -> list[str]:
-    """The questions whose answers this cell is meant to hold."""
-    return _LABEL.findall(cell.source)
 
 
 def _lines(cell: Cell) -> list[str]:
@@ -97,7 +88,7 @@ def _new_text(cell: Cell, originals: list[Cell], whole: bool) -> str:
             for i, line in enumerate(lines)
             if not line or (i not in kept and line.strip() not in known)
         ]
-    lines = [_PLACEHOLDER.sub("", _LABEL.sub("", line)) for line in lines]
+    lines = [_PLACEHOLDER.sub("", LABEL.sub("", line)) for line in lines]
     if not whole and _is_program(cell):
         lines = [line for line in lines if line.lstrip().startswith(("#", '"', "'"))]
         if not any(map(_SENTENCE.search, lines)):

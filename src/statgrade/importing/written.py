@@ -4,7 +4,7 @@ import ast
 import re
 
 from statgrade.collect.pictures import ADDRESS
-from statgrade.grading.written import label
+from statgrade.grading.prompts import label
 from statgrade.importing.draft import Draft, Question
 from statgrade.importing.options import Answer
 from statgrade.importing.solutions import solution_of

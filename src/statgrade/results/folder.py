@@ -114,10 +114,8 @@ class ResultsFolder:
             raise StatgradeError(f"another statgrade command is working in {self.root}") from None
         try:
             self.check(manifest.activity)
-            for pattern in (
-                f"{place}/.*{PARTIAL}" for place in (".", "results", "feedback", "notebooks")
-            ):
-                for leftover in self.root.glob(pattern):
+            for place in (".", "results", "feedback", "notebooks"):
+                for leftover in self.root.glob(f"{place}/.*{PARTIAL}"):
                     leftover.unlink()
             write_file(self._manifest, msgspec.json.encode(manifest))
             yield
@@ -160,6 +158,9 @@ class ResultsFolder:
         """The file with every notebook of a student who handed in several."""
         return self.notebook_path(student).with_suffix(".json")
 
+    def outputs_path(self, student: str) -> Path:
+        return self.root / "notebooks" / "outputs" / f"{self.stem(student)}.json"
+
     def roster(self) -> list[Student]:
         manifest = self._stored_manifest()
         if not self._roster.exists() and not (manifest and manifest.has_roster):
@@ -191,6 +192,7 @@ class ResultsFolder:
             self.feedback_path,
             self.notebook_path,
             self.all_notebooks_path,
+            self.outputs_path,
             self.result_path,
         ):
             path_of(student).unlink(missing_ok=True)

@@ -24,7 +24,9 @@ class Answer(Struct, omit_defaults=True):
     found: str = ""  # equal for students who gave the same answer
     guessable: bool = False
     text: str = ""  # a written answer
-    prompt: str = ""  # its question, in Markdown, where no grader module can be asked for it
+    code: str = ""  # the student's own statements behind any other
+    question: str = ""  # such as "Question 7", if the handout numbers it
+    prompt: str = ""  # what was asked, in Markdown
     chart: Chart | None = None
     picture: bytes | None = None  # the student's plot, as a PNG
     pasted: list[str] = []  # the pictures in a written answer, as data: addresses
@@ -122,9 +124,10 @@ class Result(Struct, kw_only=True):
         return self.status == "graded" or self.has_holds or bool(self.withheld)
 
     def brief(self) -> "Result":
-        """Drop the pictures and written text to save memory, and return this result."""
+        """Drop the pictures, text and code to save memory, and return this result."""
         for answer in self.answers:
             answer.picture, answer.chart, answer.text, answer.pasted = None, None, "", []
+            answer.code = answer.prompt = ""
         return self
 
     @property

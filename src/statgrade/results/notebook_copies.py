@@ -11,6 +11,7 @@ from statgrade.errors import UnreadableError
 from statgrade.files import write_file
 from statgrade.results.folder import ResultsFolder
 from statgrade.results.model import Result
+from statgrade.results.outputs import store_outputs
 from statgrade.results.provenance import digest_of
 
 
@@ -42,6 +43,7 @@ def save_copy(
     """
     own, others = _paths(folder, result.student)
     write_file(own, json.dumps(graded.document()))
+    store_outputs(folder, result, graded.cells, saved=True)
     several = len(submission.uploads) > 1 or any(is_zip(one.name) for one in submission.uploads)
     if several and len(found := notebooks_in(submission)) > 1:
         write_file(others, json.dumps([(name, one.document()) for one, name in found.items()]))
