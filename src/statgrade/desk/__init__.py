@@ -1,1 +1,1 @@
-"""Lets staff mark written answers and override scores, in nbgrader's formgrader."""
+"""The marking pages, where staff mark written answers, settle held ones and override scores."""

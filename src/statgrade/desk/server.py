@@ -1,72 +1,63 @@
-"""Runs nbgrader's formgrader on loopback, behind a token."""
+"""Serves the marking pages on this machine only, under an address that holds a token."""
 
+import logging
 import os
 import secrets
 import socket
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+import msgspec
+from flask import Flask
+from waitress.server import create_server
 
 from statgrade.errors import StatgradeError
 
-_OPTIONS = [
-    "--ServerApp.ip=127.0.0.1",
-    "--ServerApp.port_retries=0",
-    "--ServerApp.allow_root=True",
-    "--ServerApp.open_browser=False",
-    "--ServerApp.terminals_enabled=False",
-    "--ServerApp.jpserver_extensions=nbgrader.server_extensions.formgrader=True",
-]
+
+class _Address(msgspec.Struct):
+    port: int
+    token: str
 
 
-def _free_port(port: int) -> int:
+class Server:
+    """The folder remembers its address, so that an open page can go on saving after a restart."""
+
+    def __init__(self, remembered: Path, port: int) -> None:
+        last = _Address(0, secrets.token_urlsafe(24))
+        with suppress(OSError, msgspec.MsgspecError):  # another user's is closed to us
+            last = msgspec.json.decode(remembered.read_bytes(), type=_Address)
+        self.token, self._socket = last.token, _listen(port, last.port)
+        port = self._socket.getsockname()[1]
+        self.address = f"http://127.0.0.1:{port}/{self.token}/"
+        if port != last.port:
+            with suppress(PermissionError), open(remembered, "wb", opener=_private) as file:
+                file.write(msgspec.json.encode(_Address(port, self.token)))
+
+    def serve(self, app: Flask) -> None:
+        """Returns when it is interrupted."""
+
+        def guarded(request: dict[str, Any], respond: Any) -> Iterable[bytes]:
+            token, slash, rest = request["PATH_INFO"][1:].partition("/")
+            if not secrets.compare_digest(token.encode(), self.token.encode()):
+                respond("403 Forbidden", [("Content-Type", "text/plain")])
+                return [b"Open the whole address that `statgrade mark` printed."]
+            return app(request | {"SCRIPT_NAME": f"/{token}", "PATH_INFO": slash + rest}, respond)
+
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        create_server(guarded, sockets=[self._socket], max_request_body_size=4 * 2**20).run()
+
+
+def _listen(wanted: int, last: int) -> socket.socket:
+    if last and not wanted:
+        with suppress(OSError):
+            return socket.create_server(("127.0.0.1", last))
     try:
-        with socket.create_server(("127.0.0.1", port)) as server:
-            return int(server.getsockname()[1])
+        return socket.create_server(("127.0.0.1", wanted))
     except OSError as error:
-        raise StatgradeError(f"port {port} cannot be used ({error.strerror})") from error
-
-
-@contextmanager
-def formgrader(root: Path, name: str, port: int) -> Iterator[tuple[str, "subprocess.Popen[bytes]"]]:
-    """Start formgrader, and yield the address of its list of submissions and its process."""
-    port, token, log = _free_port(port), secrets.token_hex(24), root / "formgrader.log"
-    with tempfile.TemporaryDirectory() as settings, open(log, "wb", opener=_private) as output:
-        # The user's own Jupyter settings could turn the token off, or point at another course.
-        places = dict.fromkeys(("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR"), settings)
-        environment = os.environ | places | {"JUPYTER_TOKEN": token, "JUPYTER_NO_CONFIG": "1"}
-        command = [sys.executable, "-m", "jupyter_server", *_OPTIONS, f"--ServerApp.port={port}"]
-        server = subprocess.Popen(
-            command,
-            cwd=root,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-        )
-        try:
-            while not _is_listening(port):
-                if server.poll() is not None:
-                    raise StatgradeError(f"formgrader did not start. See {log}")
-                time.sleep(0.05)
-            # Through /login: a cookie that a formgrader page sets does not reach its own API.
-            page = f"/formgrader/gradebook/{name}/{name}"
-            yield f"http://127.0.0.1:{port}/login?next={page}&token={token}", server
-        finally:
-            server.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                server.wait(10)
-            server.kill()
+        raise StatgradeError(f"port {wanted} cannot be used ({error.strerror})") from error
 
 
 def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)  # the log holds the token
-
-
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+    return os.open(path, flags, 0o600)

@@ -7,7 +7,7 @@ from typing import Any
 
 from statgrade.author.activity import Activity
 from statgrade.author.questions import WrittenQuestion, maximum
-from statgrade.collect.notebook import Notebook
+from statgrade.collect.notebook import Cell, Notebook
 from statgrade.collect.submissions import Submission, encodable
 from statgrade.compare.marks import Mark
 from statgrade.course import GradescopeSettings, Personal
@@ -30,6 +30,7 @@ from statgrade.results.withheld import Withheld
 from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine
 from statgrade.sandbox.protocol import UNPACKER
+from statgrade.sandbox.showing import outputs_of
 
 
 @dataclass
@@ -69,6 +70,7 @@ class Grader:
             student=student,
             status="needs_attention",
             max=tidy(maximum(automatic)),
+            total_max=tidy(maximum(activity.items.values())),
             title=activity.title,
             cause=encodable(cause),
         )
@@ -188,12 +190,11 @@ class Grader:
             answer.picture = run.picture(name, marking.counted[name][0])
         return answer
 
-    def pictures(self, notebook: Notebook) -> dict[str, bytes]:
-        """The notebook's graded plots, for a person to look at."""
+    def run_to_show(self, notebook: Notebook) -> list[Cell]:
+        """The notebook's code cells, each with what it prints and draws."""
         with NotebookRun(self._edition_of(notebook)[0], notebook, self.supplied) as run:
-            if run.job.plots:
-                run.run(self.engine, Budget(self.timeout))
-            return {name: png for name in run.job.plots if (png := run.picture(name))}
+            outputs = iter(outputs_of(self.engine, run.job, Budget(self.timeout)))
+        return [Cell(True, source, shown=next(outputs)) for source in notebook.code]
 
     def guides(self, notebook: Notebook) -> dict[str, tuple[str, str]]:
         """Each written question's prompt and rubric."""

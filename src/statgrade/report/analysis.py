@@ -109,6 +109,8 @@ class Analysis:
                 StudentLine(result.student, result.hand_in.name, file, result.cause)
             )
             return
+        if result.ungraded:  # staff scored it as a whole, so it says nothing of the questions
+            return
         self.max = result.max
         self.scores.append(result.score)
         self.sections[result.section].append(result.score)

@@ -37,10 +37,17 @@ def templates() -> Environment:
         points=show_points,
         message=lambda text: Markup(message_html(text)),
         chart=lambda chart: Markup(chart_html(chart)),
+        rich=_rich_text,
         base64=lambda data: base64.b64encode(data).decode(),
     )
     environment.globals["verdicts"] = VERDICTS
     return environment
+
+
+def _rich_text(text: str, with_html: bool = False) -> Markup:
+    from statgrade.report.rich_text import rich_text  # slow to import, and many pages need none
+
+    return rich_text(text, with_html)
 
 
 def feedback_page(result: Result) -> str:

@@ -11,7 +11,8 @@ from filelock import FileLock, Timeout
 from statgrade.collect.roster import Student
 from statgrade.errors import StatgradeError
 from statgrade.files import PARTIAL, file_stem, write_file
-from statgrade.results.gradebook_sql import Gradebook, Place, StaffMark, cell_id
+from statgrade.results.gradebook_sql import Gradebook
+from statgrade.results.marks import Place, StaffMark, cell_id
 from statgrade.results.model import FORMAT, Result
 
 
@@ -45,7 +46,8 @@ class ResultsFolder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._manifest = root / "statgrade.json"
-        self.gradebook = root / "marking" / "gradebook.db"
+        self.marks_path = root / "marking" / "marks.db"
+        self.gradebook = root / "marking" / "gradebook.db"  # where version 0.1.0 kept the marks
         self.seen_path = root / "marking" / "seen.json"
         self._roster = root / "statgrade-roster.json"
         self._stems: dict[str, str] = {}
@@ -96,7 +98,7 @@ class ResultsFolder:
                 raise StatgradeError(
                     f"{self.root} holds the results of {manifest.activity}. Choose another --out."
                 )
-        elif not self._manifest.exists() and not self.gradebook.exists():
+        elif not self._manifest.exists() and not self.marks_path.parent.exists():
             for name in ("grades.csv", "report.html", "results", "feedback", "notebooks"):
                 if (self.root / name).exists():
                     raise StatgradeError(
@@ -104,23 +106,29 @@ class ResultsFolder:
                     )
 
     @contextmanager
-    def locked(self, manifest: Manifest) -> Iterator[None]:
-        """Keep other commands out, remove half-written files, and store the manifest."""
-        self.root.mkdir(parents=True, exist_ok=True)
+    def held(self, patience: float = 2) -> Iterator[None]:
+        """Keep other commands out. The workers of a killed run take a moment to go."""
         lock = FileLock(self.root / ".lock")
         try:
-            lock.acquire(timeout=2)  # the workers of a killed run take a moment to go
+            lock.acquire(timeout=patience)
         except Timeout:
             raise StatgradeError(f"another statgrade command is working in {self.root}") from None
         try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def locked(self, manifest: Manifest) -> Iterator[None]:
+        """Keep other commands out, remove half-written files, and store the manifest."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        with self.held():
             self.check(manifest.activity)
             for place in (".", "results", "feedback", "notebooks"):
                 for leftover in self.root.glob(f"{place}/.*{PARTIAL}"):
                     leftover.unlink()
             write_file(self._manifest, msgspec.json.encode(manifest))
             yield
-        finally:
-            lock.release()
 
     def _book(self) -> Gradebook:
         manifest = self.manifest()
@@ -202,15 +210,18 @@ class ResultsFolder:
 
     def __iter__(self) -> Iterator[Result]:
         """Every result, one at a time, in the order of the files' names."""
-        for path in self._result_paths():
-            result = _read(path) or Result(
-                activity=self.activity(),
-                student=path.stem,
-                status="needs_attention",
-                cause=f"`results/{path.name}` is damaged. Grade its submission again.",
-            )
-            self._stems[result.student] = path.stem
-            yield result
+        return map(self.read_file, self._result_paths())
+
+    def read_file(self, path: Path) -> Result:
+        """The result in a file or, if that is damaged, one that says so."""
+        result = _read(path) or Result(
+            activity=self.activity(),
+            student=path.stem,
+            status="needs_attention",
+            cause=f"`results/{path.name}` is damaged. Grade its submission again.",
+        )
+        self._stems[result.student] = path.stem
+        return result
 
 
 def _read(path: Path) -> Result | None:

@@ -3,8 +3,6 @@
 This uses plain SQL, since importing nbgrader would take longer than a whole regrade.
 """
 
-import hashlib
-import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -13,9 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
-
 from statgrade.errors import StatgradeError
+from statgrade.results.marks import Place, StaffMark, cell_id, gradebook_id
 
 PENALTY = "(late penalty)"  # not an answer: what an nbgrader course's own plugin took off
 _QUERY = """
@@ -35,38 +32,11 @@ _NOTEBOOKS = """
 """
 
 
-Place = tuple[str, str]  # a `gradebook_id` and a `cell_id`
-
-
-class StaffMark(Struct, omit_defaults=True):
-    score: float | None = None
-    extra: float = 0.0
-    comment: str = ""
-    reopened: bool = False  # listed as needing a mark, which entering one undoes
-
-    @property
-    def is_scored(self) -> bool:
-        return self.score is not None or bool(self.extra)
-
-
-def cell_id(name: str) -> str:
-    """An answer's name, in a form that formgrader can use as an element's id."""
-    return name if re.fullmatch(r"[\w-]+", name) else gradebook_id(name).replace(".", "-")
-
-
-def gradebook_id(student: str) -> str:
-    """An id that nbgrader can put in a path, an address and a script without escaping it."""
-    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,60}", student):
-        return student
-    tag = hashlib.sha256(student.encode()).hexdigest()[:8]
-    return f"{re.sub(r'[^A-Za-z0-9]+', '_', student).strip('_')[:40]}.{tag}".lstrip(".")
-
-
 @dataclass
 class Gradebook:
     path: Path
     assignment: str
-    ours: bool  # another tool's gradebook has the students' and cells' plain ids
+    ours: bool  # kept by version 0.1.0. An nbgrader course's has the plain ids
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:

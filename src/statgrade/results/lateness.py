@@ -62,7 +62,7 @@ class Deadlines:
         A Canvas download always says so, since it puts LATE in the name of each late file.
         """
         hand_in = result.hand_in
-        if not result.was_run or not self._due(result) or self._time(result):
+        if not (result.was_run or result.ungraded) or not self._due(result) or self._time(result):
             return False
         return not (hand_in.marked_late or canvas_numbers(result.student, hand_in, [result.file]))
 

@@ -1,15 +1,7 @@
-"""Ties each staff mark to the version of the answer that the person saw.
+"""Ties each mark in nbgrader's gradebook to the version of the answer that the person saw.
 
-The gradebook has one mark per answer, for the version that the marking pages show. Marks for other
-versions are in marking/seen.json. For example:
-
-    1. A TA gives Ann's written answer 2 points.
-    2. Ann hands in again with that text unchanged. The 2 still counts.
-    3. Ann hands in a different text. The 2 is withheld, she has no total, and the
-       marking pages list the answer as needing a mark.
-    4. Ann goes back to her first text. The 2 counts again.
-
-A mark that overrides an autograded answer lasts as long as the notebook's code is unchanged.
+The gradebook has one mark per answer, for the version that formgrader shows. Marks for other
+versions are in marking/seen.json. They count, or are withheld, by the rules in desk_marks.py.
 """
 
 from collections.abc import Iterator, Mapping
@@ -21,23 +13,19 @@ from msgspec.structs import replace
 
 from statgrade.errors import StatgradeError
 from statgrade.files import write_file
+from statgrade.results.desk_marks import desk_marks
 from statgrade.results.folder import ResultsFolder
-from statgrade.results.gradebook_sql import PENALTY, Place, StaffMark, cell_id, gradebook_id
+from statgrade.results.gradebook_sql import PENALTY
+from statgrade.results.marks import (
+    AnswerVersion,
+    Marks,
+    Place,
+    StaffMark,
+    cell_id,
+    marked_as,
+    version_of,
+)
 from statgrade.results.model import Answer, Result
-from statgrade.results.provenance import digest_of
-
-
-class AnswerVersion(Struct, omit_defaults=True):
-    """Identifies one version of a student's answer."""
-
-    work: str  # a digest of the submission
-    content: str = ""  # a digest of a written answer or, for any other, of the notebook's code
-    out_of: float | None = None
-
-    def fits(self, now: "AnswerVersion") -> bool:
-        """Whether a mark for this version also holds for `now`."""
-        same = self.work == now.work or (bool(self.content) and self.content == now.content)
-        return same and self.out_of in (None, now.out_of)
 
 
 class EarlierMark(Struct, omit_defaults=True):
@@ -55,22 +43,9 @@ class MarkRecord(Struct, omit_defaults=True):
     earlier: list[EarlierMark] = []
 
 
-def marked_as(result: Result) -> str:
-    """The id under which the gradebook has this result. A group's members share one."""
-    return gradebook_id(result.hand_in.lead or result.student)
-
-
-def _version(result: Result, answer: Answer) -> AnswerVersion:
-    if answer.text or answer.pasted:
-        content = digest_of([answer.text, *answer.pasted])
-    else:  # where no written answer was found, the marker may have looked anywhere
-        content = "" if answer.is_manual else result.provenance.code
-    return AnswerVersion(result.submission, content, answer.max)
-
-
 def answer_versions(result: Result) -> Iterator[tuple[Place, AnswerVersion]]:
     for answer in result.answers:
-        yield (marked_as(result), cell_id(answer.name)), _version(result, answer)
+        yield (marked_as(result), cell_id(answer.name)), version_of(result, answer)
 
 
 @dataclass
@@ -82,12 +57,14 @@ class MarkHistory:
         """The points that an nbgrader course's own plugin took off for lateness."""
         return self.entered.get((marked_as(result), PENALTY), StaffMark()).extra
 
+    def whole_mark(self, result: Result) -> None:
+        return None
+
     def mark_for(self, result: Result, answer: Answer) -> tuple[StaffMark, StaffMark | None]:
-        """Return the mark that counts, and any that is withheld because the answer changed."""
         place = marked_as(result), cell_id(answer.name)
         if place not in self.records:
             return self.entered.get(place, StaffMark()), None
-        return self._counted_and_withheld(place, _version(result, answer))
+        return self._counted_and_withheld(place, version_of(result, answer))
 
     def _entered(self, place: Place) -> StaffMark:
         """The gradebook's mark, without a score that is left over from an earlier version."""
@@ -96,6 +73,15 @@ class MarkHistory:
         if mark.reopened and (mark.score, mark.extra) in earlier:
             return StaffMark(comment=mark.comment)
         return replace(mark, reopened=False)
+
+    def all_given(self, place: Place) -> list[EarlierMark]:
+        """The marks for each version of an answer, with the latest last."""
+        record, entered = self.records[place], self._entered(place)
+        is_left_over = not entered.is_scored and entered.comment in (
+            "",
+            *(given.mark.comment for given in record.earlier),
+        )
+        return [*record.earlier, *([] if is_left_over else [EarlierMark(record.shown, entered)])]
 
     def _counted_and_withheld(
         self, place: Place, now: AnswerVersion
@@ -113,13 +99,10 @@ class MarkHistory:
             return counted, StaffMark(comment=entered.comment)
         return counted, None
 
-    def show(
-        self, folder: ResultsFolder, versions: Mapping[Place, AnswerVersion], clear: bool
-    ) -> None:
+    def show(self, folder: ResultsFolder, versions: Mapping[Place, AnswerVersion]) -> None:
         """Record that the marking pages now show these versions, and move the marks to match.
 
-        With `clear`, a withheld score is also removed from the gradebook. An interruption loses
-        nothing, since no mark leaves one file before the other has it.
+        An interruption loses nothing, since no mark leaves one file before the other has it.
         """
         # 1. Copy into the history each mark whose answer is about to be replaced.
         known = {place: now for place, now in versions.items() if place in self.records}
@@ -149,8 +132,7 @@ class MarkHistory:
             if (withheld and withheld.is_scored) or (
                 entered.is_scored and not record.shown.fits(now)
             ):
-                kept = StaffMark(comment=entered.comment) if clear else entered
-                reopened[place] = replace(kept, reopened=True)
+                reopened[place] = replace(entered, reopened=True)
         folder.change_marks(reopened)
         for place, now in versions.items():
             self.records.setdefault(place, MarkRecord(now)).shown = now
@@ -178,15 +160,16 @@ def read_marks(folder: ResultsFolder) -> MarkHistory:
     except msgspec.MsgspecError as error:
         raise StatgradeError(
             f"{path} is damaged ({error}). Restore it, or move it away: the gradebook keeps your "
-            "marks, but for those that `statgrade mark` has set aside as for an earlier answer."
+            "marks, but for those that were set aside as for an earlier answer."
         ) from error
     return MarkHistory(folder.staff_marks(), dict(records))
 
 
-def latest_marks(folder: ResultsFolder) -> MarkHistory:
+def latest_marks(folder: ResultsFolder) -> Marks:
     """Read the marks after grading, since people may have gone on marking meanwhile."""
-    marks = read_marks(folder)
-    if not folder.manifest().marked_here:  # another tool's pages show whatever was graded last
-        shown = (pair for result in folder for pair in answer_versions(result))
-        marks.show(folder, {p: version for p, version in shown if p in marks.records}, clear=False)
+    if folder.manifest().marked_here:
+        return desk_marks(folder)
+    marks = read_marks(folder)  # formgrader shows whatever was graded last
+    shown = (pair for result in folder for pair in answer_versions(result))
+    marks.show(folder, {place: version for place, version in shown if place in marks.records})
     return marks

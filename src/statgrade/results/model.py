@@ -11,6 +11,12 @@ from statgrade.inspection.holds import Hold
 FORMAT = 1
 
 
+class RubricLine(Struct, frozen=True):
+    text: str
+    points: float
+    applied: bool
+
+
 class Answer(Struct, omit_defaults=True):
     name: str
     score: float | None  # what counts; None until a person has marked a written answer
@@ -31,8 +37,10 @@ class Answer(Struct, omit_defaults=True):
     picture: bytes | None = None  # the student's plot, as a PNG
     pasted: list[str] = []  # the pictures in a written answer, as data: addresses
     hold: Hold | None = None  # why it is held; then it has no score until staff give one
-    comment: str = ""
+    comment: str = ""  # in Markdown
+    rubric: list[RubricLine] = []  # what the marker went by
     overridden: bool = False
+    outdated: bool = False  # its score from staff was for an earlier answer, and is withheld
     waived: bool = False
     bonus: bool = False  # its `max` is no part of the result's
 
@@ -107,6 +115,9 @@ class Result(Struct, kw_only=True):
     penalty: float = 0.0
     final: float | None = None
     waiting: str = ""  # why there is no final score
+    # If staff scored it as a whole: why it could not be graded, and their reason.
+    ungraded: str = ""
+    comment: str = ""
 
     @property
     def ids(self) -> list[str]:
@@ -121,6 +132,8 @@ class Result(Struct, kw_only=True):
     @property
     def was_run(self) -> bool:
         """Whether the work could be read and run, so that each answer has a verdict."""
+        if self.ungraded:
+            return False
         return self.status == "graded" or self.has_holds or bool(self.withheld)
 
     def brief(self) -> "Result":

@@ -132,7 +132,8 @@ class CurrentState:
 
     def why_withheld(self, result: Result) -> str:
         """Say why the result no longer counts and what to do, or return "" if it does."""
-        change = result.was_run and (self.roster_change(result) or self.grader_change(result))
+        change = self.roster_change(result) if result.was_run or result.ungraded else ""
+        change = change or (self.grader_change(result) if result.was_run else "")
         return f"{change} If it still counts, grade its submission again." if change else ""
 
     def is_fresh(self, result: Result) -> bool:

@@ -8,9 +8,9 @@ from statgrade.collect.roster import id_key, section_among
 from statgrade.course import Course, Policy
 from statgrade.errors import StatgradeError
 from statgrade.inspection.holds import Hold
-from statgrade.results.gradebook_sql import StaffMark
 from statgrade.results.lateness import Deadlines
 from statgrade.results.mark_history import MarkHistory
+from statgrade.results.marks import Marks, StaffMark
 from statgrade.results.model import Answer, Result, show_points, tidy
 
 
@@ -20,7 +20,7 @@ class Scorer:
 
     policy: Policy = field(default_factory=Policy)
     zone: tzinfo | None = None
-    marks: MarkHistory = field(default_factory=MarkHistory)
+    marks: Marks = field(default_factory=MarkHistory)
     sections: list[str] = field(default_factory=list)
     owners: dict[str, list[str]] = field(default_factory=dict)  # personal variant -> student's ids
     files: str = "a folder given as --files DIR"  # where staff put copies that notebooks may read
@@ -45,6 +45,18 @@ class Scorer:
         ]
         result.total = result.final = None
         result.days_late, result.penalty, result.waiting = 0, 0.0, ""
+        whole = self.marks.whole_mark(result)
+        if result.ungraded and not result.withheld:  # as it was before staff gave it a score
+            result.status, result.score, result.cause = "needs_attention", None, result.ungraded
+            result.ungraded = result.comment = ""
+        if whole and not (result.was_run or result.withheld):
+            self._score_whole(result, *whole)
+            return
+        if whole and result.was_run:
+            result.staff_flags.append(
+                f"Its score of {show_points(whole[0].score)} was given while it could not be "
+                "graded, and no longer counts."
+            )
         if result.withheld:
             result.status, result.score, result.cause = "needs_attention", None, result.withheld
             for answer in result.answers:
@@ -52,28 +64,38 @@ class Scorer:
         if result.withheld or not result.was_run:
             result.waiting = f"it needs attention. {result.cause}"
             return
-        to_mark_again = []
         for answer in result.answers:
             mark, withheld = self.marks.mark_for(result, answer)
             self._score_answer(answer, mark)
+            answer.outdated = bool(withheld and withheld.is_scored and not answer.waived)
             if withheld and not answer.waived:
                 result.staff_flags.append(_withheld_flag(answer, withheld))
-                if withheld.is_scored:
-                    to_mark_again.append(answer.name)
+            if mark.doubt and not answer.waived:
+                result.staff_flags.append(
+                    f"`{answer.name}` has {show_points(mark.score)} from staff. {mark.doubt}"
+                )
             if answer.score is not None and not 0 <= answer.score <= answer.max:
                 result.staff_flags.append(
                     f"`{answer.name}` has {show_points(answer.score)} of {answer.max:g} points."
                 )
         _add_up(result)
-        if to_mark_again:
+        if to_mark_again := [answer.name for answer in result.answers if answer.outdated]:
             result.total = None
             result.waiting = f"{', '.join(to_mark_again)} changed after it was marked"
         if self.deadlines.apply(result) and result.total is not None:
             self._apply_penalty(result, result.total)
 
+    def _score_whole(self, result: Result, mark: StaffMark, out_of: float) -> None:
+        total = mark.score or 0.0
+        result.ungraded, result.cause, result.comment = result.cause, "", mark.comment
+        result.status, result.total, result.total_max = "graded", total, out_of
+        result.score = tidy(result.max * total / out_of) if out_of else 0.0
+        if self.deadlines.apply(result):
+            self._apply_penalty(result, total)
+
     def _score_answer(self, answer: Answer, mark: StaffMark) -> None:
         answer.waived = answer.name in self.policy.waive
-        answer.comment = mark.comment
+        answer.comment, answer.rubric = mark.comment, mark.rubric
         answer.overridden = mark.is_scored
         score = answer.auto_score if mark.score is None else mark.score
         if answer.waived:

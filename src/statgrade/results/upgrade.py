@@ -1,4 +1,4 @@
-"""Adds provenance and mark history to a folder that statgrade 0.1.0 wrote without them."""
+"""Brings a folder of statgrade 0.1.0 up to date: adds provenance, and copies its marks over."""
 
 import json
 from contextlib import suppress
@@ -7,15 +7,16 @@ from statgrade.collect.layouts import parse_time
 from statgrade.collect.sheets import heading
 from statgrade.errors import UnreadableError
 from statgrade.results.attempts import canvas_numbers
+from statgrade.results.change_log import AUTOMATIC, ChangeLog
+from statgrade.results.desk_marks import Given, desk_marks, encoded
 from statgrade.results.folder import ResultsFolder
 from statgrade.results.mark_history import (
-    AnswerVersion,
     MarkHistory,
     MarkRecord,
     answer_versions,
-    marked_as,
     read_marks,
 )
+from statgrade.results.marks import AnswerVersion, Marks, Place, cell_id, marked_as
 from statgrade.results.model import Result
 from statgrade.results.notebook_copies import copy_digest, stored_notebook
 from statgrade.results.provenance import LEFT_GROUP, CurrentState, digest_of
@@ -24,13 +25,16 @@ from statgrade.results.provenance import LEFT_GROUP, CurrentState, digest_of
 _AFTER_MARKING = "The submission changed after it was marked, so look at its marks again."
 
 
-def upgrade(folder: ResultsFolder, stored: CurrentState) -> MarkHistory:
+def upgrade(folder: ResultsFolder, stored: CurrentState) -> Marks:
     """Fill in what the folder does not record, and return its marks.
 
     `stored` has the folder's own roster. A result that names no grader is assumed to come from the
     current one.
     """
-    marks, unrecorded = read_marks(folder), []
+    is_ours = folder.manifest().marked_here
+    is_copied = is_ours and folder.marks_path.exists()
+    marks, unrecorded = MarkHistory() if is_copied else read_marks(folder), []
+    automatic: dict[Place, float | None] = {}
     places = marks.entered.keys() - marks.records.keys()
     shown = {who: _work_shown(folder, who) for who in {who for who, _ in places}}
     for result in folder:
@@ -41,14 +45,18 @@ def upgrade(folder: ResultsFolder, stored: CurrentState) -> MarkHistory:
             _add_provenance(folder, result, stored)
         if (who := marked_as(result)) in shown and _AFTER_MARKING in result.grading_flags:
             shown[who] = "unknown"
+        if marks.entered or marks.records:
+            automatic |= {(who, cell_id(a.name)): a.auto_score for a in result.answers}
         if who in shown and shown[who] in ("", result.submission):
             marks.records |= {
                 p: MarkRecord(version) for p, version in answer_versions(result) if p in places
             }
     for place in places - marks.records.keys():
-        if work := shown[place[0]]:
-            marks.records[place] = MarkRecord(AnswerVersion(work))
-    if places:
+        if (work := shown[place[0]]) or is_ours:
+            marks.records[place] = MarkRecord(AnswerVersion(work or "unknown"))
+    if is_ours and marks.records:
+        _copy_marks(folder, marks, automatic)
+    elif places:
         marks.save(folder)
     for result in filter(None, map(folder.read, unrecorded)):  # only now that the marks are safe
         _add_provenance(folder, result, stored)
@@ -56,7 +64,22 @@ def upgrade(folder: ResultsFolder, stored: CurrentState) -> MarkHistory:
             finding for finding in result.grading_flags if finding != _AFTER_MARKING
         ]
         folder.write(result)
-    return marks
+    return desk_marks(folder) if is_ours else marks
+
+
+def _copy_marks(
+    folder: ResultsFolder, marks: MarkHistory, automatic: dict[Place, float | None]
+) -> None:
+    """Copy the marks from formgrader's gradebook, which stays as it is."""
+    values = {}
+    for place in marks.records:
+        all_given = [
+            Given(g.version, g.mark.score, None, g.mark.extra, g.mark.comment, automatic.get(place))
+            for g in marks.all_given(place)
+        ]
+        if all_given:
+            values["/".join(("mark", *place))] = encoded(all_given)
+    ChangeLog(folder.marks_path).create(AUTOMATIC, "Copied the marks from formgrader", values)
 
 
 def _work_shown(folder: ResultsFolder, who: str) -> str:

@@ -8,6 +8,7 @@ from statgrade.collect.submissions import Submission
 from statgrade.compat.nbgrader.course import NbgraderCourse
 from statgrade.compat.nbgrader.gradebook import record_grades
 from statgrade.compat.nbgrader.grader import NbgraderGrader
+from statgrade.compat.nbgrader.recording import GradebookEntry
 from statgrade.compat.nbgrader.source import read_source
 from statgrade.compat.nbgrader.submissions import submissions_of
 from statgrade.compat.options import CompatOptions, file_inputs
@@ -17,7 +18,6 @@ from statgrade.compat.warming import (
     warm_engine,
     written_files,
 )
-from statgrade.desk.gradebook import GradebookEntry
 from statgrade.grading.batch import Assignment
 from statgrade.grading.handout import imported_modules
 from statgrade.results.model import Result

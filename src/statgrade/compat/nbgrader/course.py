@@ -25,7 +25,7 @@ from traitlets import Dict
 from traitlets.config import Configurable
 from traitlets.config.loader import Config, PyFileConfigLoader
 
-from statgrade.desk.gradebook import open_gradebook, sqlite_url
+from statgrade.compat.nbgrader.recording import open_gradebook, sqlite_url
 from statgrade.errors import StatgradeError
 
 

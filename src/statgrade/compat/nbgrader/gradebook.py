@@ -10,7 +10,7 @@ from nbgrader.preprocessors import (
 )
 
 from statgrade.compat.nbgrader.course import NbgraderCourse
-from statgrade.desk.gradebook import GradebookEntry, record
+from statgrade.compat.nbgrader.recording import GradebookEntry, record
 
 REMOVED_MARKS = "removed_marks.jsonl"
 

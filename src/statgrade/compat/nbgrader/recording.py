@@ -37,18 +37,6 @@ def _schema_version() -> str:
     return str(ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head())
 
 
-def declare(
-    book: Any, assignment: str, notebook: str, points: Mapping[str, float], written: set[str]
-) -> None:
-    """Add the assignment and its questions, or bring their points up to date."""
-    book.update_or_create_assignment(assignment)
-    book.update_or_create_notebook(notebook, assignment)
-    for name, most in points.items():
-        kind = "markdown" if name in written else "code"
-        book.update_or_create_grade_cell(name, notebook, assignment, max_score=most, cell_type=kind)
-        book.update_or_create_solution_cell(name, notebook, assignment)
-
-
 def record(book: Any, assignment: str, entries: Iterable[GradebookEntry]) -> None:
     """Store all the scores in one transaction. nbgrader's own calls commit once per grade."""
     parent = book.find_assignment(assignment)
