@@ -42,6 +42,29 @@ class Policy(msgspec.Struct, forbid_unknown_fields=True):
     submitted: dict[str, datetime] = {}  # for a download that gives no times
 
 
+Weight = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+Missing = Literal["zero", "excused", "pending"]
+
+
+class Category(msgspec.Struct, forbid_unknown_fields=True):
+    """Activities that together have one weight in the term's total."""
+
+    activities: list[str]
+    weight: Weight
+    drop_lowest: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+
+class GradebookSettings(msgspec.Struct, forbid_unknown_fields=True):
+    """The table [tool.statgrade.gradebook]."""
+
+    weights: dict[str, Weight] = {}  # 1 for any other activity
+    drop_lowest: Annotated[int, msgspec.Meta(ge=0)] = 0
+    never_drop: list[str] = []
+    missing: Missing = "zero"
+    excused: dict[str, list[str]] = {}  # activities, by any of a student's ids
+    categories: dict[str, Category] = {}
+
+
 class Personal(msgspec.Struct):
     """One student's own variant."""
 
@@ -58,6 +81,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     packages: list[str] = []  # beyond a plain install, for `grade` and the bundle alike
     activities: dict[str, Policy] = {}
     gradescope: GradescopeSettings = msgspec.field(default_factory=GradescopeSettings)
+    gradebook: GradebookSettings = msgspec.field(default_factory=GradebookSettings)
     demo: list[str] = []  # the activities that `statgrade demo` grades; bundled course only
 
 
@@ -70,6 +94,15 @@ class Course:
     def find(cls, start: Path | None = None) -> "Course":
         """The course whose folder holds `start`, by default the working folder."""
         start = (start or Path.cwd()).resolve()
+        if course := cls.around(start):
+            return course
+        raise StatgradeError(
+            f"{start} is not in a course (no pyproject.toml with [tool.statgrade]). "
+            "Change to the course's folder, or start one with `statgrade init DIR`."
+        )
+
+    @classmethod
+    def around(cls, start: Path) -> "Course | None":
         for folder in (start, *start.parents):
             path = folder / "pyproject.toml"
             if not path.is_file():
@@ -80,10 +113,7 @@ class Course:
                     return cls(folder, msgspec.convert(table, Settings))._checked()
             except (ValueError, msgspec.ValidationError) as error:
                 raise StatgradeError(f"{path}: {error}") from error
-        raise StatgradeError(
-            f"{start} is not in a course (no pyproject.toml with [tool.statgrade]). "
-            "Change to the course's folder, or start one with `statgrade init DIR`."
-        )
+        return None
 
     def _checked(self) -> "Course":
         for name in self.settings.activities:
@@ -178,7 +208,9 @@ class Course:
         deadlines. Every edition that was ever built is in it, since any may be handed in.
         """
         waivers = {activity: Policy(waive=self.settings.activities.get(activity, Policy()).waive)}
-        settings = msgspec.structs.replace(self.settings, timezone="", activities=waivers, demo=[])
+        settings = msgspec.structs.replace(
+            self.settings, timezone="", activities=waivers, gradebook=GradebookSettings(), demo=[]
+        )
         paths = [*self.graded_on(activity), *self.personal_folder(activity).glob("index.json")]
         paths += self.supplied(activity)
         files = {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from statgrade.cli import authoring, export, grade, gradescope, importing, mark
+from statgrade.cli import authoring, export, grade, gradebook, gradescope, importing, mark
 from statgrade.errors import StatgradeError
 from statgrade.sandbox.settings import skip_slow_imports
 
@@ -24,7 +24,7 @@ for command in (authoring.demo, authoring.init, authoring.new, authoring.build, 
     cli.add_command(command)
 for command in (importing.import_, grade.grade, grade.grade_otter, grade.grade_nbgrader):
     cli.add_command(command)
-for command in (mark.mark, export.export, gradescope.gradescope):
+for command in (mark.mark, export.export, gradebook.gradebook, gradescope.gradescope):
     cli.add_command(command)
 
 

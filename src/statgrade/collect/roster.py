@@ -61,7 +61,9 @@ def students_in(sheet: Sheet) -> Iterator[tuple[list[str], Student | None]]:
         name = whole or " ".join(filter(None, parts))
         # A spreadsheet's closing row, such as "Total", has neither a name nor an id.
         labels = {heading(text) for text in (*ids, name)} - {""}
-        if name == "Student, Test" or labels <= _NO_STUDENT:
+        # Canvas and Blackboard each list a student whom staff use to look at the course.
+        is_staff = name == "Student, Test" or any(i.endswith("_previewuser") for i in ids)
+        if is_staff or labels <= _NO_STUDENT:
             yield row, None
             continue
         if not ids:
@@ -71,7 +73,7 @@ def students_in(sheet: Sheet) -> Iterator[tuple[list[str], Student | None]]:
                 f"{sheet.path}, line {line}: a spreadsheet has rounded an id to {ids[0]}. "
                 "Use the file as the LMS exported it."
             )
-        section = sheet.cell(row, "section", "sections", "section name")
+        section = sheet.cell(row, "section", "sections", "section name", "section membership")
         group = sheet.cell(row, "group", "group name", "team")
         submitted = sheet.cell(row, "last modified (submission)", "submitted", "submission time")
         yield row, Student(ids[0], name, ids[1:], section, group, submitted.strip("-"))
@@ -135,7 +137,7 @@ class Directory:
     def _loose(self, key: str, keys: list[str]) -> list[Student]:
         """Match `jlee` to jlee@one.edu and `7` to `007`, but never two different addresses."""
         found = self._tiers[2].get(_loose_key(key), [])
-        return [s for s in found if key.isdigit() or not _addresses_differ(keys, s.ids)]
+        return [s for s in found if key.isdigit() or not addresses_differ(keys, s.ids)]
 
     def matching(self, ids: Iterable[str], name: str) -> list[Student]:
         """Find the student with these ids and a compatible name, or several if ids conflict."""
@@ -167,10 +169,10 @@ def _could_be(student: Student, ids: list[str], name: str) -> bool:
         return True
     if name and student.name:
         return same_person(name, student.name)
-    return not _addresses_differ(ids, student.ids)
+    return not addresses_differ(ids, student.ids)
 
 
-def _addresses_differ(ids: list[str], others: list[str]) -> bool:
+def addresses_differ(ids: list[str], others: list[str]) -> bool:
     ours, theirs = ({id_key(i) for i in side if "@" in i} for side in (ids, others))
     return bool(ours and theirs) and ours.isdisjoint(theirs)
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ __all__ = ["ID_HEADINGS", "Sheet", "heading", "read_sheet"]
 MAX_SHEET = 64 * 2**20
 _TITLE_ROWS = 30
 _SAMPLE_ROWS = 50
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 @dataclass
@@ -39,10 +41,6 @@ class Sheet:
 def read_sheet(path: Path) -> Sheet:
     if path.stat().st_size > MAX_SHEET:
         raise StatgradeError(f"{path} is past the limit of {MAX_SHEET >> 20} MB")
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise StatgradeError(
-            f'{path} is in a format that is not read. Save it as .xlsx or "CSV UTF-8".'
-        )
     is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
     readings = read_workbook(path) if is_workbook else _split(path)
     sheets = [sheet for rows in readings if (sheet := _table(path, rows))]
@@ -67,8 +65,14 @@ def read_sheet(path: Path) -> Sheet:
 
 def _split(path: Path) -> list[Rows]:
     """Parse a text table once with each possible delimiter, leaving out empty rows."""
+    data = path.read_bytes()
+    # The name .xls says little: Blackboard gives it to text, in UTF-16 with tabs.
+    if path.suffix.lower() in (".ods", ".numbers") or data.startswith((_OLD_EXCEL, b"PK\x03\x04")):
+        raise StatgradeError(
+            f'{path} is in a format that is not read. Save it as .xlsx or "CSV UTF-8".'
+        )
     try:
-        text = path.read_bytes().decode("utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise StatgradeError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
     readings = []

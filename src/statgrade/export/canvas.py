@@ -4,7 +4,8 @@ import re
 
 from statgrade.collect.sheets import Sheet, heading
 from statgrade.errors import StatgradeError
-from statgrade.export.final_grades import Export, FinalGrades, read_number
+from statgrade.export.columns import assignment_column, read_points
+from statgrade.export.final_grades import Export, FinalGrades
 from statgrade.report.tables import as_text, csv_text
 from statgrade.results.model import Result, show_points
 
@@ -19,7 +20,7 @@ def for_canvas(sheet: Sheet, results: list[Result], column: str | None) -> Expor
             f"{sheet.path} is not Canvas's gradebook export: it lacks ID or Section"
         )
     export, width = Export(), section + 1
-    place = _canvas_column(sheet, width, [results[0].title, results[0].activity], column)
+    place = _canvas_column(sheet, width, results[0], column)
     finals = FinalGrades(sheet, results, export)
     out_of: float | None = max(result.total_max for result in results)
     if place is None:
@@ -27,7 +28,7 @@ def for_canvas(sheet: Sheet, results: list[Result], column: str | None) -> Expor
     else:
         export.remarks.append(f'They are in the column "{sheet.header[place]}".')
         points = (row for row, student in finals.rows if heading(row[0]) == "pointspossible")
-        out_of = next((read_number(row[place]) for row in points), None)
+        out_of = next((read_points(sheet, row[place]) for row in points), None)
     rows = [
         [*sheet.header[:width], as_text(column or "") if place is None else sheet.header[place]]
     ]
@@ -36,32 +37,16 @@ def for_canvas(sheet: Sheet, results: list[Result], column: str | None) -> Expor
     for row, student in finals.rows:
         # Canvas would take any other row as a change, and erase a grade entered since.
         if student and place is not None and row[place].strip() in ("EX", "N/A"):
-            export.left_out.append(f"{student.id} ({student.name}): Canvas says {row[place]}")
+            finals.leave_out(student, f"Canvas says {row[place]}")
         elif student and (result := finals.result_for(student)):
             rows.append([*map(as_text, row[:width]), show_points(finals.grade(result, out_of))])
     export.text = csv_text(rows)
     return export
 
 
-def _canvas_column(sheet: Sheet, first: int, names: list[str], wanted: str | None) -> int | None:
+def _canvas_column(sheet: Sheet, first: int, result: Result, wanted: str | None) -> int | None:
     """Find the assignment's column, from `first` on. None means that `wanted` is a new one."""
     titles = {i: re.sub(r"\s*\(\d+\)$", "", h) for i, h in enumerate(sheet.header) if i >= first}
     titles = {i: title for i, title in titles.items() if not _IGNORED_BY_CANVAS.search(title)}
-    if wanted:
-        found = [i for i, title in titles.items() if wanted.strip() in (title, sheet.header[i])]
-    else:
-        keys = [heading(name) for name in names if heading(name)]
-        found = [i for i, title in titles.items() if heading(title) in keys] or [
-            i
-            for i, title in titles.items()
-            if any(re.search(rf"{key}(?!\d)", heading(title)) for key in keys)  # hw1 is not HW 10
-        ]
-    if len(found) == 1:
-        return found[0]
-    if wanted and not found and not _IGNORED_BY_CANVAS.search(wanted):
-        return None
-    listed = ", ".join(f'"{sheet.header[i]}"' for i in found or titles) or "none"
-    raise StatgradeError(
-        f"which column of {sheet.path} is this assignment? Name it, or a new one, with --column. "
-        f"Candidates: {listed}"
-    )
+    may_be_new = not _IGNORED_BY_CANVAS.search(wanted or "")
+    return assignment_column(sheet, titles, result, wanted, may_be_new)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from statgrade.collect.layouts import parse_time
+from statgrade.collect.names import name_key
 from statgrade.collect.roster import Directory, Student, students_in
 from statgrade.collect.sheets import Sheet
 from statgrade.results.model import Result
@@ -12,12 +13,16 @@ from statgrade.results.model import Result
 
 @dataclass
 class Export:
-    """A CSV file to import, with the number of grades in it and what to tell the TA."""
+    """A CSV file to import, with whose grades are in it and what to tell the TA."""
 
     text: str = ""
-    filled: int = 0
+    graded: list[tuple[Student, Result]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+
+    @property
+    def filled(self) -> int:
+        return len(self.graded)
 
 
 class FinalGrades:
@@ -26,6 +31,9 @@ class FinalGrades:
     def __init__(self, sheet: Sheet, results: Iterable[Result], export: Export) -> None:
         self.rows, self.export = list(students_in(sheet)), export
         directory = Directory(student for _, student in self.rows if student)
+        self._named: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+        for student in directory.students:
+            self._named[student.id].add(name_key(student.name))
         self.by_row: dict[str, list[Result]] = defaultdict(list)
         for result in results:
             ids = [result.hand_in.roster_id, *result.ids]
@@ -39,26 +47,32 @@ class FinalGrades:
                 theirs = others[0].name or ", ".join(others[0].ids)
                 why = f"the work is by {ours}, but the sheet has that id for {theirs}"
             export.left_out.append(f"{result.student}: {why}")
+        if export.left_out and not self.by_row:
+            export.remarks.append(f"No result fits. Grade again with --roster {sheet.path}.")
+
+    def leave_out(self, student: Student, why: str) -> None:
+        self.export.left_out.append(f"{who(student)}: {why}")
 
     def result_for(self, student: Student, timed: bool = False) -> Result | None:
         """Return the student's result, if there is exactly one and it has a final score.
 
         With `timed`, the row's time of submission also has to be the one that was graded.
         """
-        results, who = self.by_row[student.id], f"{student.id} ({student.name})"
-        results = [r for r in results if r.was_run and not r.withheld] or results
-        if len(results) != 1:
-            count = f"{len(results)} submissions" if results else "no submission"
-            self.export.left_out.append(f"{who}: {count}")
+        results = standing(self.by_row[student.id])
+        if len(self._named[student.id]) > 1:
+            self.leave_out(student, "another row has the same id")
+        elif len(results) != 1:
+            self.leave_out(student, f"{len(results)} submissions" if results else "no submission")
         elif results[0].final is None:
-            self.export.left_out.append(f"{who}: {results[0].waiting}")
+            self.leave_out(student, results[0].waiting)
         elif timed and _handed_in_again(student, results[0]):
-            self.export.left_out.append(
-                f"{who}: the worksheet's submission ({student.submitted}) is not the one that was "
-                "graded. Grade a new download, with this worksheet as the --roster."
+            self.leave_out(
+                student,
+                f"the worksheet's submission ({student.submitted}) is not the one that was "
+                "graded. Grade a new download, with this worksheet as the --roster.",
             )
         else:
-            self.export.filled += 1
+            self.export.graded.append((student, results[0]))
             return results[0]
         return None
 
@@ -78,8 +92,10 @@ def _handed_in_again(student: Student, result: Result) -> bool:
     return bool(listed and graded and listed != graded)
 
 
-def read_number(text: str) -> float | None:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return None
+def standing(results: list[Result]) -> list[Result]:
+    """One student's results, less those that are withheld or unreadable if another is neither."""
+    return [r for r in results if r.final is not None or (r.was_run and not r.withheld)] or results
+
+
+def who(student: Student) -> str:
+    return f"{student.id} ({student.name})" if student.name else student.id

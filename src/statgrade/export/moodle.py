@@ -5,7 +5,8 @@ from html import escape
 
 from statgrade.collect.sheets import Sheet
 from statgrade.errors import StatgradeError
-from statgrade.export.final_grades import Export, FinalGrades, read_number
+from statgrade.export.columns import read_points
+from statgrade.export.final_grades import Export, FinalGrades
 from statgrade.report.tables import as_text, csv_text
 from statgrade.results.model import Result, show_points
 
@@ -27,7 +28,7 @@ def for_moodle(sheet: Sheet, results: list[Result]) -> Export:
         # Moodle itself writes a lone dash for "never", and reads it back.
         rows.append([cell if cell == "-" else as_text(cell) for cell in row])
         if student and (result := finals.result_for(student, timed=True)):
-            out_of = read_number(sheet.cell(row, "maximum grade"))
+            out_of = read_points(sheet, sheet.cell(row, "maximum grade"))
             points = max(0.0, finals.grade(result, out_of))
             if out_of and points > out_of:
                 export.remarks.append(
@@ -36,6 +37,11 @@ def for_moodle(sheet: Sheet, results: list[Result]) -> Export:
             rows[-1][grade] = show_points(min(points, out_of or points))
             if comments is not None and _OURS_OR_BLANK.match(row[comments]):
                 rows[-1][comments] = _comment(result)
+    if untimed := sum(bool(s.submitted and not r.hand_in.time) for s, r in export.graded):
+        export.remarks.append(
+            f"No time is stored for {untimed} of them, so a later attempt would go unnoticed. "
+            "To check, grade a new download with this worksheet as the --roster."
+        )
     export.text = csv_text(rows)
     return export
 

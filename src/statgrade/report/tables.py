@@ -16,9 +16,9 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip()[:1] in set("=+-@") or cell[:1] in set("\t\r") else cell
 
 
-def csv_text(rows: Iterable[Sequence[str]]) -> str:
+def csv_text(rows: Iterable[Sequence[str]], quote_all: bool = False) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL).writerows(rows)
     return text.getvalue()
 
 

@@ -29,6 +29,8 @@ class FolderSummary:
 
 
 def store_result(folder: ResultsFolder, result: Result) -> None:
+    for exported in folder.root.glob("*-feedback.zip"):  # it may hold the page that this replaces
+        exported.unlink(missing_ok=True)
     # The result goes last: once it is there, this student is done.
     write_file(folder.feedback_path(result.student), feedback_page(result))
     folder.write(result)

@@ -66,6 +66,11 @@ class Deadlines:
             return False
         return not (hand_in.marked_late or canvas_numbers(result.student, hand_in, [result.file]))
 
+    def is_open(self, result: Result) -> bool:
+        """Whether the student's deadline is still to come."""
+        due = self._due(result)
+        return due is not None and _moment(due, self.zone) > datetime.now().astimezone()
+
     def _due(self, result: Result) -> datetime | None:
         """The student's deadline: their section's, or their extension if that is later."""
         section = section_among(result.hand_in.section, self.sections) or result.section
