@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from statgrade.collect.notebook import MAX_NOTEBOOK, load_json, saved_run, source_of
+from statgrade.collect.notebook import MAX_NOTEBOOK, Cell, load_json, saved_run, source_of
 from statgrade.collect.submissions import encodable
 from statgrade.errors import UnreadableError
 
@@ -51,6 +51,10 @@ def readable_notebooks(
         if any(cell["source"].strip() for cell in document["cells"]):
             documents[name] = document
     return documents, problems
+
+
+def plain_cells(cells: Iterable[dict[str, Any]]) -> list[Cell]:
+    return [Cell(cell["cell_type"] == "code", cell["source"].rstrip()) for cell in cells]
 
 
 def nested_dict(parent: Any, *keys: str) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from statgrade.grading.handout import built_handouts, imported_modules
 from statgrade.grading.pool import in_parallel, usable_jobs
 from statgrade.grading.startup import SubmissionGrader, grade_safely, open_grader
 from statgrade.report.console import progress
+from statgrade.report.copy_check import StaffWork, course_work, keep_for_comparing
 from statgrade.report.updating import FolderSummary, describe_change, store_result, update_folder
 from statgrade.results.folder import Manifest, ResultsFolder
 from statgrade.results.model import FORMAT, Result
@@ -51,6 +52,7 @@ class Assignment:
     intact: Callable[[str], bool] = lambda student: True
     # Adding one of these changes only held answers, so they are not among the `inputs`.
     supplied: Mapping[str, bytes] = field(default_factory=dict)
+    staff_work: StaffWork = field(default_factory=StaffWork)  # to find near-copies
     # What the output folder remembers; see `Manifest`.
     timeout: float = CELL_SECONDS
     tool: str = ""
@@ -89,6 +91,7 @@ def course_assignment(
         course_scorer(course, name),
         partial(open_grader, course, name, timeout, guard, private, True),
         supplied={path.name: path.read_bytes() for path in course.supplied(name)},
+        staff_work=course_work(course, name),
         timeout=timeout,
     )
 
@@ -127,7 +130,9 @@ def grade_class(
             grader = grader or stack.enter_context(assignment.open(submissions))
             graded = _grade_tasks(assignment, grader, folder, current, plan.tasks, jobs)
         assignment.record(iter(folder))
-        outcome = update_folder(folder, assignment.scorer, current, graded, plan.up_to_date)
+        outcome = update_folder(
+            folder, assignment.scorer, current, graded, plan.up_to_date, assignment.staff_work
+        )
     outcome.earlier, outcome.older = plan.earlier, plan.older
     return sum(not task.from_folder for task in plan.tasks), outcome
 
@@ -155,7 +160,8 @@ def refresh(folder: ResultsFolder, assignment: Assignment | None, may_run: bool)
                     graded = _grade_tasks(assignment, grader, folder, current, tasks)
             except StatgradeError as error:
                 warnings.append(f"What has changed could not be graded again: {error}")
-        outcome = update_folder(folder, scorer, current, graded, {})
+        staff_work = assignment.staff_work if assignment else StaffWork()
+        outcome = update_folder(folder, scorer, current, graded, {}, staff_work)
     outcome.warnings += warnings
     return outcome
 
@@ -200,6 +206,8 @@ def _grade_task(
     result.provenance.software = software(imported_modules([c for n in notebooks for c in n.code]))
     if notebook and not task.from_folder:
         save_copy(folder, result, notebook, submission)
+    if not notebook and result.was_run:
+        keep_for_comparing(folder, result.student, notebooks)
     scorer.finalise(result)
     store_result(folder, result)
     why = "new submission" if old and old.submission != result.submission else "regraded"

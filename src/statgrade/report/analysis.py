@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from statgrade.collect.roster import Student
 from statgrade.inspection.holds import Hold
+from statgrade.report.class_list import StudentRow, missing_row, row_of
+from statgrade.report.copy_check import Comparison
 from statgrade.results.model import Result
 from statgrade.results.scoring import hold_of
 
@@ -72,7 +74,7 @@ class HoldGroup:
 
 
 class Analysis:
-    """Takes results one at a time and keeps only numbers, so a class of any size fits."""
+    """Takes results one at a time and keeps only numbers and names, so a class of any size fits."""
 
     def __init__(self, roster: Iterable[Student] = (), files: str = "") -> None:
         """`files` says where staff put the copies that notebooks may read."""
@@ -87,11 +89,14 @@ class Analysis:
         self.names: set[str] = set()  # of all answers, also in results that have no score
         self.attention: list[StudentLine] = []
         self.flagged: list[StudentLine] = []
+        self.rows: dict[str, StudentRow] = {}
+        self.copies = Comparison()
         self._absent = {student.id: student for student in roster}
         self._groups: dict[tuple[str, ...], MistakeGroup] = {}
 
     def add(self, result: Result, file: str) -> None:
         self.results += 1
+        self.rows[result.student] = row_of(result, file)
         self.title = result.title or result.activity
         self._absent.pop(result.hand_in.roster_id, None)
         self.flagged += [
@@ -140,6 +145,17 @@ class Analysis:
     @property
     def missing(self) -> list[Student]:
         return list(self._absent.values())
+
+    @property
+    def students(self) -> list[StudentRow]:
+        rows = [*self.rows.values(), *map(missing_row, self.missing)]
+        return sorted(rows, key=lambda row: row.urgency)
+
+    @property
+    def flagged_as_copies(self) -> dict[str, int]:
+        """The number of each flagged student's set, from 1."""
+        sets = enumerate(self.copies.sets, 1)
+        return {student: number for number, found in sets for student in found.students}
 
     @property
     def held(self) -> list[HoldGroup]:

@@ -71,6 +71,8 @@ def summary(analysis: Analysis, score_changes: list[str]) -> list[str]:
     ):
         lines += listing(heading, [f"{note.student}: {note.text}" for note in notes], "report.html")
     lines += listing("Missing", [f"{s.id} {s.name}" for s in analysis.missing], "report.html")
+    if copies := analysis.flagged_as_copies:
+        lines.append(f"Near-copies: {len(copies)}. A flag proves nothing: see report.html.")
     if analysis.late:
         lines.append(f"Late: {analysis.late}.")
     if analysis.unmarked:

@@ -1,6 +1,7 @@
 """Self-contained HTML pages. Whatever a student wrote is escaped."""
 
 import base64
+import hashlib
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -8,6 +9,7 @@ from markupsafe import Markup
 
 from statgrade.compare.markup import chart_html, message_html
 from statgrade.report.analysis import Analysis
+from statgrade.report.class_list import STRUGGLING
 from statgrade.results.model import Result, show_points
 
 VERDICTS = {
@@ -55,4 +57,9 @@ def feedback_page(result: Result) -> str:
 
 
 def report_page(analysis: Analysis) -> str:
-    return templates().get_template("report.html").render(it=analysis)
+    script = templates().get_template("report.js").render()
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    page = templates().get_template("report.html")
+    return page.render(
+        it=analysis, script=Markup(script), script_hash=digest, struggling=STRUGGLING
+    )

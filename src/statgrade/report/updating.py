@@ -8,6 +8,7 @@ import msgspec
 from statgrade.collect.submissions import HandIn
 from statgrade.files import write_file
 from statgrade.report.analysis import Analysis
+from statgrade.report.copy_check import CopyCheck, StaffWork
 from statgrade.report.pages import feedback_page, report_page
 from statgrade.report.tables import GradesTable
 from statgrade.results.folder import ResultsFolder
@@ -69,6 +70,7 @@ def update_folder(
     current: CurrentState,
     graded: Mapping[str, str],
     up_to_date: Mapping[str, tuple[HandIn, Provenance]],
+    staff_work: StaffWork,
 ) -> FolderSummary:
     """Finalise the results that this run did not grade, and write grades.csv and report.html.
 
@@ -80,6 +82,7 @@ def update_folder(
     already_final = graded if marks == scorer.marks else {}
     scorer.marks = marks
     outcome, table = FolderSummary(Analysis(current.roster, scorer.files)), GradesTable()
+    copies = CopyCheck(folder, current, staff_work)
     changes = list(graded.values())
     ids = {i for student in current.roster for i in student.ids}
     timeless = unrecorded = 0
@@ -93,10 +96,12 @@ def update_folder(
             unrecorded += 1
         outcome.analysis.add(result, folder.feedback_path(result.student).name)
         table.add(result)
+        copies.add(result)
         ids.update([result.student, result.hand_in.group, *result.hand_in.ids])
     for student in outcome.analysis.missing:
         table.add_missing(student)
     write_file(folder.root / "grades.csv", table.text())
+    outcome.analysis.copies = copies.outcome()
     write_file(folder.root / "report.html", report_page(outcome.analysis))
     outcome.score_changes = sorted(filter(None, changes))
     outcome.warnings = scorer.unused_settings(outcome.analysis.names, ids)

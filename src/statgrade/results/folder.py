@@ -169,6 +169,10 @@ class ResultsFolder:
     def outputs_path(self, student: str) -> Path:
         return self.root / "notebooks" / "outputs" / f"{self.stem(student)}.json"
 
+    def compared_path(self, student: str) -> Path:
+        """The text of work that has no copy in notebooks/, kept to find near-copies."""
+        return self.root / "notebooks" / "compared" / f"{self.stem(student)}.json"
+
     def roster(self) -> list[Student]:
         manifest = self._stored_manifest()
         if not self._roster.exists() and not (manifest and manifest.has_roster):
@@ -201,6 +205,7 @@ class ResultsFolder:
             self.notebook_path,
             self.all_notebooks_path,
             self.outputs_path,
+            self.compared_path,
             self.result_path,
         ):
             path_of(student).unlink(missing_ok=True)

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from statgrade.collect.notebook import Cell
 from statgrade.collect.submissions import Submission
 from statgrade.compat.nbgrader.course import NbgraderCourse
 from statgrade.compat.nbgrader.gradebook import record_grades
 from statgrade.compat.nbgrader.grader import NbgraderGrader
 from statgrade.compat.nbgrader.recording import GradebookEntry
-from statgrade.compat.nbgrader.source import read_source
+from statgrade.compat.nbgrader.source import SourceAssignment, read_source
 from statgrade.compat.nbgrader.submissions import submissions_of
+from statgrade.compat.notebooks import nested_dict, plain_cells
 from statgrade.compat.options import CompatOptions, file_inputs
 from statgrade.compat.warming import (
     class_files,
@@ -20,6 +22,7 @@ from statgrade.compat.warming import (
 )
 from statgrade.grading.batch import Assignment
 from statgrade.grading.handout import imported_modules
+from statgrade.report.copy_check import StaffWork
 from statgrade.results.model import Result
 from statgrade.results.scoring import Scorer
 
@@ -78,4 +81,13 @@ def nbgrader_assignment(
     assignment = Assignment(name, lambda: inputs, Scorer(), open_grader, own=False, record=record)
     assignment.gradebook = course.sqlite_file()
     assignment.intact = lambda student: course.folder("autograded", student, name).is_dir()
+    assignment.staff_work = _staff_work(source)
     return assignment, submissions
+
+
+def _staff_work(source: SourceAssignment) -> StaffWork:
+    solved = [cell for cells in source.solved.values() for cell in cells]
+    given = [c for c in solved if not nested_dict(c, "metadata", "nbgrader").get("solution")]
+    tracked = [cell for cells in source.notebooks.values() for cell in cells]
+    released = [Cell(cell.cell_type == "code", cell.public) for cell in tracked]
+    return StaffWork(lambda: plain_cells(solved), lambda _: [*plain_cells(given), *released])

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from statgrade.collect.submissions import Submission
+from statgrade.compat.notebooks import plain_cells
 from statgrade.compat.options import CompatOptions, file_inputs
 from statgrade.compat.otter.autograder import load_tests, read_autograder
 from statgrade.compat.otter.grader import OtterGrader
 from statgrade.compat.warming import class_files, class_imports, warm_engine
 from statgrade.grading.batch import Assignment
 from statgrade.grading.handout import imported_modules
+from statgrade.report.copy_check import StaffWork
 from statgrade.results.scoring import Scorer
 
 if TYPE_CHECKING:
@@ -48,4 +50,6 @@ def otter_assignment(path: Path, options: CompatOptions) -> Assignment:
     texts = [cell["source"] for cell in (*autograder.master, *autograder.solution)]
     inputs = [repr((autograder.config, autograder.tests, texts, options.timeout)).encode()]
     inputs += file_inputs(autograder.files)
-    return Assignment(autograder.name, lambda: inputs, Scorer(), open_grader, own=False)
+    assignment = Assignment(autograder.name, lambda: inputs, Scorer(), open_grader, own=False)
+    assignment.staff_work = StaffWork(lambda: plain_cells(autograder.solution))
+    return assignment
