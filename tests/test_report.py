@@ -10,6 +10,9 @@ from disguises import DISGUISES, disguised
 from machines import browser_page
 from simulated import notebook_of, read_class
 from support import ROOT, Notebook, cell, grade, solved, statgrade, table
+from test_compat_holds import otter_student, otter_zip
+from test_nbgrader import answer, check, hand_in, ours, write_source
+from test_otter import ok
 
 from statgrade.collect.notebook import Cell, read_notebook
 from statgrade.collect.notebook import Notebook as Read
@@ -146,6 +149,38 @@ def test_flags_reach_the_report_and_nothing_else(tmp_path):
     assert table(out / "grades.csv", "student")["twin"]["note"] == ""
     for path in (*out.glob("feedback/*"), *out.glob("results/*")):
         assert "near-cop" not in path.read_text("utf-8").lower()
+
+
+def as_one_function(cells):
+    """Work that takes no time to run."""
+    lines = "\n".join(c.source for c in cells if c not in HANDOUT).split("\n")
+    return "def work():\n    " + "\n    ".join(lines)
+
+
+def test_nbgraders_submissions_are_compared_with_its_source(tmp_path):
+    def notebooks(code):
+        return {"one": [answer("work", "") | {"source": code}, check("t", "assert 1", 1)]}
+
+    course, code = tmp_path / "course", as_one_function(CLASS["s1"])
+    write_source(course, notebooks(f"### BEGIN SOLUTION\n{code}\n### END SOLUTION"))
+    hand_in(course, "leak", notebooks(as_one_function(copy_of(CLASS["s1"]))))
+    hand_in(course, "own", notebooks(as_one_function(CLASS["s2"])))
+    ours(course)
+    report = (tmp_path / "out/report.html").read_text("utf-8")
+    assert "leak and the solution" in report
+    assert report.count(">near-copy</a>") == 1
+
+
+def test_otters_submissions_are_compared_even_after_their_text_is_deleted(tmp_path):
+    otter_zip(tmp_path, {"t": ok("t", ">>> 1\n1")})
+    for name, cells in [*list(CLASS.items())[:5], ("copy", copy_of(CLASS["s1"]))]:
+        given = cell("code", as_one_function(CLASS["s7"]))
+        otter_student(tmp_path, name, given, cell("code", as_one_function(cells)))
+    for _ in range(2):
+        done = statgrade("grade-otter", "a.zip", "in", "--out", "out", cwd=tmp_path)
+        assert "Near-copies: 2." in done.stdout
+        shutil.rmtree(tmp_path / "out/notebooks")
+    assert "The solution is not at hand" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
 def test_the_report_imports_no_numpy():

@@ -77,6 +77,8 @@ def plan_grading(
             return False
         if old.was_run and own and not has_copy(folder, old):
             return False
+        if old.was_run and not own and not folder.compared_path(old.student).exists():
+            return False
         same = old.submission == work and old.provenance.doubt == submission.doubt
         return same and current.is_fresh(old)
 
