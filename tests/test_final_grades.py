@@ -5,10 +5,9 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import urllib.request
 
 import pytest
-from desk import give, in_the_box, marking
+from desk import give_in_formgrader, in_the_box, marking
 from nbgrader.api import Gradebook
 from support import ROOT, Notebook, cell, read_results, solved, statgrade, zipped
 from test_nbgrader import answer, check, marked, save
@@ -44,9 +43,9 @@ def test_staff_settle_held_answers_that_are_grouped_by_cause(course):
     ann = read_results(course / "graded")["ann"]
     assert (ann["status"], ann["score"], len(ann["answers"])) == ("needs_attention", None, 11)
 
-    with marking(course):
-        assert PIXEL in (course / "graded/marking/autograded/dee/tiny/tiny.ipynb").read_text()
-        give(course / "graded/marking/gradebook.db", "ann", "share_high", 0.5)
+    with marking(course) as marker:
+        assert PIXEL in marker.open("dee", "why")
+        marker.give("ann", "share_high", 0.5)
     assert finals(course) == {"ann": 13.5, "bob": None, "cy": None, "dee": 14}
 
     (course / "files/tiny").mkdir(parents=True)
@@ -87,7 +86,6 @@ def test_installing_a_package_regrades_only_those_who_import_it(course, tmp_path
         assert ("1 were up to date" in said, score) == (True, 12)
 
 
-@pytest.mark.slow
 def test_otter_scales_its_tests_alone_and_its_essays_are_marked_here(tmp_path):
     def autograder(right):
         suite = {"cases": [{"code": f">>> x\n{right}", "hidden": False}], "type": "doctest"}
@@ -104,18 +102,11 @@ def test_otter_scales_its_tests_alone_and_its_essays_are_marked_here(tmp_path):
     statgrade(*grading, "in", cwd=tmp_path)
     ann = read_results(tmp_path / "graded")["ann"]
     assert (ann["score"], ann["max"], ann["total_max"], ann["final"]) == (4, 4, 6, None)
-    with marking(tmp_path, env=NO_BIN) as address:
-        browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-        browser.open(address).close()
-        with Gradebook(f"sqlite:///{tmp_path}/graded/marking/gradebook.db") as book:
-            submission = book.assignments[0].notebooks[0].submissions[0].id
-        with browser.open(
-            f"{address.split('/login')[0]}/formgrader/submissions/{submission}/"
-        ) as got:
-            page = got.read().decode()
-        assert all(text in page for text in ("Why so few", "sample is small.", 'id="manual_1"'))
+    with marking(tmp_path, env=NO_BIN) as marker:
+        page = marker.open("ann", "manual_1")
+        assert all(text in page for text in ("Why so few", "sample is small."))
         for student in ("ann", "bob"):
-            give(tmp_path / "graded/marking/gradebook.db", student, "manual_1", 1.5)
+            marker.give(student, "manual_1", 1.5)
     assert finals(tmp_path) == {"ann": 5.5, "bob": 1.5}
 
     autograder(2)
@@ -138,11 +129,11 @@ def test_a_mark_in_nbgraders_gradebook_waits_for_the_new_answer_to_be_seen(tmp_p
     save(tmp_path / "ps/source/ps/one.ipynb", notebook("A model answer."))
     book = tmp_path / "ps/gradebook.db"
     assert run("My first thought.") is None
-    give(book, "ann", "essay", 2)
+    give_in_formgrader(book, "ann", "essay", 2)
     assert [run("My second thought.") for _ in range(2)] == [None, None]
     assert in_the_box(book, "ann", "essay") == 2
     with Gradebook(f"sqlite:///{book}") as opened:
         assert opened.find_grade("essay", "one", "ps", "ann").needs_manual_grade
-    give(book, "ann", "essay", 2)
+    give_in_formgrader(book, "ann", "essay", 2)
     statgrade("export", "graded", cwd=tmp_path)
     assert finals(tmp_path) == {"ann": 3}

@@ -1,4 +1,4 @@
-"""Grades and feedback go back to each LMS, and reach the right student. The students are made up."""
+"""Grades and feedback reach the right student in each LMS. The students are simulated."""
 
 import shutil
 import zipfile

@@ -2,10 +2,9 @@
 
 import html
 import shutil
-import urllib.request
 
 import pytest
-from desk import marking
+from desk import alias, marking
 from kernels import execute, problems, shown
 from support import ROOT, Notebook, files, read_results, statgrade, table
 
@@ -60,9 +59,11 @@ def assert_nothing_is_lost(course):
 
 
 def open_and_close_marking(course):
-    browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-    with marking(course) as address, browser.open(address) as page:
-        assert "tiny" in page.read().decode().lower()
+    with marking(course) as marker:
+        assert "tiny" in marker.page().lower()
+        for student, comments in COMMENTS.items():
+            page = marker.page(f"student/{alias(student)}")
+            assert all(html.escape(comment, quote=False) in page for comment in comments)
 
 
 def test_an_output_folder_is_exported_and_marked_as_it_stands(course):

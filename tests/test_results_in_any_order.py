@@ -11,7 +11,6 @@ from itertools import count, product
 from pathlib import Path
 
 import pytest
-from desk import give
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -28,9 +27,11 @@ from statgrade.collect.joining import collect
 from statgrade.collect.roster import Student
 from statgrade.collect.sheets import read_sheet
 from statgrade.course import Course
-from statgrade.desk import preparing
+from statgrade.desk.decisions import Decision, Seen, store_decision, version_shown
+from statgrade.desk.opening import open_desk
 from statgrade.export.canvas import for_canvas
 from statgrade.grading import batch
+from statgrade.results.desk_marks import mark_key
 from statgrade.results.folder import ResultsFolder
 from statgrade.results.notebook_copies import notebooks_in
 from statgrade.sandbox.engine import best_guard
@@ -64,8 +65,7 @@ class RememberingGrader:
 @pytest.fixture
 def assignments(tiny, tmp_path, monkeypatch):
     """The activity, by whether its grader is mended and whether it has been built again."""
-    for module in (batch, preparing):
-        monkeypatch.setattr(module, "usable_jobs", lambda wanted: 1)
+    monkeypatch.setattr(batch, "usable_jobs", lambda wanted: 1)
     rebuilt = shutil.copytree(tiny, tmp_path / "rebuilt")
     source = rebuilt / "solutions/tiny.ipynb"
     Notebook.read(source).replace("That is the end", "This is the end").write(source)
@@ -153,9 +153,11 @@ def test_an_exported_grade_is_what_a_fresh_run_gives(tiny, assignments, tmp_path
         @rule()
         def open_marking(self):
             batch.refresh(self.folder, self.assignment, may_run=True)
-            preparing.prepare(None, self.folder, "none")
-            authors = {r.hand_in.lead or r.student for r in self.folder if not r.withheld}
-            self.on_screen |= {author: self.work_of(author) for author in authors}
+            with open_desk(None, self.folder, False) as desk:
+                for work in desk.submissions.works.values():
+                    if work.answers:
+                        shown = {q: version_shown(desk.submissions, work, q) for q in work.answers}
+                        self.on_screen[work.key] = self.work_of(work.key), shown
 
         @rule(
             author=st.sampled_from(AUTHORS),
@@ -163,8 +165,16 @@ def test_an_exported_grade_is_what_a_fresh_run_gives(tiny, assignments, tmp_path
             score=st.sampled_from([0.5, 1.5]),
         )
         def mark(self, author, answer, score):
-            give(self.folder.gradebook, author, answer, score)
-            self.decisions[author, answer, self.on_screen[author][answer]] = score
+            handed_in, versions = self.on_screen[author]
+            with open_desk(None, self.folder, False) as desk:
+                submissions = desk.submissions
+                for work in (w for w in submissions.works.values() if w.key == author):
+                    revision = submissions.marks.log[mark_key(work.result, answer)].revision
+                    seen = [Seen(work.alias, versions[answer], revision)]
+                    request = f"request-{next(self.serial)}"
+                    decision = Decision(request, answer, seen, score=str(score), comment="Why.")
+                    store_decision(submissions, "TA", decision)
+                    self.decisions[author, answer, handed_in[answer]] = score
 
         def fresh_grades(self):
             fresh, grades = ResultsFolder(self.root / f"fresh-{next(self.serial)}"), {}

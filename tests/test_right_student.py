@@ -1,8 +1,6 @@
 """A grade reaches the right student's row and column, or none. The students are made up."""
 
 import shutil
-import sqlite3
-from contextlib import closing
 
 import pytest
 from desk import marking
@@ -80,10 +78,8 @@ def test_a_groups_marks_outlast_changes_to_the_roster(course):
     assert owners(results) == {"13": "13"}
     assert not (course / "graded/feedback/11.html").exists()
 
-    with marking(course):
-        pass
-    with closing(sqlite3.connect(course / "graded/marking/gradebook.db")) as book, book:
-        book.execute("UPDATE grade SET manual_score = 1 WHERE auto_score IS NULL")
+    with marking(course) as marker:
+        assert marker.enter(marker.page("question/why/next"), "why", score="1")[0] == 200
     _, results = grade(course, team, rosters=[people, "ID,Group\n12,Team X\n13,Team X\n"])
     assert {student: result["final"] for student, result in results.items()} == {"12": 13, "13": 13}
     assert "Kept from earlier runs (2):\n  12 Bob Bell" in grade(course, ["ann.ipynb"])[0]

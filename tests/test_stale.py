@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from desk import give, in_the_box, marking
+from desk import marking
 from support import ROOT, read_results, refusal, solved, statgrade, table, zipped
 from test_ta_week import settle
 
@@ -54,7 +54,6 @@ def wrong(course):
 
 
 def test_a_mark_is_withheld_until_the_new_answer_is_seen(course):
-    book = course / "graded/marking/gradebook.db"
     first = {"ann.ipynb": solved(course), "bob.ipynb": wrong(course), "cy.ipynb": wrong(course)}
     second = {
         "ann.ipynb": solved(course).replace(ESSAY, ""),
@@ -62,24 +61,24 @@ def test_a_mark_is_withheld_until_the_new_answer_is_seen(course):
         "cy.ipynb": solved(course),  # the essay is the same, and no score was overridden
     }
     grade(course, first)
-    with marking(course, env=os.environ | {"PATH": os.defpath}):
-        give(book, "bob", "why", 2)
-        give(book, "bob", "share_high", 0.5)
-        give(book, "cy", "why", 1)
+    with marking(course, env=os.environ | {"PATH": os.defpath}) as marker:
+        marker.give("bob", "why", 2)
+        marker.give("bob", "share_high", 0.5)
+        marker.give("cy", "why", 1)
+        first_essay = marker.open("ann", "why")
         grade(course, second)
-        give(book, "ann", "why", 2, "Well put.")  # her page still shows the first essay
-        assert "End it first" in refusal("mark", "graded", "--no-browser", cwd=course, timeout=60)
+        _, reply = marker.enter(first_essay, "why", score="2", comment="Well put.")
+        assert "This mark is for the earlier answer" in reply["note"]
     said, rows = export(course)
     assert rows == {"cy": "13"}
     assert "ann: `why` changed after it was marked. Its score of 2 is withheld" in said
-    assert "bob (): share_high changed after it was marked" in said
+    assert "bob: share_high changed after it was marked" in said
     assert "Well put." not in (course / "graded/feedback/ann.html").read_text("utf-8")
 
-    with marking(course):
-        assert in_the_box(book, "ann", "why") is None
-        sheet = course / "graded/marking/autograded/bob/tiny/tiny.ipynb"
-        assert "score of 0.5 is withheld" in sheet.read_text()
-        give(book, "ann", "why", 2)
+    with marking(course) as marker:
+        assert "The earlier one had 2, and the comment “Well put.”" in marker.open("ann", "why")
+        assert "The earlier one had 0.5" in marker.open("bob", "share_high")
+        marker.give("ann", "why", 2, "Well put.")
     said, rows = export(course)
     assert rows == {"ann": "14", "cy": "13"}
     assert read_results(course / "graded")["ann"]["flags"] == []
@@ -93,8 +92,8 @@ def test_a_mark_is_withheld_until_the_new_answer_is_seen(course):
 @pytest.mark.slow
 def test_a_mark_out_of_other_points_is_withheld(course):
     grade(course, {"ann.ipynb": solved(course)})
-    with marking(course):
-        give(course / "graded/marking/gradebook.db", "ann", "why", 2)
+    with marking(course) as marker:
+        marker.give("ann", "why", 2)
     grader = course / "graders/tiny.py"
     grader.write_text(grader.read_text().replace('"why", points=2', '"why", points=5'))
     assert export(course)[1] == {}
@@ -221,19 +220,18 @@ def test_a_damaged_folder_is_mended_or_named_and_keeps_its_marks(course):
     whole = {"ann": "13", "bob": "13"}
     grade(course, download, "--timeout", "90", roster=roster)
     shutil.rmtree(out / "notebooks")
-    with marking(course):
+    with marking(course) as marker:
         for student in whole:
-            give(out / "marking/gradebook.db", student, "why", 1)
+            marker.give(student, "why", 1)
     (out / "statgrade.json").unlink()
     (out / "results/bob.json").write_text('{"format": 1, "act')
     said, rows = export(course)
     assert rows == {"ann": "13"}
-    assert "bob (): it needs attention. `results/bob.json` is damaged" in said
+    assert "bob: it needs attention. `results/bob.json` is damaged" in said
     assert "Missing" not in said
 
     (out / "statgrade-roster.json").write_text("[{")
     assert "again with --roster" in refusal("export", "graded", cwd=course)
-    (out / "marking/seen.json").unlink()
     (out / "statgrade.json").write_text("{")
     grade(course, download, roster=roster)
     assert export(course)[1] == whole

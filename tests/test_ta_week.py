@@ -1,12 +1,10 @@
 """From a download of a simulated class to the file that the LMS imports."""
 
 import shutil
-import urllib.request
 
 import pytest
 from bundles import container, upload
 from desk import marking
-from machines import browser_page, screenshot
 from support import (
     Notebook,
     grade,
@@ -34,9 +32,6 @@ GRADEBOOK = """Student,ID,SIS User ID,SIS Login ID,Section,Tiny (77),Quiz (78),C
 "Seven, Student",107,0007,s7,STAT 1 A1,,,
 "Student, Test",199,,x,STAT 1 A1,,,
 """
-HOSTILE = (
-    "<script>window.hacked = 1</script> <img src=x onerror='window.hacked=1'> [a](javascript:1)"
-)
 
 
 @pytest.fixture
@@ -49,39 +44,10 @@ def settle(course, policy):
         file.write(f"[tool.statgrade.activities.tiny]\n{policy}\n")
 
 
-def enter(page, field, text):
-    page.locator(field).fill(text)
-    with page.expect_response(lambda response: response.request.method == "PUT"):
-        page.locator(field).blur()
-
-
-def mark_in_the_browser(address, marks):
-    site = address.split("/login")[0] + "/formgrader"
-    with urllib.request.urlopen(f"{site}/api/students") as without_token:
-        assert "/login" in without_token.url
-    with browser_page(viewport={"width": 1200, "height": 1300}) as page:
-        page.goto(address)
-        page.locator("tbody a").first.wait_for()
-        listed = page.evaluate("models.map(m => [m.get('student'), m.get('id')])")
-        for student, submission in listed:
-            page.goto(f"{site}/submissions/{submission}/")
-            page.wait_for_function(
-                "window.formgrader?.grades?.loaded && formgrader.comments?.loaded"
-            )
-            assert page.get_by_text("Rubric: Says that averaging cancels noise.").is_visible()
-            assert page.locator("img[alt=picture]").evaluate("image => image.naturalWidth") > 100
-            assert page.get_by_text(HOSTILE).count() == (student == "102")
-            assert page.evaluate("window.hacked") is None
-            for field, text in marks.get(student, {}).items():
-                enter(page, field, text)
-            screenshot(page, f"formgrader-{student}")
-    return sorted(student for student, _ in listed)
-
-
 @pytest.mark.slow
 def test_from_a_canvas_download_to_its_import_file(course):
     by_range = "def spread(x):\n    return np.ptp(x) / 3.7"
-    unlabelled = solved(course).replace("**Your answer** (`why`):", "").replace("Errors", HOSTILE)
+    unlabelled = solved(course).replace("**Your answer** (`why`):", "")
     download = {
         "onestudent_101_9001_tiny.ipynb": solved(course),
         "twostudent_102_9002_tiny-1.ipynb": unlabelled.answer(share_high="share_high = 0.9"),
@@ -103,14 +69,11 @@ def test_from_a_canvas_download_to_its_import_file(course):
     report = (course / "graded/report.html").read_text("utf-8")
     assert "<code>spread</code>" in report.split("Identical wrong answers")[1].split("<h2>")[0]
 
-    marks = {
-        "101": {"#why": "2"},
-        "102": {"#why": "1", "#why-comment": "Say <b>why</b>.", "#share_high": "0.5"},
-        "103": {"#why": "1.5"},
-        "104": {"#why": "0"},
-    }
-    with marking(course) as address:
-        assert mark_in_the_browser(address, marks) == ["101", "102", "103", "104", "105"]
+    with marking(course) as marker:
+        for student, score in {"101": 2, "103": 1.5, "104": 0}.items():
+            marker.give(student, "why", score)
+        marker.give("102", "why", 1, "Say <b>why</b>.")
+        marker.give("102", "share_high", 0.5)
     assert "Say &lt;b&gt;why&lt;/b&gt;." in (course / "graded/feedback/102.html").read_text("utf-8")
 
     with (course / "graders/tiny.py").open("a") as grader:

@@ -22,6 +22,7 @@ from statgrade.author.questions import (
     calling_line,
     where,
 )
+from statgrade.author.rubrics import rubric_text
 from statgrade.compare.marks import Form, Meaning
 from statgrade.errors import GraderError
 from statgrade.kinds import (
@@ -233,16 +234,23 @@ class Activity:
         return question
 
     def written(
-        self, name: str, *, points: float, rubric: str, completion: bool = False, min_words: int = 8
+        self,
+        name: str,
+        *,
+        points: float,
+        rubric: str | Sequence[tuple[float, str]],
+        completion: bool = False,
+        min_words: int = 8,
     ) -> None:
         """Prose that a person marks by `rubric` or, with `completion`, that earns its points
-        once it has `min_words` words.
+        once it has `min_words` words. The rubric is a text, or a list of (points, item).
         """
         caller = inspect.stack(0)[1]
         place = f"{caller.filename}:{caller.lineno}"
         self._claim(name, place, points)
-        rubric, kind = inspect.cleandoc(rubric), Written(completion=completion, min_words=min_words)
-        self.items[name] = WrittenQuestion(name, points, rubric, kind, place)
+        kind = Written(completion=completion, min_words=min_words)
+        text = rubric_text(rubric, points, f"{place}: the rubric of `{name}`")
+        self.items[name] = WrittenQuestion(name, points, text, kind, place)
 
     def bonus(self, *names: str) -> None:
         """Add these questions' points to a student's score, but not to the maximum."""

@@ -21,6 +21,7 @@ from statgrade.grading.handout import Handout
 from statgrade.grading.key_cache import KeyCache
 from statgrade.grading.marking import Marking
 from statgrade.grading.notebook_run import NotebookRun, Variant
+from statgrade.grading.showing import outputs_of
 from statgrade.grading.withholding import withheld, withhold
 from statgrade.grading.written import prompt_of, written_answer
 from statgrade.key.answer_key import SharedKey
@@ -30,7 +31,8 @@ from statgrade.results.withheld import Withheld
 from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine
 from statgrade.sandbox.protocol import UNPACKER
-from statgrade.sandbox.showing import outputs_of
+
+_SECONDS_TO_SHOW = 4  # for each cell: a marker is waiting, and no grade rests on that run
 
 
 @dataclass
@@ -193,7 +195,8 @@ class Grader:
     def run_to_show(self, notebook: Notebook) -> list[Cell]:
         """The notebook's code cells, each with what it prints and draws."""
         with NotebookRun(self._edition_of(notebook)[0], notebook, self.supplied) as run:
-            outputs = iter(outputs_of(self.engine, run.job, Budget(self.timeout)))
+            budget = Budget(min(self.timeout, _SECONDS_TO_SHOW))
+            outputs = iter(outputs_of(self.engine, run.job, budget))
         return [Cell(True, source, shown=next(outputs)) for source in notebook.code]
 
     def guides(self, notebook: Notebook) -> dict[str, tuple[str, str]]:

@@ -36,7 +36,7 @@ class GradesTable:
         before += map(show_points, (result.score, result.max))
         numbers = (
             result.total,
-            result.total_max or None,
+            result.total_max if result.answers or result.total is not None else None,
             result.days_late,
             result.penalty,
             result.final,

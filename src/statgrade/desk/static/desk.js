@@ -1,7 +1,7 @@
 // Connects the keys, clicks and timers of the marking pages.
 import { allDrafts, draftAt, keep, listUnsaved } from "./drafts.js";
 import { giveFullMarks, restore, showSum, tick } from "./forms.js";
-import { loadOutputs, reload, root, visit } from "./pages.js";
+import { loadOutputs, reload, root, showAnswer, visit } from "./pages.js";
 import { currentForm, draftOf, post, retry, save, showState, undo } from "./saving.js";
 
 const on = (type, listener) => document.addEventListener(type, listener);
@@ -26,6 +26,7 @@ function shown() {
     showState(form, draft ? "Not saved" : form.dataset.stored, draft ? "bad" : "good");
   }
   listUnsaved();
+  showAnswer();
   loadOutputs();
 }
 
@@ -107,6 +108,8 @@ on("keydown", (event) => {
   } else if (digit && form?.elements.score) {
     form.elements.score.select();
     form.elements.score.focus();
+  } else if (form && /^Arrow(Up|Down)$/.test(event.key)) {
+    document.querySelector(".reading")?.scrollBy(0, event.key === "ArrowUp" ? -80 : 80);
   } else if (control) {
     event.preventDefault();
     if (control.matches("input, textarea")) control.focus();

@@ -32,6 +32,17 @@ export async function visit(address, how = "pushState") {
 
 export const reload = () => visit(location.href, "replaceState");
 
+// Brings the answer into view, and says so while some of it is still below.
+export function showAnswer() {
+  const [pane, more] = [document.querySelector(".reading"), document.querySelector(".more")];
+  if (!pane) return;
+  const answer = pane.querySelector(".answer");
+  const tell = () => (more.hidden = pane.scrollHeight - pane.scrollTop - pane.clientHeight < 30);
+  if (!pane.querySelector(".notice")) pane.scrollTop = answer.offsetTop - pane.offsetTop;
+  pane.onscroll = tell;
+  new ResizeObserver(tell).observe(answer);
+}
+
 export async function loadOutputs() {
   const pane = document.querySelector("[data-load]");
   for (let isFirst = true; pane?.isConnected; isFirst = false) {
