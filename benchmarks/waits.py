@@ -5,6 +5,7 @@ Run it from the course's root. It works in a copy.
 
 import argparse
 import json
+import signal
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from contextlib import redirect_stdout
 from io import StringIO
 from os import chdir
 from pathlib import Path
+from statistics import median
 
 import matplotlib.pyplot as plt
 import peers
@@ -25,7 +27,18 @@ from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.variants import Compiler
 from statgrade.course import Course
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from machines import browser_page
+
 COMMAND = [sys.executable, "-m", "statgrade"]
+LOCAL = "http://127.0.0.1"
+UNTIL_NEXT = """() => new Promise((done) => {
+  const start = performance.now();
+  const painted = () => requestAnimationFrame(() => done(performance.now() - start));
+  document.addEventListener("shown", painted, { once: true });
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+})"""
 
 
 def report(what, *arguments):
@@ -34,15 +47,25 @@ def report(what, *arguments):
     return seconds
 
 
-def until_marking(out):
-    started = time.perf_counter()
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*COMMAND, "mark", out, "--no-browser"], **options) as process:
-        process.stdout.readline()
-        seconds = time.perf_counter() - started
-        process.terminate()
-        process.communicate()
-    return seconds
+def time_marking(out):
+    """In Chromium: from the command to the first page, and from Enter to the next answer."""
+    command = [*COMMAND, "mark", out, "--no-browser"]
+    with browser_page() as page:
+        page.context.add_cookies([{"name": "statgrade_marker", "value": "TA", "url": LOCAL}])
+        started = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            page.goto(process.stdout.readline().split()[-1])
+            print(f"{'  mark, until the first page':<48}{time.perf_counter() - started:7.2f} s")
+            page.get_by_role("link", name="Mark", exact=True).first.click()
+            page.locator(".answer").wait_for()
+            waits = []
+            while "/answer/" in page.url and len(waits) < 40:
+                page.keyboard.press("a")
+                waits.append(page.evaluate(UNTIL_NEXT))
+                page.wait_for_timeout(500)  # a quick reader
+            process.send_signal(signal.SIGINT)
+            process.communicate()
+    print(f"{'  the next answer: median, slowest':<48}{median(waits):7.0f} ms{max(waits):5.0f} ms")
 
 
 def slowest_check(course, activity):
@@ -69,9 +92,7 @@ def classes(activity, compiled, sizes):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         memory = peak_memory(psutil.Popen([*COMMAND, *grade[:-1], f"{out}-again"], **quiet), 0.2)[0]
         print(f"{'  peak memory, all processes':<48}{memory:7.0f} MB", flush=True)
-        if size <= 300:
-            print(f"{'  mark, until the page is served':<48}{until_marking(out):7.2f} s")
-            print(f"{'  mark again':<48}{until_marking(out):7.2f} s")
+        time_marking(out)
         report("  export", "export", out)
 
 

@@ -10,6 +10,7 @@ import re
 import sys
 import traceback
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ class Kernel:
         formatter = self.shell.display_formatter
         formatter.active_types = formatter.format_types
         formatter.formatters["image/png"].for_type(plt.Figure, picture)  # type: ignore[attr-defined]
-        plt.show = self._show_figures
+        plt.show = partial(self._show_figures)  # choosing a backend sets an attribute on it
         allow_layout()
 
     def run(self, request: wire.Run) -> wire.Ran:
