@@ -186,7 +186,7 @@ posterior_b.mistake("That is arm A's posterior again.", lambda arm_a: stats.beta
 
 @activity.plot(points=2)
 def posterior_plot(posterior_a: Distribution, posterior_b: Distribution) -> Plot:
-    return Plot(Curve(posterior_a.pdf, over=(0, 0.6)), Curve(posterior_b.pdf, over=(0, 0.6)))
+    return Plot(Curve(posterior_a.pdf, over=(0, 0.6)), Curve(posterior_b.pdf, over=(0, 0.6)), names=["A, placebo", "B, drug"])
 
 
 posterior_plot.mistake(

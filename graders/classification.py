@@ -154,7 +154,7 @@ def p_examples(small: int, large: int, slope_hat: float) -> Probabilities:
 @activity.plot(points=2)
 def fit_plot(bands: pd.DataFrame, slope_hat: float) -> Plot:
     curve = Curve(lambda x: win_probability(x, slope_hat), over=(0, 30))
-    return Plot(curve, Points(bands["spread"], bands["share_won"]))
+    return Plot(curve, Points(bands["spread"], bands["share_won"]), names=["fitted, model", "observed, data"])
 
 
 @activity.value(points=1)

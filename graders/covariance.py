@@ -184,7 +184,7 @@ def new_units(returns: Array) -> str:
 @activity.plot(points=2)
 def marginal_plot(returns: Array, mu: Array, cov_returns: Array) -> Plot:
     curve = Curve(lambda x: stats.norm.pdf(x, mu[1], np.sqrt(cov_returns[1, 1])), over=(-3, 3))
-    return Plot(Histogram(returns[:, 1], density=True), curve)
+    return Plot(Histogram(returns[:, 1], density=True), curve, names=["real, observed, data", "Gaussian, normal, model"])
 
 
 @marginal_plot.mistake("A normal curve's width is a standard deviation, not a variance.", credit=0.5)

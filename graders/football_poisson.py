@@ -83,7 +83,7 @@ def goals_plot(goals: Array, mean_goals: float) -> Plot:
     shares = np.bincount(goals) / len(goals)
     scores = range(len(shares))
     model = stats.poisson.pmf(scores, mean_goals)
-    return Plot(Bars(shares, labels=scores), Bars(model, labels=scores))
+    return Plot(Bars(shares, labels=scores), Bars(model, labels=scores), names=["observed, data", "Poisson, model"])
 
 
 goals_plot.mistake(
@@ -427,8 +427,8 @@ def small_seasons(rng: Generator) -> Inputs:
     strength = rng.permutation([0.4, 1.0, 2.5])
     edge = np.outer(strength, 1 / strength) * rng.uniform(0.9, 1.1, (3, 3))
     yield (1.3 * edge).round(1), (0.9 / edge).round(1)
-    # Low rates make draws common.
-    yield rng.uniform(0.6, 1.2, (4, 4)).round(1), rng.uniform(0.1, 0.4, (4, 4)).round(1)
+    # Low, fairly even rates make all three results common.
+    yield rng.uniform(0.8, 1.4, (4, 4)).round(1), rng.uniform(0.5, 0.9, (4, 4)).round(1)
 
 
 def season_points(lead: Array, draw: int = 1) -> Array:

@@ -166,7 +166,7 @@ def density_plot(temps: Array, mu_hat: float, sigma_hat: float) -> Plot:
     # The span follows the data, so that a curve with a carried mistake is still in view.
     span = (temps.mean() - 2 * temps.std(), temps.mean() + 2 * temps.std())
     bell = Curve(lambda t: stats.norm.pdf(t, mu_hat, sigma_hat), over=span)
-    return Plot(Histogram(temps, density=True), bell)
+    return Plot(Histogram(temps, density=True), bell, names=["observed, data", "Gaussian, normal, model"])
 
 
 # Part 2: checking it

@@ -19,7 +19,7 @@ from statgrade.demo.students import labelled, solve
 
 FILES = sorted((ROOT / "tests/classes").glob("*.toml"))
 # In these, `cause` is a pattern that a message which names it would match. In the rest it is prose.
-WITH_PATTERNS = [path for path in FILES if path.stem.removesuffix("-blind") in ACTIVITIES]
+WITH_PATTERNS = [path for path in FILES if re.sub("-(blind|causes)", "", path.stem) in ACTIVITIES]
 MIXTURES = [f"s{number}" for number in range(12)]
 LONG_SIMULATIONS = {"clt_coverage"}  # its class takes as long to grade as six others
 
@@ -89,11 +89,21 @@ def test_four_in_five_wrong_solutions_are_told_the_cause(results_of, path):
     assert len(untold) <= len(entries) / 5, untold
 
 
+@pytest.mark.parametrize("path", cases(p for p in FILES if p.stem.endswith("-causes")))
+def test_a_mistake_that_looks_like_another_is_not_taken_for_it(results_of, path):
+    for entry in wrong_entries(path):
+        said = messages(results_of(path)[entry["name"]])
+        assert re.search(entry["cause"], said)
+        assert "false" not in entry or not re.search(entry["false"], said)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
         ("beta_ab_testing-fifth-pasted_early_a", "`early_a` is used where another"),
+        ("bayes_tests-tenth-takes_healthy_row", "picks out the wrong entry"),
+        ("resampling-first_b-boot_means_500", "asks for 5,000"),
         ("covariance-fifth-same_column_twice", r"the line `[xy] = dax`"),
         ("covariance-seventh-mu_same_column", "`y` is worked out, but never used"),
         ("classification-seventh-fitted_log_odds", "log-odds"),

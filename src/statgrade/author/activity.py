@@ -195,9 +195,12 @@ class Activity:
         """A figure. The reference returns a `Plot` that lists what the figure must show."""
         return self.question(Figure(), points=points)
 
-    def random(self, *, points: float) -> Decorator:
-        """A value that is drawn at random, judged by its distribution. Its reference has `rng`."""
-        return self.question(RandomValue(), points=points)
+    def random(self, *, points: float, length: int = 0) -> Decorator:
+        """A value that is drawn at random, judged by its distribution. Its reference has `rng`.
+
+        For a sample, `length` is the number of draws that the question asks for, if it does.
+        """
+        return self.question(RandomValue(length=length), points=points)
 
     def model(self, *, points: float) -> Decorator:
         """A fitted model. The reference returns one, or `Predicts` to accept any that does well."""

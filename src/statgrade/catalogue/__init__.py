@@ -15,6 +15,7 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
     models,
     parts,
     preparation,
+    repeats,
     resampling,
     significance,
     spelling,

@@ -1,8 +1,9 @@
 """Slips in writing a formula: operators, brackets and the order of steps."""
 
 import ast
+from typing import TypeGuard
 
-from statgrade.catalogue.code import Code
+from statgrade.catalogue.code import Code, Splice, Splices
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import called, is_call, is_count, is_operation, number, subject
@@ -98,6 +99,41 @@ def rarer_operator(node: ast.BinOp, code: Code) -> Changes:
     base = number(node.left.right if isinstance(node.left, ast.BinOp) else node.left)
     if isinstance(node.op, ast.Mult) and (number(node.right) in (2, 3, 0.5) or 0 < (base or 0) < 1):
         yield code.operator(node, node.left, node.right, "**"), POWER, None
+
+
+@finder(57, ast.BinOp)
+def times_for_power(node: ast.BinOp, code: Code) -> Changes:
+    """With an exponent that is no typed number. As a float, it cannot make a huge integer."""
+
+    def raised(product: ast.BinOp) -> Splices:
+        end = code.span(product.right)
+        exponent = Splice(*end, f"(1.0 * ({code.text(product.right)}))", product)
+        return (*code.operator(product, product.left, product.right, "**"), exponent)
+
+    def may_be_power(product: ast.AST) -> TypeGuard[ast.BinOp]:
+        return is_operation(product, ast.Mult) and (
+            isinstance(product.right, ast.Name | ast.UnaryOp)
+            or is_operation(product.right, ast.Sub, ast.Div)
+        )
+
+    if may_be_power(node):
+        yield raised(node), POWER, None
+        # Both factors of a likelihood, as in `p * k * (1 - p) * (n - k)`.
+        if is_operation(node.left, ast.Mult) and may_be_power(first := node.left.left):
+            yield raised(first) + raised(node), POWER, None
+
+
+@finder(35, ast.BinOp)
+def applied_to_each_side(node: ast.BinOp, code: Code) -> Changes:
+    """`abs(a) - abs(b)` against `abs(a - b)`."""
+    left, right, symbol = node.left, node.right, _SYMBOLS.get(type(node.op), "")
+    if (
+        symbol in ("+", "-")
+        and is_call(left, "abs", "sqrt", "log")
+        and is_call(right, called(left))
+    ):
+        inner = f" {symbol} ".join(code.atom(subject(side) or side) for side in (left, right))
+        yield code.put(node, f"{code.np}.{called(left)}({inner})"), misplaced(called(left)), None
 
 
 @finder(24, ast.BoolOp, ast.Compare, ast.UnaryOp)

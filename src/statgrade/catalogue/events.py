@@ -1,6 +1,7 @@
 """Slips in reasoning about events: what is conditioned on, which cases are kept, and ties."""
 
 import ast
+import re
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
@@ -219,3 +220,35 @@ _CONDITIONED = Slip(
 )
 _EXCLUSIVE = Slip("not_independent", "The events are treated as independent, and they are not.")
 _BOTH_ENDS = Slip("extra_condition", "Both ends are checked, where the question sets only one.")
+
+
+@finder(18, ast.Compare, ast.Call)
+def scores_made_into_calls(node: ast.Compare | ast.Call, code: Code) -> Changes:
+    """A threshold, where the scores themselves are needed."""
+    if isinstance(node, ast.Call):
+        if is_call(node, "predict") and _is_scored(node, code):
+            proba = code.text(node).replace(".predict(", ".predict_proba(")
+            yield code.put(node, f"{proba}[:, 1]"), _CALLS, None
+        elif is_call(node, "round", "rint") and len(node.args) < 2 and _is_scored(node, code):
+            yield code.put(node, code.text(subject(node) or node)), _CALLS, None
+    elif isinstance(node.ops[0], ast.Gt | ast.GtE) and _is_scored(node, code):
+        whole: ast.AST = node
+        for above in code.ancestors(node)[:2]:
+            if is_call(above, "astype", "int") or (
+                is_call(above, "where") and len(above.args) == 3
+            ):
+                whole = above
+        yield code.put(whole, code.text(node.left)), _CALLS, None
+
+
+def _is_scored(node: ast.AST, code: Code) -> bool:
+    """Whether it may work on scores, in code that ranks or scores predictions."""
+    is_cut = not isinstance(node, ast.Compare) or number(node.comparators[0]) != 0
+    return is_cut and any(_SCORING.search(source) for source in code.sources)
+
+
+_SCORING = re.compile(rb"(?i)auc|(\b|_)roc|brier|log_loss|average_precision")
+_CALLS = Slip(
+    "calls_for_scores",
+    "The probabilities are turned into yes or no first, and this step needs them as they are.",
+)

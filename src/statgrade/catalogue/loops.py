@@ -58,7 +58,7 @@ _GENERATORS |= {b: a for a, b in _GENERATORS.items()}
 Loop = ast.For | ast.While
 
 
-def _is_draw(node: ast.AST) -> bool:
+def is_draw(node: ast.AST) -> bool:
     return is_call(node, *_DRAWS) and not ast.unparse(node.func).endswith("stats.beta")
 
 
@@ -179,7 +179,7 @@ def indentation(loop: Loop, code: Code) -> Changes:
     place = block.index(loop)
     for earlier in block[max(0, place - 3) : place]:
         if isinstance(earlier, ast.Assign):
-            slip = REUSED if any(map(_is_draw, ast.walk(earlier))) else OUTSIDE
+            slip = REUSED if any(map(is_draw, ast.walk(earlier))) else OUTSIDE
             yield _moved(earlier, first, code, after=False), slip, None
             if isinstance(earlier.value, ast.Tuple) and isinstance(earlier.targets[0], ast.Tuple):
                 start = code.span(first)[0]
@@ -194,7 +194,7 @@ def indentation(loop: Loop, code: Code) -> Changes:
 @finder(22, ast.Name)
 def reused_draw(node: ast.Name, code: Code) -> Changes:
     draw = code.meaning(node)
-    if not isinstance(node.ctx, ast.Load) or not _is_draw(draw):
+    if not isinstance(node.ctx, ast.Load) or not is_draw(draw):
         return
     uses = [n for n in code.names if isinstance(n.ctx, ast.Load) and code.meaning(n) is draw]
     is_repeated = any(isinstance(a, ast.ListComp | ast.GeneratorExp) for a in code.ancestors(node))
@@ -203,7 +203,7 @@ def reused_draw(node: ast.Name, code: Code) -> Changes:
 
 
 @finder(22, ast.Call)
-def how_it_is_drawn(call: ast.Call, code: Code) -> Changes:
+def how_itis_drawn(call: ast.Call, code: Code) -> Changes:
     name = called(call)
     if name == "seed" and isinstance(code.parent[call], ast.Expr):
         yield code.put(call, "None"), RESEEDED, None
@@ -219,8 +219,8 @@ def how_it_is_drawn(call: ast.Call, code: Code) -> Changes:
 
 
 @finder(49, ast.Call)
-def what_is_drawn(call: ast.Call, code: Code) -> Changes:
-    if not _is_draw(call) or "stats" in code.text(call.func).split("."):
+def whatis_drawn(call: ast.Call, code: Code) -> Changes:
+    if not is_draw(call) or "stats" in code.text(call.func).split("."):
         return
     if called(call) in _GENERATORS:
         yield code.rename(call.func, _GENERATORS[called(call)]), GENERATOR, None

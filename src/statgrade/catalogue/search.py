@@ -66,7 +66,7 @@ def _changes(code: Code, repeated: bool) -> Iterator[tuple[int, Change]]:
     nodes: dict[tuple[type, ...], list[ast.AST]] = {}
     for rank in sorted({*_FINDERS, *_COMBINE_AT}):
         if repeated and rank in _COMBINE_AT:
-            yield from ((rank - 1, change) for change in _everywhere(made, code))
+            yield from ((rank - 1, change) for change in _everywhere(_ripe(made, rank), code))
         for kinds, find in _FINDERS.get(rank, ()):
             if kinds not in nodes:
                 nodes[kinds] = [node for node in code.nodes if isinstance(node, kinds)]
@@ -77,6 +77,11 @@ def _changes(code: Code, repeated: bool) -> Iterator[tuple[int, Change]]:
                         if not _overlap(change[0]):
                             made.append((rank, change))
                             yield rank, change
+
+
+def _ripe(made: list[tuple[int, Change]], rank: int) -> list[tuple[int, Change]]:
+    """Swaps in several places may only relabel things, so any single edit is tried before them."""
+    return [one for one in made if rank == _GUESSES or not one[1][1].name.startswith("swapped")]
 
 
 def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:

@@ -281,9 +281,17 @@ def wrong_count_passed(call: ast.Call, code: Code) -> Changes:
 def term_counted_once(node: ast.BinOp, code: Code) -> Changes:
     if isinstance(node.op, ast.Add | ast.Sub):
         for total, term in ((node.left, node.right), (node.right, node.left)):
-            if mentions(total, "sum") and not mentions(term, "sum"):
-                for count in counts(node, code)[:2]:
+            if _is_total(total, code) and not _is_total(term, code):
+                for count in counts(node, code)[:3]:
                     yield code.put(term, f"{count} * {code.atom(term)}"), _ONCE, None
+
+
+def _is_total(node: ast.expr, code: Code) -> bool:
+    """Whether a sum goes into it: there, through a variable, or from a loop."""
+    names = [name for name in ast.walk(node) if isinstance(name, ast.Name) and name in code.parent]
+    added = {called(step.target) for step in code.nodes if isinstance(step, ast.AugAssign)}
+    parts = (node, *map(code.meaning, names))
+    return mentions(node, *added) or any(mentions(part, "sum", "dot") for part in parts)
 
 
 @finder(66, ast.expr)

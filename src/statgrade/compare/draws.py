@@ -19,7 +19,7 @@ from statgrade.compare.show import count
 
 FEWER = 10  # a tenth of the reference's repetitions is still fair
 PILOT = 12  # the draws that show what sort of value it is
-_LONG = 20  # more rows than this may be a sample
+LONG = 20  # more rows than this may be a sample
 _MAX_COLUMNS = 6  # of a sample
 _MAX_REPETITIONS = 200_001
 
@@ -58,7 +58,7 @@ class Draws:
     @cached_property
     def is_long(self) -> bool:
         with suppress(FormError):
-            return len(self._first_table) > _LONG
+            return len(self._first_table) > LONG
         return False
 
     @cached_property
@@ -172,7 +172,7 @@ def table_of(value: Any, labels: Sequence[Any] = ()) -> Floats:
 
 
 def _has_text(values: Any) -> bool:
-    return len(values) > _LONG and any(isinstance(one, str) for one in islice(values, _LONG))
+    return len(values) > LONG and any(isinstance(one, str) for one in islice(values, LONG))
 
 
 def _as_numbers(column: "pd.Series[Any]") -> Floats:

@@ -35,6 +35,7 @@ class Expectation:
     hint: str = ""
     mistake: str = ""
     carried_from: tuple[str, ...] = ()
+    made_in: str = ""  # the earlier answer whose mistake this is, made afresh
 
 
 @dataclass
@@ -72,6 +73,14 @@ class Cases:
             right=self.right[:1],
             inputs=self.inputs[:1],
             accepted=lambda: (replace(one, expected=one.expected[:1]) for one in self.accepted()),
+        )
+
+    def without_mistakes_in(self, names: Collection[str]) -> "Cases":
+        """For code that takes these earlier answers as they are, and so cannot spoil them."""
+        return replace(
+            self,
+            others=lambda: (one for one in self.others() if one.made_in not in names),
+            slips=lambda: (one for one in self.slips() if one.made_in not in names),
         )
 
     def fair(self) -> Iterator[Expectation]:

@@ -36,12 +36,16 @@ def columns_of(outputs: Floats, pooled: bool) -> list[Floats]:
         columns += list(np.diff(rows[:, :4], axis=1).T)
     if pooled:  # a fixed list of typical values has the right histogram, but its mean never moves
         columns.append(outputs.reshape(len(outputs), -1).mean(axis=1))
+    elif len(columns) > 1:  # small shifts in every entry add up
+        columns.append(rows.sum(axis=1))
     return columns
 
 
 def summarise(outputs: Floats, pooled: bool) -> Sample:
     """Describe a reference's outputs, one per call. The first fifth only chooses the bins."""
     pilot, rest = (columns_of(part, pooled) for part in np.split(outputs, [len(outputs) // 5]))
+    if not pooled and len(rest) > 1 and (outputs % 1).any():
+        pilot.pop()  # only a total of counts is tested: rounding moves one of shares off 1
     draws = rest[0]
     edges = _edges(draws)
     return Sample(

@@ -46,6 +46,7 @@ class Checked(Struct):
     what: str  # in words
     is_share: bool = False  # it is all from 0 to 1
     is_interval: bool = False
+    length: int = 0  # its rows, if it has any
     about: list[str] = []  # the options without which another of the tables would pass for it
     drawing: list[int] = []  # the lines that drew its figure
     parameters: list[str] = []

@@ -12,6 +12,7 @@ from statgrade.derive.options import FORM_OPTIONS
 from statgrade.derive.references import Body, Writer, names_in
 from statgrade.derive.rewriting import Unrounded
 from statgrade.derive.slices import Slice, is_random
+from statgrade.derive.stated_length import states_length
 from statgrade.errors import StatgradeError
 from statgrade.kinds.rounded_steps import ITERATIVE
 
@@ -142,6 +143,9 @@ class QuestionWriter:
             stated = inferred | self.options
             matter = [words for key, words in _MATTERS.items() if stated.get(key)]
             self.remarks += matter or (["in any order of rows"] if sorts else [])
+        if self.kind == "random" and states_length(self.prompt, self.checked.length):
+            inferred["length"] = self.checked.length
+            self.remarks.append("of just that length")
         if self.kind == "simulation" and not self.checked.is_independent:
             inferred["independent"] = False
         plain = set(_TAKES[self.kind]).difference(self.code, ("random", "accept"))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statgrade.compare.draws import table_of
 from statgrade.compare.equality import matches
 from statgrade.compare.forms import FormError, describe_shape, numbers
 from statgrade.compare.marks import Form
@@ -44,6 +45,9 @@ def describe(name: str, value: Any, at: int, options: dict[str, Any]) -> Checked
     checked = Checked(
         name, at, options, sort, "a test's result" if significance_of(value) else what
     )
+    if sort in ("numbers", "table"):
+        with suppress(FormError):
+            checked.length = len(table_of(normalise(value)))
     with suppress(FormError):
         entries = numbers(normalise(value)) if checked.sort == "numbers" else numbers(np.nan)
         checked.is_share = bool(np.all((entries >= 0) & (entries <= 1)) and np.any(entries % 1))

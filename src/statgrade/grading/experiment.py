@@ -230,6 +230,7 @@ class Experiment:
         # Another draw of a right random answer would only repeat the first judgement.
         if set(found.built_on).difference(drawn) and not is_fatal:
             cases = replace(self.key.cases(question, {}), brief=True)
+            cases = cases.without_mistakes_in(code.out_of_reach)
             found.mark = question.kind.judge(name, answers, cases)
         self.pending.discard(event)  # if an edit ends the child, no other is tried
         best = self.evidence.setdefault(name, found)

@@ -56,7 +56,9 @@ class Marking:
         self, name: str, earlier: Mapping[str, Mark], brief: bool = False, with_slips: bool = True
     ) -> Mark:
         question, readings = self.key.questions[name], self.run.readings[name]
-        cases = self.key.cases(question, earlier)
+        sound = {other for other, mark in self._before(name).items() if mark.verdict == "correct"}
+        sound.intersection_update(*(code.out_of_reach for _, code in readings))
+        cases = self.key.cases(question, earlier).without_mistakes_in(sound)
         cases = replace(
             cases, brief=brief or cases.brief, slips=cases.slips if with_slips else tuple
         )

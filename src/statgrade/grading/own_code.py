@@ -77,6 +77,12 @@ class OwnCode:
         return self.trace.behind([], self.roots, is_own)
 
     @cached_property
+    def out_of_reach(self) -> set[str]:
+        """The answers that it builds on only through others, and that its own steps never read."""
+        read = {name for step in self.steps for name in step.reads}
+        return self.names.intersection(self.answers) - read - {self.name}
+
+    @cached_property
     def cell(self) -> Hashable:
         """The one in which the answer is finished."""
         own = [step for step in self.roots if self.name in step.statement.binds]

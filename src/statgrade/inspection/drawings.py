@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
-from statgrade.inspection.lettering import title_of, unlabelled
+from statgrade.inspection.lettering import series_names, title_of, unlabelled
 
 MAX_FIGURES = 30
 MAX_CANDIDATES = 7
@@ -140,10 +140,12 @@ def describe(figure: Any) -> dict[str, Any]:
     every = list(panels_of(figure.axes))
     visible = [axes for axes in every if axes.get_visible() and figure.get_visible()]
     marks, read, hidden = [], [], len(visible) < len(every)
+    legends = []
     unread = {"an image"} if figure.images else set()
     for axes in visible:
         try:
             panel = Panel(axes)
+            legends.append(series_names(panel))
         except Exception:  # a library may have changed how its artists behave
             unread.add("marks of an unusual kind")
             continue
@@ -153,6 +155,7 @@ def describe(figure: Any) -> dict[str, Any]:
         hidden |= panel.hidden
     return {
         "panels": marks,
+        "legends": legends,
         "titles": list(map(title_of, read)),
         "twins": first_twins(read),
         "unread": sorted(unread),

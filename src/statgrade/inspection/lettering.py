@@ -72,6 +72,46 @@ def legend_of(axes: Any) -> dict[Any, str]:
     return names
 
 
+def series_names(panel: Any) -> list[list[Any]]:
+    """Each source of a `Panel`'s marks that a legend names, with that name."""
+    entries = _entries_of(panel.axes)
+    looks = {m.source: (m.colour, _stroke_of(panel.artists.get(m.source))) for m in panel.marks}
+    return [[source, entries[look]] for source, look in looks.items() if entries.get(look)]
+
+
+def _entries_of(axes: Any) -> dict[tuple[str, str], str]:
+    """What the legends call the marks of each colour and stroke. One with two names has none."""
+    names: dict[tuple[str, str], str] = {}
+    for legend in filter(None, [axes.get_legend(), *axes.figure.legends]):
+        for handle, text in zip(legend.legend_handles, legend.get_texts(), strict=False):
+            look, name = (colour_text(_colour_of(handle)), _stroke_of(handle)), text.get_text()[:80]
+            names[look] = name if names.get(look, name) == name else ""
+    return names
+
+
+def _colour_of(handle: Any) -> Any:
+    from matplotlib.colors import to_rgba_array
+
+    sides = ("get_facecolor", "get_edgecolor")
+    if type(handle).__name__ == "Line2D":
+        is_dots = _stroke_of(handle) == "markers"
+        sides = ("get_markerfacecolor" if is_dots else "get_color", "get_markeredgecolor")
+    inks = (to_rgba_array(getattr(handle, side, lambda: "none")()) for side in sides)
+    return next((ink[0] for ink in inks if len(ink) and ink[0, 3]), (np.nan,) * 3)
+
+
+def colour_text(colour: Any) -> str:
+    return "{:.2f} {:.2f} {:.2f}".format(*colour)
+
+
+def _stroke_of(artist: Any) -> str:
+    """What tells marks of one colour apart: a style of line, "markers" or "fill"."""
+    kind = type(artist).__name__
+    if kind == "Line2D" and artist.get_linestyle() != "None":
+        return str(artist.get_linestyle())
+    return "markers" if kind in ("Line2D", "PathCollection") else "fill"
+
+
 def ink_of(artist: Any) -> tuple[float, ...]:
     """The red, green and blue of a line or a set of lines. Empty for any other artist."""
     from matplotlib.colors import to_rgba_array

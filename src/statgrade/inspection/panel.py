@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 
 from statgrade.inspection import outlines, sticks
 from statgrade.inspection.cells import cell_names, cells_of
-from statgrade.inspection.lettering import ink_of, legend_of, names_at, ticks_of
+from statgrade.inspection.lettering import colour_text, ink_of, legend_of, names_at, ticks_of
 
 Style = Literal[
     "line", "markers", "steps", "tips", "edge", "guide", "bars", "boxes", "spans", "cells"
@@ -126,7 +126,7 @@ class Panel:
         """Whether any of these inks differs from the background. The first that does is noted."""
         for colour in colours:
             if colour[3] > _FAINT and tuple(colour[:3]) != self._ground:
-                self._colour = "{:.2f} {:.2f} {:.2f}".format(*colour)
+                self._colour = colour_text(colour)
                 return True
         return False
 
@@ -257,7 +257,7 @@ class Panel:
             if len(palette) <= _MAX_COLOURS:
                 for number, colour in enumerate(palette):
                     self._begin(self.artists[self._source])
-                    self._colour = str(colour)
+                    self._colour = colour_text(colour)
                     if colour[3] > _FAINT:
                         self._add(places[which.ravel() == number], "markers")
                 return

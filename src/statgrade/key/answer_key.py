@@ -234,6 +234,7 @@ class AnswerKey:
                 lambda: np.random.default_rng(derive_seed(seed, question.name, "reference")),
                 lambda: standing_in(functions),
                 lambda: self._draws(question, code, stand_ins, context.arguments),
+                None if code is question.reference else question.reference,
             )
             return how(code, context)
 

@@ -94,7 +94,7 @@ def _catalogue_slips(
                 credit = 0.0 if key.is_given(result) else slip.credit  # a stub earns nothing
                 # It is shown of the result, and not of any line of the student's.
                 hint = f"The result points to a slip somewhere in the working. {slip.hint}"
-                yield Expectation(result, credit, hint, slip.name)
+                yield Expectation(result, credit, hint, slip.name, made_in=name)
 
 
 def _tag(result: Any) -> str:
@@ -153,7 +153,7 @@ def _inherited(key: "AnswerKey", question: AnyQuestion) -> Iterator[_Recipe]:
         earlier = key.questions[name]
         for m in earlier.mistakes if name in key.graph.needs_of(question, code) else ():
             yield (
-                Expectation(None, m.credit, m.hint, m.name),
+                Expectation(None, m.credit, m.hint, m.name, made_in=name),
                 code,
                 {name: _stand_in(key, name, m.code)},
             )

@@ -29,6 +29,7 @@ class Context:
     rng: Callable[[], Generator]
     reenter: Callable[[], AbstractContextManager[Any]]  # for a part that is computed later
     draws: Callable[[], Draws] | None = None  # its results under one seed after another
+    reference: Code | None = None  # the question's own, if this code is another
 
 
 def unanswered(name: str, found: Any) -> Mark | None:

@@ -1,6 +1,6 @@
 """A plot, judged by the data that it draws and by its labels, not by pixels."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import chain, repeat
@@ -16,14 +16,20 @@ from statgrade.kinds.base import Code, Context, Kind, Outline
 from statgrade.kinds.layers import LAYERS, HeatMap, Layer, causes
 from statgrade.kinds.layers.diagnosis import absent, diagnose, unread
 from statgrade.kinds.layers.drawing import Drawing
+from statgrade.kinds.layers.legend import has_swapped_names
 
 _UNITS = (1e-3, 1e3, 1e-6)  # as kilograms for grams, or thousands of dollars
 
 
 class Plot:
-    """What a figure must show. It may show more. Both axes need labels unless `labels=False`."""
+    """What a figure must show. It may show more. Both axes need labels unless `labels=False`.
 
-    def __init__(self, *layers: Layer, labels: bool = True) -> None:
+    `names` has one for each layer. No legend is required, but one that swaps them is wrong.
+    """
+
+    def __init__(self, *layers: Layer, labels: bool = True, names: Sequence[str] = ()) -> None:
+        if names and (isinstance(names, str) or len(names) != len(layers)):
+            raise FormError("a Plot whose names and layers differ in number")
         if not layers:
             raise FormError("an empty Plot, which any figure would match. Give it a layer")
         for layer in _with_parts(layers):
@@ -33,6 +39,7 @@ class Plot:
             if not layer.has_data():
                 raise FormError(f"a Plot whose {layer.noun} has no data")
         self.layers, self.labels = layers, labels
+        self.named = list(zip(map(str, names), layers, strict=False))
         # A curve is computed only once the student's grid is known, and then within this.
         self.reenter: Callable[[], AbstractContextManager[Any]] = nullcontext
 
@@ -47,6 +54,12 @@ class Plot:
 
     def is_in(self, drawing: Drawing, right: "Plot") -> bool:
         """`right` is the reference's plot, which this one may be a mistaken form of."""
+        if not self.has_marks_in(drawing, right):
+            return False
+        with self.reenter():
+            return not has_swapped_names(self.named, drawing)
+
+    def has_marks_in(self, drawing: Drawing, right: "Plot") -> bool:
         if self is right:
             scaled = ([layer.in_units(factor) for layer in self.layers] for factor in _UNITS)
             ways = chain([self.layers], () if drawing.unlabelled else filter(all, scaled))
@@ -94,6 +107,8 @@ class Figure(Kind):
                 return mark_for(expectation, "", "It shows the right data.")
             return causes.UNLABELLED.mark(f"It shows the right data. {_labels_missing(good[0])}")
         with np.errstate(all="ignore"):
+            if any(cases.right.has_marks_in(drawing, cases.right) for drawing in drawings):
+                return causes.SWAPPED_NAMES.mark("It shows the right data.")
             return diagnose(name, _likeliest(drawings), cases.right.layers)
 
     def outline(self, expected: Plot) -> Outline:

@@ -37,6 +37,7 @@ class RandomValue(Kind):
     name: ClassVar[str] = "random"
     is_drawn: ClassVar[bool] = True
     few: bool = False
+    length: int = 0  # of a sample, if the question states it
 
     @property
     def _value(self) -> Value:
@@ -51,6 +52,8 @@ class RandomValue(Kind):
             self._value.validate(expected.first)
         if not is_text(expected.first) and not expected.entries(expected.first).size:
             raise FormError("a random value with no numbers in it")
+        if self.length and not (expected.is_long and len(table_of(expected.first)) == self.length):
+            raise FormError(f"something other than a sample of the stated length, {self.length:,}")
 
     def is_guessable(self, expected: Draws) -> bool:
         return self.few or is_text(expected.first)
@@ -68,7 +71,8 @@ class RandomValue(Kind):
         """For edited code, which has to be plainly right before its edit is named."""
         found = answers.read(name)
         runs = Runs(name, found, answers, cases.seed, cases.right)
-        if runs.is_typed:  # among edits of a number, some land near the right one by chance
+        # Among edits of a number, some land near the right one by chance.
+        if runs.is_typed or self._miscount(name, found):
             return False
         with suppress(FormError):
             for draws in (one.expected for one in cases.fair()):
@@ -84,7 +88,7 @@ class RandomValue(Kind):
 
     def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:
         found = answers.read(name)
-        if mark := self.check_form(name, answers, self.outline(cases.right)):
+        if mark := self._form_fault(name, answers, self.outline(cases.right)):
             return mark
         # A second reading with the same value has nothing to add, and its runs take time.
         if (label := repr(to_plain(found))) not in cases.judged:
@@ -93,9 +97,20 @@ class RandomValue(Kind):
                 mark = self._match(Runs(name, found, answers, cases.seed, cases.right), seen, cases)
             except FormError as error:
                 mark = Mark("wrong", f"`{name}` is {error}.")
+            if miscount := self._miscount(name, found):
+                both = f"{mark.message} {miscount.message}"
+                mark = miscount if mark.credit == 1 else replace(mark, message=both)
             mark.seen, mark.found, mark.carry = seen, self.echo(found), _carry(found, cases.right)
             cases.judged[label] = mark
         return replace(cases.judged[label])
+
+    def _miscount(self, name: str, found: Any) -> Mark | None:
+        with suppress(FormError):
+            if self.length and (size := len(table_of(found))) != self.length:
+                hint = f"The question asks for {self.length:,} values."
+                slip = Expectation(None, 0.5, hint, "number_of_draws")
+                return mark_for(slip, f"`{name}` holds {size:,} values.", "")
+        return None
 
     def _match(self, runs: Runs, seen: str, cases: Cases) -> Mark:
         found, right = runs.found, cases.right
@@ -150,6 +165,9 @@ class RandomValue(Kind):
         return self._value.outline(expected.first)
 
     def check_form(self, name: str, answers: Answers, outline: Outline) -> Mark | None:
+        return self._form_fault(name, answers, outline) or self._miscount(name, answers.read(name))
+
+    def _form_fault(self, name: str, answers: Answers, outline: Outline) -> Mark | None:
         if "width" not in outline:
             return self._value.check_form(name, answers, outline)
         if mark := unanswered(name, found := answers.read(name)):

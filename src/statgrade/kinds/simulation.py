@@ -60,7 +60,9 @@ class Simulation(Kind):
         rng, samples = context.rng(), []
         for arguments in context.inputs:
             first = code(*deepcopy(arguments), rng)
-            has_rows = isinstance(first, np.ndarray | list) and np.size(first) > 1
+            # If the reference's entries each have a meaning, so have those of a mistake's array.
+            like = context.reference(*deepcopy(arguments), rng) if context.reference else first
+            has_rows = isinstance(like, np.ndarray | list) and np.size(first) > 1
             pooled = self.independent and has_rows
             size = max(500, 10 * self.calls_for(pooled, np.shape(first)))
             protect = deepcopy if any(map(np.ndim, arguments)) else tuple

@@ -13,7 +13,7 @@ from statgrade.author.figures.record import Record
 from statgrade.author.figures.series import group_labels, is_at_names, series_layers
 from statgrade.compare.forms import FormError
 from statgrade.inspection.drawings import first_twins, panels_of
-from statgrade.inspection.lettering import title_of, unlabelled
+from statgrade.inspection.lettering import series_names, title_of, unlabelled
 from statgrade.inspection.panel import Panel
 from statgrade.kinds.layers import QQ, Boxes, ErrorBars, HeatMap, Histogram, Layer, Panels
 from statgrade.kinds.layers.causes import is_like
@@ -33,9 +33,12 @@ _MAX_UNNAMED = 20  # a map with more rows than this, and no names, shows a surfa
 def required(figure: Any, record: Record) -> Plot:
     every = [axes for axes in panels_of(figure.axes) if axes.get_visible()]
     panels: dict[int, list[Layer]] = {}
+    named: list[tuple[str, Layer]] = []
     for axes, first in zip(every, first_twins(every), strict=True):
-        if layers := _PanelReader(axes, record).layers():
+        reader = _PanelReader(axes, record)
+        if layers := reader.layers():
             panels.setdefault(first, []).extend(layers)
+            named += reader.named(layers)
     if not panels:
         raise FormError(
             "a figure with no marks that can be required. Draw a histogram, a curve, points, bars, "
@@ -48,7 +51,9 @@ def required(figure: Any, record: Record) -> Plot:
     if len(panels) > 1:
         titles = [title_of(every[i]).rpartition(" = ")[2] for i in panels]  # seaborn's "sex = F"
         layers = [Panels(*panels.values(), titles=titles)]
-    return Plot(*layers, labels=not unlabelled(figure, every))
+    plot = Plot(*layers, labels=not unlabelled(figure, every))
+    plot.named = named
+    return plot
 
 
 def _share_totals(histograms: list[Histogram]) -> None:
@@ -75,7 +80,16 @@ def _with_diagonal(grid: Grid, whole: tuple[int, ...]) -> Grid:
 class _PanelReader:
     def __init__(self, axes: Any, record: Record) -> None:
         self.axes, self.record, self.panel = axes, record, Panel(axes)
-        self.drawing = Drawing.read({"panels": [self.panel.marks]})
+        described = {"panels": [self.panel.marks], "legends": [series_names(self.panel)]}
+        self.drawing = self.whole = Drawing.read(described)
+
+    def named(self, layers: list[Layer]) -> Iterator[tuple[str, Layer]]:
+        """What each entry of the legend stands for: a layer, or one colour among its points."""
+        for name in dict.fromkeys(self.whole.legend.values()):
+            marks = self.whole.called([name])
+            dots = [trace for trace in marks.drawn if trace.style == "markers"]
+            own = [layer for layer in layers if layer.is_in(marks)]
+            yield from ((name, layer) for layer in own or series_layers(dots, False, []))
 
     def _artist(self, trace: Trace) -> Any:
         return self.panel.artists.get(min(trace.sources)[1])

@@ -48,6 +48,7 @@ X_COMPLEMENT = Cause("x_complement", "The x values are the complement: one minus
 CUMULATIVE = Cause("cumulative", "It is cumulative: each height adds up all that comes before it.")
 UPPER_TAIL = Cause("upper_tail", "It is cumulative: each height adds up all that comes after it.")
 LOGARITHM = Cause("logarithm", "It shows the logarithms of the heights, not the heights.")
+NOT_LOGGED = Cause("no_logarithm", "It shows the values themselves, not their logarithms.")
 UNSIGNED = Cause("sign_lost", "The heights have lost their signs.")
 SQUARED = Cause("squared", "It shows the squares of the heights, not the heights.")
 RECIPROCAL = Cause("reciprocal", "It shows one over each height, not the height.")
@@ -60,6 +61,7 @@ MOVED = Cause("shifted_and_stretched", "The shape is right, but neither its plac
 SHORT = Cause("short_range", "It is the right curve, but covers too little of the range.")
 COARSE = Cause("coarse_grid", "Its points are right, but too few to show the curve between them.")
 WRONG_LABELS = Cause("wrong_labels", "They are the right heights, at the wrong labels.")
+SWAPPED_NAMES = Cause("legend_swapped", "The legend calls the series by each other's names.", 0.5)
 WRONG_ORDER = Cause("wrong_order", "They are the right heights, in the wrong order.")
 COUNTS = Cause("counts_for_shares", "The heights are counts, where the question asks for shares.")
 SHARES = Cause("shares_for_counts", "The heights are shares, where the question asks for counts.")
@@ -151,6 +153,7 @@ def height_cause(drawn: Floats, right: Floats, totals: Floats) -> Cause | None:
     ]
     if not is_like(drawn, right):
         models += [(UNSIGNED, np.abs(right)), (SQUARED, right**2), (RECIPROCAL, 1 / right)]
+        models += [(NOT_LOGGED, base**right) for base in (np.e, 10.0)]
         models.append((SCALED, right * (drawn @ right) / (right @ right)))
         models.append((RAISED, right + np.mean(drawn - right)))
     return next((cause for cause, model in models if is_like(drawn, model)), None)

@@ -1,7 +1,7 @@
 """What was read from a figure, as the layers look at it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -143,6 +143,7 @@ class Drawing:
     titles: dict[int, str] = field(default_factory=dict)  # by panel
     twins: dict[int, int] = field(default_factory=dict)  # the first panel in each one's place
     set_aside: list[Trace] = field(default_factory=list)  # see `without`
+    legend: dict[tuple[int, int], str] = field(default_factory=dict)  # by source
 
     @classmethod
     def read(cls, described: Any) -> "Drawing":
@@ -168,7 +169,17 @@ class Drawing:
             [trace for trace in found if trace.style in _SUMMARIES],
             {i: str(title) for i, title in enumerate(listed(parts.get("titles")))},
             {i: twin for i, twin in enumerate(listed(parts.get("twins"))) if type(twin) is int},
+            legend={
+                (place, entry[0]): entry[1]
+                for place, entries in enumerate(listed(parts.get("legends")))
+                for entry in listed(entries)
+                if list(map(type, listed(entry))) == [int, str]
+            },
         )
+
+    def called(self, entries: Collection[str]) -> "Drawing":
+        """The marks that these entries of the legend stand for."""
+        return Drawing([t for t in self.drawn if self.legend.get(min(t.sources)) in entries])
 
     @cached_property
     def frames(self) -> list[tuple[str, "Drawing"]]:

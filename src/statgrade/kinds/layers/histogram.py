@@ -58,6 +58,9 @@ class Histogram(Layer):
         if replace(self, density=None).is_in(drawing):
             return causes.NOT_DENSITY if self.density else causes.NOT_COUNTS
         data = self.values()
+        for raw in (np.exp(data), 10**data) if np.abs(data).max() < 30 else ():
+            if Histogram(raw).is_in(drawing):
+                return causes.NOT_LOGGED
         for trace in longest(list(filter(_looks_binned, _traces(drawing)))):
             found = (_slip(data, *bins) for bins in _readings(trace))
             if cause := next(filter(None, found), None):

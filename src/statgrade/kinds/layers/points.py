@@ -119,6 +119,10 @@ def _slip(drawn: Floats, right: Floats) -> Cause | None:
     same_x, same_y = is_like(x, right_x), is_like(np.sort(y), np.sort(right_y))
     if same_x and (cause := height_cause(y, right_y, np.cumsum(right_y))):
         return cause
+    for log in (np.log, np.log10):
+        is_raw_x = is_like(log(x), right_x)
+        if is_raw_x and not same_x and (is_like(y, right_y) or is_like(log(y), right_y)):
+            return causes.NOT_LOGGED
     if same_x and same_y:
         return causes.SORTED if is_like(y, np.sort(right_y)) else causes.REORDERED
     if not same_y:
