@@ -4,14 +4,14 @@ import pytest
 from bundles import set_up
 from filelock import FileLock
 from hypothesis import settings
-from machines import find_python, public_copy
+from machines import MACHINES, find_python, make_environment, public_copy
 from support import statgrade, tiny_course
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 # A shell starts background jobs with Ctrl-C ignored, which the tested commands would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-FRESH_INSTALLS = {"image", "laptop", "colab"}
+FRESH_INSTALLS = {"image", "machine"}
 
 
 def shared_set_up(item):
@@ -68,6 +68,18 @@ def built(once):
         statgrade("build", cwd=folder)
 
     return once("built", fill)
+
+
+@pytest.fixture(scope="session")
+def machine(once):
+    """Gives the Python of one of the `MACHINES`, none of which has statgrade."""
+
+    def python_of(name):
+        version, packages = MACHINES[name]
+        python = find_python(version)
+        return once(name, lambda f: make_environment(f, python, packages.split())) / "bin/python"
+
+    return python_of
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,32 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 UV = [sys.executable, "-m", "uv", "--system-certs", "--quiet"]
+# Where students open handouts: a Python, and what is installed in it.
+MACHINES = {
+    "oldest": (
+        "3.10",
+        """numpy==1.24.0 pandas==2.0.0 scipy==1.10.0 matplotlib==3.7.0 ipython==7.34.0
+        ipykernel==6.17.1 setuptools""",
+    ),
+    "early 2024": (
+        "3.12",
+        """numpy==1.26.3 pandas==2.1.4 scipy==1.11.4 matplotlib==3.8.2 ipython==8.20.0
+        ipykernel==6.28.0""",
+    ),
+    "laptop": ("3.11", "numpy pandas scipy matplotlib ipykernel"),
+    "colab": (
+        "3.13",
+        """numpy==2.1.3 pandas==2.2.3 scipy==1.16.3 matplotlib==3.10.0 ipython==7.34.0
+        ipykernel==6.17.1 setuptools""",
+    ),
+    "newest": (
+        "3.13",
+        "numpy==2.6.* pandas==3.1.* scipy==1.18.* matplotlib==3.11.* ipython==9.* ipykernel",
+    ),
+    "Python 3.8": ("3.8", "numpy matplotlib ipykernel"),
+    "Python 3.9": ("3.9", "numpy matplotlib ipykernel"),
+    "old libraries": ("3.10", "numpy==1.24.0 matplotlib==3.6.3 scipy==1.10.0 ipykernel"),
+}
 
 
 def lacking(what):

@@ -126,6 +126,12 @@ def solved(course, activity="tiny", section="A1"):
     return Notebook.read(course / f"dist/staff/{activity}-{section}.ipynb")
 
 
+def unzipped_handout(course, activity, folder, section="A1"):
+    """Unzip the students' zip in `folder`, and return the folder that this makes."""
+    shutil.unpack_archive(course / f"dist/students/{activity}-{section}.zip", folder)
+    return folder / f"{activity}-{section}"
+
+
 def read_results(out):
     results = [json.loads(path.read_bytes()) for path in (out / "results").glob("*.json")]
     for result in results:

@@ -183,9 +183,10 @@ def test_mistakes_are_named(results):
 
 def test_students_get_the_data_and_no_option_or_staff_file(course):
     with zipfile.ZipFile(course / "dist/students/awkward-A1.zip") as handout:
-        own = [name for name in handout.namelist() if not name.startswith("statgrade/")]
+        own = [name for name in handout.namelist() if "/statgrade/" not in name]
         text = b"".join(map(handout.read, own)).decode()
-    assert sorted(own) == ["awkward.ipynb", "checks.json", "data.json", "data/trees.csv"]
+    names = ["awkward.ipynb", "checks.json", "data.json", "data/trees.csv"]
+    assert sorted(own) == [f"awkward-A1/{name}" for name in names]
     for secret in ("later", "secret tree", "private rubric", "That is the mean", "Compare it"):
         assert secret not in text
 

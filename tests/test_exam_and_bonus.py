@@ -12,7 +12,17 @@ import zipfile
 import msgspec
 import pytest
 from bundles import scores, seen_at_once
-from support import Notebook, files, grade, lost, solved, statgrade, table, tiny_course
+from support import (
+    Notebook,
+    files,
+    grade,
+    lost,
+    solved,
+    statgrade,
+    table,
+    tiny_course,
+    unzipped_handout,
+)
 
 from statgrade.build.exam import as_exam
 from statgrade.build.source import StrippedCell
@@ -64,7 +74,7 @@ def exam(tmp_path_factory):
 
 def unzipped(content):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+        return {name.removeprefix("tiny-A1/"): archive.read(name) for name in archive.namelist()}
 
 
 def test_no_handout_holds_a_check_a_hint_or_an_example(exam):
@@ -85,11 +95,11 @@ def test_no_handout_holds_a_check_a_hint_or_an_example(exam):
 
 
 def test_the_set_up_cell_works_from_the_zip_alone(exam, tmp_path):
-    shutil.unpack_archive(exam / "dist/students/tiny-A1.zip", tmp_path)
-    setup = Notebook.read(tmp_path / "tiny.ipynb").cells[1]["source"]
+    folder = unzipped_handout(exam, "tiny", tmp_path)
+    setup = Notebook.read(folder / "tiny.ipynb").cells[1]["source"]
     more = "import statgrade.student as s; print(s.__file__, len(sample)); check('mean')"
     command = [sys.executable, "-c", f"{setup}\n{more}"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.stdout.startswith(str(tmp_path)), done.stderr
     assert "400\nThis is an exam" in done.stdout
 

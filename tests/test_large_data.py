@@ -71,7 +71,10 @@ def test_a_table_of_100_mb_is_built_handed_out_and_graded(tmp_path):
         handout.extractall(tmp_path / "laptop")
     code = "\n".join(cell["source"] for cell in work.cells if cell["cell_type"] == "code")
     done = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path / "laptop", capture_output=True, text=True
+        [sys.executable, "-c", code],
+        cwd=tmp_path / "laptop/large-A1",
+        capture_output=True,
+        text=True,
     )
     assert "the right kind of value" in done.stdout, done.stdout + done.stderr
 

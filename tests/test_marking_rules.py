@@ -256,7 +256,7 @@ def test_every_student_has_a_row_and_a_page(out, results):
     assert rows == {student: result["score"] for student, result in results.items()}
     page = (out / "feedback/sums.html").read_text("utf-8")
     assert "Those are sums" in page
-    assert "<svg" in page
+    assert 'class="chart"' in page
 
 
 def test_placeholders_are_not_carried_and_small_slips_cost_no_other_answer(built, tmp_path):

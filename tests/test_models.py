@@ -270,7 +270,7 @@ def test_the_notebook_checks_only_the_form(course, tmp_path):
         **ANSWERS["unfitted"], screen=ANSWERS["poor"]["screen"]
     )
     notebook.answer(slope="slope = 1", tall="tall = 1", own_accuracy="own_accuracy = 1")
-    said = shown(execute(notebook, tmp_path / "student", tmp_path))
+    said = shown(execute(notebook, tmp_path / "student/trees-A1", tmp_path))
     assert "`fit` has not been fitted" in said
     assert "It is a fitted `LogisticRegression`. New rows come" in said
 

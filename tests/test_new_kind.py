@@ -52,5 +52,5 @@ def test_a_new_kind_is_built_checked_graded_and_audited(tmp_path, monkeypatch):
 
     monkeypatch.delenv("PYTHONPATH")
     shutil.unpack_archive(course / "dist/students/tiny-A1.zip", tmp_path / "student")
-    cells = execute(notebooks["short"], tmp_path / "student", tmp_path)
+    cells = execute(notebooks["short"], tmp_path / "student/tiny-A1", tmp_path)
     assert "[Not right yet] largest_first: Rank 3 things" in shown(cells)

@@ -8,6 +8,7 @@ from pathlib import Path
 import statgrade
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.collect.notebook import MAX_SOURCE
+from statgrade.collect.setup_cell import with_guard
 from statgrade.files import zip_bytes
 from statgrade.grading.handout import imported_modules
 from statgrade.sandbox.protocol import UNPACKER
@@ -15,14 +16,19 @@ from statgrade.student.opening import CHECKS
 
 _STUDENT_PARTS = ("__init__.py", "catalogue", "compare", "inspection", "kinds", "student")
 _MOST_PACKED = MAX_SOURCE - 2**20
+_SKIPPED = "Run the folded cell above this one first, and then run this cell again."
 _LOADER = """\
 # @title Run this cell first: it unpacks {contents}
 def {unpacker}(packed):
     import base64, io, sys, tempfile, zipfile
+    from IPython import get_ipython
 
     folder = tempfile.mkdtemp(prefix="handout-")
     zipfile.ZipFile(io.BytesIO(base64.b64decode(packed))).extractall(folder)
     sys.path.insert(0, folder)
+    from statgrade.student import await_start
+
+    await_start(get_ipython())
 
 
 {unpacker}("{packed}")"""
@@ -40,8 +46,14 @@ def framework_files(parts: Iterable[str]) -> dict[str, bytes]:
 
 
 def student_zip(handout: Mapping[str, bytes]) -> bytes:
+    """Everything lies in one folder, so that handouts unzipped side by side stay apart."""
+    folder = "{activity}-{variant}".format_map(json.loads(handout[CHECKS]))
+    return zip_bytes({f"{folder}/{name}": file for name, file in _with_code(handout).items()})
+
+
+def _with_code(handout: Mapping[str, bytes]) -> dict[str, bytes]:
     code = framework_files(_STUDENT_PARTS)
-    return zip_bytes({**handout, **(_for_data(code) if _is_exam(handout) else code)})
+    return {**handout, **(_for_data(code) if _is_exam(handout) else code)}
 
 
 def _is_exam(handout: Mapping[str, bytes]) -> bool:
@@ -71,10 +83,11 @@ def single_file(cells: list[tuple[bool, str]], handout: Mapping[str, bytes]) -> 
     if sum(map(len, handout.values())) > 8 * _MOST_PACKED:
         return None
     beside = {name: content for name, content in handout.items() if not name.endswith(".ipynb")}
-    packed = base64.b64encode(student_zip(beside)).decode()
+    packed = base64.b64encode(zip_bytes(_with_code(beside))).decode()
     if len(packed) > _MOST_PACKED:
         return None
     contents = "the data" if _is_exam(handout) else "the data and the checker"
     loader = _LOADER.format(contents=contents, unpacker=UNPACKER, packed=packed)
     setup = next(place for place, (is_code, _) in enumerate(cells) if is_code)
-    return notebook_bytes([*cells[:setup], (True, loader), *cells[setup:]], hidden=loader)
+    opening = [(True, loader), (True, with_guard(cells[setup][1], _SKIPPED))]
+    return notebook_bytes([*cells[:setup], *opening, *cells[setup + 1 :]], hidden=loader)

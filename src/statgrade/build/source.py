@@ -20,14 +20,15 @@ from statgrade.build.stripping import (
 )
 from statgrade.collect.notebook import Cell, load_json, source_of
 from statgrade.collect.pictures import with_attachments
+from statgrade.collect.setup_cell import SETUP_MARK, with_guard
 from statgrade.derive.cells import StrippedCell
 from statgrade.derive.options import declarations, without_options
 from statgrade.errors import StatgradeError, UnreadableError
-from statgrade.grading.handout import SETUP_MARK
 from statgrade.grading.prompts import label, labelled
 from statgrade.sandbox.statements import split_cell
 
 _PREVIEW = "from statgrade.preview import start"
+_UNZIP = "The handout's files are not here. Unzip it, and open this notebook inside its folder."
 _FIELD = re.compile(r"\{\{ +(points(?: +\w+)*|\w+)(?::(\S+))? +\}\}")
 _SHORTEST_COPY = 30  # a shorter answer may be one of the choices that its question offers
 _OWN_DATA = (
@@ -143,7 +144,8 @@ def fill_in(
     def fill(cell: StrippedCell, text: str) -> str:
         if cell.is_code:
             call = f'start("{activity.name}", "{variant}", edition="{edition}")'
-            return _start_call(activity.name).sub(call, text).replace(_PREVIEW, SETUP_MARK)
+            text = _start_call(activity.name).sub(call, text).replace(_PREVIEW, SETUP_MARK)
+            return with_guard(text, _UNZIP)
         text = _FIELD.sub(lambda found: _field(found, cell.place, activity, given), text)
         if cell is not cells[0]:
             return text

@@ -8,6 +8,7 @@ from typing import Any
 from statgrade.collect.notebook_json import cell_json, error_json, notebook_json
 from statgrade.collect.pictures import ADDRESS, with_attachments
 from statgrade.collect.saved_outputs import Shown, shown_in
+from statgrade.collect.setup_cell import without_guard
 from statgrade.errors import UnreadableError
 
 MAX_NOTEBOOK = 64 * 2**20
@@ -139,7 +140,7 @@ def _read_cell(stored: dict[str, Any]) -> Cell:
     is_code = stored.get("cell_type", "code") == "code"
     if not is_code:
         return Cell(False, source)
-    return Cell(True, source, saved_run(stored), shown_in(stored.get("outputs")))
+    return Cell(True, without_guard(source), saved_run(stored), shown_in(stored.get("outputs")))
 
 
 def read_notebook(data: bytes) -> Notebook:

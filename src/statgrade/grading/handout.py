@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from statgrade.collect.notebook import Notebook, read_notebook
+from statgrade.collect.setup_cell import SETUP_MARK
 from statgrade.course import Course
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.grading.prompts import Prompt, prompts_in
 
 _IMPORT = re.compile(r"^[ \t]*(?:import\s+([\w.]+)|from\s+([\w.]+)\s+import\s+\(?([\w, ]*))", re.M)
-SETUP_MARK = "from statgrade.student import start"
 
 
 def short_digest(content: bytes) -> str:
