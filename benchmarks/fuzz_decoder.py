@@ -18,6 +18,7 @@ with atheris.instrument_imports(include=["statgrade"]):
     from statgrade.compare.marks import Cases, Form
     from statgrade.inspection.namespace import LocalAnswers
     from statgrade.inspection.plain import from_plain, normalise, to_plain
+    from statgrade.inspection.statements import Statement
     from statgrade.kinds.plot import Described
     from statgrade.sandbox import protocol as wire
 
@@ -30,7 +31,7 @@ REFERENCES = list(map(normalise, VALUES))
 
 
 def attempt(data):
-    for kind in (wire.Ran, wire.Called, list[wire.Statement], wire.Names):
+    for kind in (wire.Ran, wire.Called, list[Statement], wire.Names):
         try:
             wire.decode(data, kind)
         except ValueError:

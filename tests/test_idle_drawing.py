@@ -2,8 +2,8 @@
 
 import pytest
 
+from statgrade.inspection.statements import split_cell
 from statgrade.sandbox.idle_drawing import idle_drawing
-from statgrade.sandbox.statements import split_cell
 from statgrade.sandbox.trace import Trace
 
 SETUP = "import matplotlib.pyplot as plt\nplt.rcParams.update({})\nx = rng = load()"

@@ -22,9 +22,9 @@ from statgrade.files import file_stem
 from statgrade.inspection.distributions import LEVELS, FrozenDistribution
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.inspection.plain import from_plain, normalise, to_plain
+from statgrade.inspection.statements import split_cell
 from statgrade.kinds.plot import Described
 from statgrade.sandbox import protocol as wire
-from statgrade.sandbox.statements import split_cell
 
 sizes = st.floats(1e-9, 1e9)
 reals = st.builds(lambda size, sign: size * sign, sizes, st.sampled_from([1, -1]))

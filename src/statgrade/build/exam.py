@@ -7,8 +7,8 @@ from dataclasses import asdict, replace
 
 from statgrade.derive.cells import StrippedCell
 from statgrade.errors import StatgradeError
+from statgrade.inspection.statements import split_cell
 from statgrade.key.earlier_editions import Asked
-from statgrade.sandbox.statements import split_cell
 from statgrade.student.files import FORMAT
 
 

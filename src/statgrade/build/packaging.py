@@ -11,7 +11,7 @@ from statgrade.collect.notebook import MAX_SOURCE
 from statgrade.collect.setup_cell import with_guard
 from statgrade.files import zip_bytes
 from statgrade.grading.handout import imported_modules
-from statgrade.sandbox.protocol import UNPACKER
+from statgrade.inspection.statements import UNPACKER
 from statgrade.student.opening import CHECKS
 
 _STUDENT_PARTS = ("__init__.py", "catalogue", "compare", "inspection", "kinds", "student")

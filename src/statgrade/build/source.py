@@ -25,7 +25,7 @@ from statgrade.derive.cells import StrippedCell
 from statgrade.derive.options import declarations, without_options
 from statgrade.errors import StatgradeError, UnreadableError
 from statgrade.grading.prompts import label, labelled
-from statgrade.sandbox.statements import split_cell
+from statgrade.inspection.statements import split_cell
 
 _PREVIEW = "from statgrade.preview import start"
 _UNZIP = "The handout's files are not here. Unzip it, and open this notebook inside its folder."

@@ -7,7 +7,7 @@ from statgrade.author.questions import AnyQuestion, Code
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.variants import Compiled
 from statgrade.demo.pasting import as_answer
-from statgrade.sandbox.statements import split_cell
+from statgrade.inspection.statements import split_cell
 
 Cells = list[tuple[bool, str]]
 _MESS = (

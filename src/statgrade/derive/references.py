@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from statgrade.derive.facts import GLOBAL_STREAM, Facts
 from statgrade.derive.rewriting import FindingFiles, WithoutSeeds, reads_file
 from statgrade.derive.slices import Slice, Slicer, Start
-from statgrade.sandbox.statements import split_cell
+from statgrade.inspection.statements import split_cell
 
 
 @dataclass

@@ -8,7 +8,7 @@ from statgrade.collect.notebook import Cell
 from statgrade.derive.cells import StrippedCell
 from statgrade.derive.facts import Line, Role
 from statgrade.grading.prompts import labelled
-from statgrade.sandbox.statements import split_cell
+from statgrade.inspection.statements import split_cell
 
 
 @dataclass

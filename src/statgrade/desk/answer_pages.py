@@ -11,11 +11,11 @@ from statgrade.desk.dealing import claim, open_elsewhere
 from statgrade.desk.decisions import Seen, version_shown
 from statgrade.desk.submissions import Work
 from statgrade.grading.prompts import labelled
+from statgrade.inspection.statements import UNPACKER
 from statgrade.results.desk_marks import mark_key, rubric_key
 from statgrade.results.model import Answer
 from statgrade.results.notebook_copies import stored_notebook
 from statgrade.results.outputs import Outputs
-from statgrade.sandbox.protocol import UNPACKER
 
 routes = Blueprint("answers", __name__, url_prefix="/question/<question>")
 

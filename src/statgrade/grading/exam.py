@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 
 from statgrade.collect.notebook import Cell, Notebook
 from statgrade.grading.handout import Handout
+from statgrade.inspection.statements import assigned_names
 from statgrade.sandbox.session import UNSEEN_CHECK
-from statgrade.sandbox.statements import assigned_names
 
 
 def with_checks(notebook: Notebook, handout: Handout) -> Sequence[Cell]:

@@ -8,9 +8,10 @@ import pandas as pd
 
 from statgrade.collect.notebook import Notebook
 from statgrade.compare.marks import Mark, listed
+from statgrade.compare.slip_messages import name_the_slip, quoted_line
 from statgrade.grading.experiment import Evidence
 from statgrade.inspection.holds import Hold
-from statgrade.inspection.missing import is_near
+from statgrade.inspection.missing import other_spelling
 from statgrade.sandbox.trace import Trace
 
 _MAX_NOTES = 8
@@ -62,11 +63,7 @@ def name_the_cause(
 def _misspelling(name: str, trace: Trace, answers: Collection[str]) -> str:
     """A name of the student's own that is nearly this one, if this one was never defined."""
     own = (n for step in trace.steps if not step.is_provided for n in step.statement.binds)
-    for other in () if trace.writers([name]) else own:
-        reordered = sorted(other.split("_")) == sorted(name.split("_"))
-        if other not in answers and len(name) > 3 and (reordered or is_near(other, [name])):
-            return other
-    return ""
+    return "" if trace.writers([name]) else other_spelling(name, own, answers)
 
 
 def carried(mark: Mark, built_on: list[str], marks: Mapping[str, Mark]) -> Mark:
@@ -108,24 +105,12 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
     if printed := evidence.printed:
         edit = printed.edit or (edit and replace(edit, line=printed.line))
         if edit is None and not mark.hint:
-            copy = f"It is what {_quoted(printed.line)} shows, so check what goes into that line."
+            copy = (
+                f"It is what {quoted_line(printed.line)} shows, so check what goes into that line."
+            )
             mark.message += f" {copy}"
-    if edit is None:
-        return
-    line = f" Look at the line {_quoted(edit.line)}." if edit.line else ""
-    if mark.hint and not mark.provisional:
-        # A line that only hands the result on may be editable, but is not where it went wrong.
-        if not re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
-            mark.message += line
-    elif mark.verdict == "error":
-        mark.message += f"{'' if edit.line[:100] in mark.message else line} {edit.mends.idea}"
-    else:
-        mark.message = f"{mark.seen or mark.message}{line} {edit.mends.idea}"
-        mark.verdict, mark.mistake, mark.hint = "mistake", edit.mends.name, edit.mends.idea
-
-
-def _quoted(line: str) -> str:
-    return f"`{line[:160].replace('`', chr(39))}`"
+    if edit:
+        name_the_slip(mark, edit)
 
 
 def hold_answer(mark: Mark, hold: Hold) -> None:

@@ -24,13 +24,13 @@ from statgrade.grading.notebook_run import NotebookRun, Variant
 from statgrade.grading.showing import outputs_of
 from statgrade.grading.withholding import withheld, withhold
 from statgrade.grading.written import prompt_of, written_answer
+from statgrade.inspection.statements import UNPACKER
 from statgrade.key.answer_key import SharedKey
 from statgrade.kinds import KINDS
 from statgrade.results.model import Answer, Result, show_points, tidy
 from statgrade.results.withheld import Withheld
 from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine
-from statgrade.sandbox.protocol import UNPACKER
 
 _SECONDS_TO_SHOW = 4  # for each cell: a marker is waiting, and no grade rests on that run
 

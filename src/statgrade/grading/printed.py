@@ -11,8 +11,8 @@ from statgrade.compare.forms import FormError, numbers
 from statgrade.compare.marks import Form
 from statgrade.grading.own_code import OwnCode
 from statgrade.grading.repair import find_repair
+from statgrade.inspection.statements import Statement
 from statgrade.key.answer_key import AnswerKey
-from statgrade.sandbox.protocol import Statement
 from statgrade.sandbox.reading import ChildAnswers
 from statgrade.sandbox.trace import Step
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection, Iterable
 
-from statgrade.sandbox.statements import split_cell
+from statgrade.inspection.statements import split_cell
 
 
 def provided_code(cells: Iterable[str], names: Collection[str] | None = None) -> list[str]:

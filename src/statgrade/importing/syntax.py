@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from statgrade.sandbox.statements import split_cell
+from statgrade.inspection.statements import split_cell
 
 NOT_LITERAL: Any = object()
 _DRAW = re.compile(

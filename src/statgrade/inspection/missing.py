@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from difflib import SequenceMatcher
 from importlib.util import find_spec
 from typing import Any
@@ -46,6 +46,15 @@ def is_near(word: str, known: Iterable[str]) -> bool:
             if one == two or (kept > 1 and max(len(one), len(two)) - kept <= 1 + len(two) // 10):
                 return True
     return False
+
+
+def other_spelling(name: str, defined: Iterable[str], answers: Collection[str]) -> str:
+    """The first of the `defined` names that is nearly this one, and is no answer itself."""
+    for other in defined:
+        reordered = sorted(other.split("_")) == sorted(name.split("_"))
+        if other not in answers and len(name) > 3 and (reordered or is_near(other, [name])):
+            return other
+    return ""
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:

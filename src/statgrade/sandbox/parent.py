@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from statgrade.inspection.drawings import watch_figures
+from statgrade.inspection.statements import split_cell
 from statgrade.sandbox.confinements import CONFINEMENTS
 from statgrade.sandbox.confinements.base import Confinement
 from statgrade.sandbox.pictures import picture
@@ -25,7 +26,6 @@ from statgrade.sandbox.scratch import remove_folder
 from statgrade.sandbox.server import Server
 from statgrade.sandbox.settings import Setup, skip_slow_imports
 from statgrade.sandbox.shell import create_shell, skip_rendering
-from statgrade.sandbox.statements import split_cell
 
 
 def warm_up(setup: Setup) -> Any:

@@ -10,25 +10,9 @@ from statgrade.inspection.holds import Hold
 
 MAX_REPLY = 4_000_000
 MAX_LONG_REPLY = 64_000_000  # with the packed columns of long tables
-UNPACKER = "_unpack_statgrade"  # how a single-file notebook gets its checker; never run here
 Text = Annotated[str, Meta(max_length=1000)]
 Names = Annotated[list[Annotated[str, Meta(max_length=200)]], Meta(max_length=5000)]
 T = TypeVar("T")
-
-
-class Statement(Struct, frozen=True, array_like=True):
-    """One top-level statement of a cell, and what can be told about it without running it."""
-
-    source: str
-    binds: Names = []  # names that it may assign
-    overwrites: Names = []  # those that it is sure to assign
-    changes: Names = []  # names whose objects it may change
-    loads: Names = []
-    checks: Names = []  # answers that it passes to `check`
-    defines: bool = False  # whether what it loads is looked up later, as in a function's body
-    blank: bool = False  # an unanswered `...`
-    broken: Text = ""  # its syntax error
-    quiet: bool = False  # a semicolon keeps its value from being shown
 
 
 class Request(Struct, tag=True):

@@ -17,6 +17,7 @@ import psutil
 
 from statgrade.errors import GraderError, StoppedError
 from statgrade.inspection.holds import Hold
+from statgrade.inspection.statements import Statement
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine
@@ -27,7 +28,7 @@ from statgrade.sandbox.trace import Fault, Trace
 T = TypeVar("T")
 _MAX_CHECKS = 2000
 _DISK_FULL = "the disk for temporary files is full. Free some room, and run this again"
-_parsed: OrderedDict[tuple[str, bool], list[wire.Statement]] = OrderedDict()
+_parsed: OrderedDict[tuple[str, bool], list[Statement]] = OrderedDict()
 
 
 @dataclass
@@ -92,15 +93,15 @@ class Runner:
         if reported or is_disk_full(self.child.scratch):
             raise GraderError(_DISK_FULL)
 
-    def parse(self, source: str) -> list[wire.Statement]:
+    def parse(self, source: str) -> list[Statement]:
         """A child does it, since text can be made to crash or stall the parser."""
         label = (source, self.whole_cells)
         if fatal := self.budget.fatal.get(label):
-            return [wire.Statement(source[:60], broken=f"it {fatal.reason}")]
+            return [Statement(source[:60], broken=f"it {fatal.reason}")]
         trusted = label in _parsed or not self._seen  # no notebook's code has run in this child
         if (statements := _parsed.pop(label, None)) is None:
             self.allow(self.budget.allowance())
-            statements = self.ask(wire.Parse(*label), list[wire.Statement], label)
+            statements = self.ask(wire.Parse(*label), list[Statement], label)
         if trusted and len(source) < 10_000:
             _parsed[label] = statements
             if len(_parsed) > 1000:
@@ -112,7 +113,7 @@ class Runner:
         source: str,
         ran: str | None = None,
         counted: bool = True,
-        statements: list[wire.Statement] | None = None,
+        statements: list[Statement] | None = None,
     ) -> CellRun:
         """`ran` is how the saved notebook shows it ending: "ok", an error's name, or None.
 
@@ -121,7 +122,7 @@ class Runner:
         run = CellRun()
         if not source.strip():
             return run
-        statements = (statements or self.parse(source)) or [wire.Statement("")]
+        statements = (statements or self.parse(source)) or [Statement("")]
         self._seen[source] += 1
         cell = (source, self._seen[source])
         loads = (name for statement in statements for name in statement.loads)
@@ -154,7 +155,7 @@ class Runner:
         return run
 
     def _run_statement(
-        self, request: wire.Run, statement: wire.Statement, doing: Hashable, ran: str | None
+        self, request: wire.Run, statement: Statement, doing: Hashable, ran: str | None
     ) -> tuple[wire.Ran, Fault | None]:
         first_line = statement.source.split("\n", 1)[0].strip()[:100]
         if fatal := self.budget.fatal.get(doing):
@@ -219,7 +220,7 @@ def _fault(reply: wire.Ran, line: str, reason: str, ran: str | None) -> Fault:
     return Fault(line, reason, missing=reply.missing, hold=hold, inside=tuple(reply.inside))
 
 
-def _newer_syntax(statement: wire.Statement) -> Hold | None:
+def _newer_syntax(statement: Statement) -> Hold | None:
     """Since Python 3.12, which Colab has, an f-string may hold its own kind of quote."""
     balanced = all(
         statement.source.count(a) == statement.source.count(b) for a, b in ("()", "[]", "{}")

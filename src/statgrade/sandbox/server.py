@@ -10,11 +10,11 @@ import msgspec
 
 from statgrade.inspection import drawings
 from statgrade.inspection.namespace import Sink
+from statgrade.inspection.statements import split_cell
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.kernel import Kernel
 from statgrade.sandbox.offline import redirect_paths
 from statgrade.sandbox.shell import fix_entropy
-from statgrade.sandbox.statements import split_cell
 from statgrade.sandbox.tracker import AnswerTracker
 
 _requests = msgspec.msgpack.Decoder(wire.AnyRequest)

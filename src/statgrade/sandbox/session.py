@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from statgrade.errors import StoppedError
+from statgrade.inspection.statements import Statement
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine
@@ -40,7 +41,7 @@ class Job:
 @dataclass(eq=False)
 class CodeCell:
     source: str
-    statements: list[wire.Statement]
+    statements: list[Statement]
     ran: str | None = None
     counted: bool = True
     provided: bool = False  # stands in the handout just so

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from statgrade.inspection.holds import Hold
-from statgrade.sandbox.protocol import Statement
+from statgrade.inspection.statements import Statement
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from statgrade.sandbox.protocol import UNPACKER, Statement
-
+UNPACKER = "_unpack_statgrade"  # how a single-file notebook gets its checker; never run in grading
 _TRANSPARENT = re.compile(r"\A(\s*#.*\n)*\s*%%(time\b.*|prun\b.*|capture(\s+-\S+)*\s*)\n")
 _IN_PLACE = {"append", "extend", "insert", "update", "sort", "pop", "remove", "add", "fill", "fit"}
 _CONTINUES = re.compile(r"[\s#)\]}]|(else|elif|except|finally)\b|$")
@@ -16,6 +16,22 @@ _ASSIGNED = re.compile(r"^(?:def|class)\s+(\w+)|^\(?(\w+(?:\s*,\s*\w+)*)\)?\s*=(
 _FAULTS = (SyntaxError, ValueError, RecursionError, MemoryError)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _magics = TransformerManager()
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One top-level statement of a cell, and what can be told about it without running it."""
+
+    source: str
+    binds: list[str] = field(default_factory=list)  # names that it may assign
+    overwrites: list[str] = field(default_factory=list)  # those that it is sure to assign
+    changes: list[str] = field(default_factory=list)  # names whose objects it may change
+    loads: list[str] = field(default_factory=list)
+    checks: list[str] = field(default_factory=list)  # answers that it passes to `check`
+    defines: bool = False  # whether what it loads is looked up later, as in a function's body
+    blank: bool = False  # an unanswered `...`
+    broken: str = ""  # its syntax error
+    quiet: bool = False  # a semicolon keeps its value from being shown
 
 
 def split_cell(source: str, whole: bool = False) -> list[Statement]:
