@@ -72,16 +72,14 @@ def assert_all_is_well(cells):
     assert states == {"Form checked only", "Written answer", "Passed"}, shown(cells)
 
 
-# Each activity runs at one end of the range, and some of them in between.
+# Each activity runs at both ends of the range, and some of them in between.
 TRIALS = [
-    *((activity, "oldest", "zip") for activity in ACTIVITIES[::2]),
-    *((activity, "newest", "zip") for activity in ACTIVITIES[1::2]),
-    ("hypothesis_tests", "newest", "single file"),
-    ("resampling", "oldest", "single file"),
+    *((activity, "oldest", "zip") for activity in ACTIVITIES),
+    *((activity, "newest", "single file") for activity in ACTIVITIES),
     ("regression", "early 2024", "zip"),
     ("gaussian_poisson", "laptop", "zip"),
     ("clt_coverage", "colab", "single file"),
-    ("football_poisson", "colab", "single file"),
+    ("hypothesis_tests", "colab", "single file"),
 ]
 
 
@@ -240,7 +238,7 @@ def change_theme(page, theme):
         "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})",
         f"JupyterLab {theme}",
     )
-    page.locator(f"body[data-jp-theme-name='JupyterLab {theme}']").wait_for()
+    page.locator(f"body[data-jp-theme-name='JupyterLab {theme}']").wait_for(state="attached")
     page.locator("#jupyterlab-splash").wait_for(state="detached")
 
 
@@ -295,8 +293,8 @@ def test_a_check_reads_the_same_in_a_notebook_that_is_not_trusted(lab, built, tm
     work, notebook = tmp_path / "clt_coverage-A1", solved(built, "clt_coverage")
     answer = "def sample_means(lam, n, reps, rng):\n    return rng.poisson(lam, (reps, 2)).mean(1)"
     notebook = Notebook([notebook.cells[notebook.find("start(")], cell("code", answer)])
-    notebook.append("check('sample_means')").append("check.all()")
     notebook.append("%%html\n<svg class='lost-if-untrusted'></svg>")
+    notebook.append("check('sample_means')").append("check.all()")
     notebook.cells = execute(notebook, work, tmp_path)
     notebook.write(work / "saved.ipynb")
     with browser_page(viewport={"width": 1200, "height": 1100}) as page:
