@@ -16,7 +16,7 @@ UV = [sys.executable, "-m", "uv", "--system-certs", "--quiet"]
 MACHINES = {
     "oldest": (
         "3.10",
-        """numpy==1.24.0 pandas==2.0.0 scipy==1.10.0 matplotlib==3.7.0 ipython==7.34.0
+        """numpy==1.24.0 pandas==2.1.0 scipy==1.11.1 matplotlib==3.7.0 ipython==7.34.0
         ipykernel==6.17.1 setuptools""",
     ),
     "early 2024": (
@@ -36,7 +36,7 @@ MACHINES = {
     ),
     "Python 3.8": ("3.8", "numpy matplotlib ipykernel"),
     "Python 3.9": ("3.9", "numpy matplotlib ipykernel"),
-    "old libraries": ("3.10", "numpy==1.24.0 matplotlib==3.6.3 scipy==1.10.0 ipykernel"),
+    "old libraries": ("3.10", "numpy==1.24.0 matplotlib==3.6.3 scipy==1.11.1 ipykernel"),
 }
 
 

@@ -96,7 +96,7 @@ def test_the_docs_name_the_versions_that_are_tried():
     assert first == OLDEST_PYTHON
     assert f"| Python | {first} | {last} |" in page
     for library, series in OLDEST_LIBRARIES.items():
-        assert f"{library}=={series}.0" in oldest
+        assert f"{library}=={series}." in oldest
         latest = re.search(rf"{library}==(\d+\.\d+)", newest)[1]
         assert f"| {library} | {series} | {latest} |" in page
 
@@ -109,7 +109,7 @@ def test_the_docs_name_the_versions_that_are_tried():
         (
             "old libraries",
             "zip",
-            "pandas 2.0 or newer and matplotlib 3.7 or newer",
+            "pandas 2.1 or newer and matplotlib 3.7 or newer",
             "no pandas and matplotlib 3.6.3",
         ),
     ],

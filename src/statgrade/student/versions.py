@@ -12,7 +12,8 @@ from importlib import import_module
 from importlib.util import find_spec
 
 OLDEST_PYTHON = "3.10"
-OLDEST_LIBRARIES = {"numpy": "1.24", "pandas": "2.0", "scipy": "1.10", "matplotlib": "3.7"}
+# What sets these: `stack(future_stack=True)`, a t-test's `df`, and the setting `figure.hooks`.
+OLDEST_LIBRARIES = {"numpy": "1.24", "pandas": "2.1", "scipy": "1.11", "matplotlib": "3.7"}
 
 
 class TooOldError(RuntimeError):
