@@ -90,6 +90,21 @@ def test_a_handout_needs_only_the_scientific_stack(built, machine, activity, nam
     assert_all_is_well(execute(notebook, folder, tmp_path, machine(name), ASCII_LOCALE))
 
 
+def test_wrong_answers_are_told_the_same_on_old_and_new_libraries(tiny, machine, tmp_path):
+    notebook, folder = opened(tiny, "tiny", "zip", tmp_path)
+    notebook.answer(
+        spread="def spread(x):\n    return np.std(x, ddof=1)",
+        mean="import pandas as pd\nmean = pd.Series({'low': 1, 'high': 2})",
+        means="def means(lam, n, reps, rng):\n    return np.zeros(reps)",
+    )
+    old, new = (
+        shown(execute(notebook, folder, tmp_path, machine(n))) for n in ("oldest", "newest")
+    )
+    assert old == new
+    assert "You divided by n - 1." in new
+    assert "{'low': 1, 'high': 2}" in new
+
+
 def test_the_docs_name_the_versions_that_are_tried():
     page = (ROOT / "docs/students.md").read_text("utf-8")
     (first, oldest), (last, newest) = MACHINES["oldest"], MACHINES["newest"]

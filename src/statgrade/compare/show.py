@@ -33,7 +33,7 @@ def show(value: Any, digits: int = 6, depth: int = 0) -> str:
         return f"{value:.0f}" if "e+" in text and abs(value) < 1e15 else text
     if isinstance(value, str):
         return repr(value if len(value) <= 60 else value[:57] + "...")
-    is_labelled = isinstance(value, pd.Series) and value.index.dtype == object
+    is_labelled = isinstance(value, pd.Series) and value.index.dtype in (object, "str")
     if is_labelled and depth == 0 and 0 < len(value) <= _SHOWN:
         value = dict(zip(map(_as_key, value.index), value, strict=True))
     if isinstance(value, pd.DataFrame):
