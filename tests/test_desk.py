@@ -102,6 +102,27 @@ def test_a_group_is_decided_once_and_so_is_the_same_answer_in_later_work(course)
     assert "Say how much less." in (course / "graded/feedback/fay.html").read_text("utf-8")
 
 
+def test_an_answer_that_is_left_out_of_its_group_keeps_its_own_score(course):
+    with marking(course) as marker:
+        page = group_page(marker, "ann", "spread")
+        (only,) = (seen for seen in seen_on(page) if seen["alias"] == alias("ann"))
+        decision = {"question": "spread", "action": "accept", "for_group": True}
+        assert marker.post("mark", seen=[only], **decision)[0] == 200
+    assert [scores(course, "spread")[student] for student in ("ann", "eve")] == [2, 0]
+
+
+def test_an_answer_at_the_notebooks_end_is_not_taken_for_a_blank(course):
+    grade(course, {"dee.ipynb": with_essay(course, "").append(f"Last one: {LONG}", "markdown")})
+    with marking(course) as marker:
+        page = marker.open("dee", "why")
+    assert all(text in page for text in (LONG, "This text is elsewhere in the notebook."))
+
+
+def test_aligned_equations_are_set_in_rows():
+    shown = rich_text(r"$$\begin{aligned}a&=b\\c&=d\end{aligned}$$")
+    assert (shown.count("<mtr>"), "&amp;" in shown) == (2, False)
+
+
 def test_a_change_is_recorded_and_undone_unless_another_rests_on_it(course):
     with marking(course) as marker:
         other = Marker(marker.address, "Other")

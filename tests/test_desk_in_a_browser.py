@@ -128,7 +128,7 @@ def test_two_keys_mark_an_answer_and_a_changed_item_reaches_everyone(course):
         page.get_by_role("link", name="Rubric").click()
         page.get_by_label("Points").first.fill("0.5")
         page.get_by_role("button", name="Save the rubric").click()
-        expect(page.get_by_role("status")).to_contain_text("rubric changed")
+        expect(page.get_by_role("status")).to_contain_text("at most 1.5 of 2 points")
     assert scores_of_essays(course) == {"ann": 0.5, "bob": 0.5, "cy": 1.5, "dee": 0}
     feedback = (course / "graded/feedback/bob.html").read_text("utf-8")
     assert all(text in feedback for text in ("Errors cancel", "<msqrt>"))
@@ -163,7 +163,8 @@ def test_groups_an_override_and_a_file_that_cannot_be_read(course):
         open_answer(page, address, "ann")
         page.keyboard.press("g")
         expect(page.locator(".members ins")).to_have_count(1)
-        save(page, "a")
+        expect(page.locator(".members input:checked")).to_have_count(1)
+        save(page, "x", "a")
 
         page.get_by_label("Find a student").fill("diaz")
         page.keyboard.press("Enter")

@@ -51,7 +51,10 @@ def rubric() -> dict[str, Any]:
     question_at(edit.question)
     if not log.made_by(edit.request):
         store_rubric(desk().submissions, marker().name, edit, desk().rubric_text(edit.question))
-    return _saved(log.made_by(edit.request))
+    stored, out_of = desk().submissions.marks.rubric(edit.question), question_at(edit.question).max
+    most = stored.score([item.id for item in stored.items if item.points > 0], out_of)
+    note = f"Saved, but the items give at most {most:g} of {out_of:g} points."
+    return _saved(log.made_by(edit.request), note if stored.items and most < out_of else "")
 
 
 @routes.post("/undo/<int:change>")

@@ -102,6 +102,10 @@ def store_decision(submissions: Submissions, who: str, decision: Decision) -> li
             )
     if given is None:
         raise RefusedError("Tick at least one answer.")
+    # A rule for all answers like these would also reach any that the marker has left out.
+    for work in submissions.with_answer(question) if decision.for_group else ():
+        if mark_key(work.result, question) not in values and decision.action != "remove":
+            values.pop(alike_key(work.result, work.answers[question]), None)
     summary = _summary(submissions, question, given)
     marks.log.write(who, summary, values, revisions, decision.request)
     return outdated

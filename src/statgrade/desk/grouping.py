@@ -32,6 +32,14 @@ class Group:
     def is_marked(self, question: str) -> bool:
         return all(work.answers[question].overridden for work in self.works)
 
+    def starts_ticked(self, work: Work, question: str) -> bool:
+        """One other word can turn an answer round, so a marker has to tick such an answer."""
+        first, own = self.works[0].answers[question], work.answers[question]
+        if self.is_marked(question):
+            return (own.score, own.comment) == (first.score, first.comment)
+        same = _WORD.findall(own.text.casefold()) == _WORD.findall(first.text.casefold())
+        return same and not own.overridden
+
 
 def groups_for(question: str, works: Iterable[Work]) -> list[Group]:
     """The largest first. Staff's marks play no part, so a group stays whole while it is marked."""

@@ -79,12 +79,18 @@ class FinalGrades:
     def grade(self, result: Result, out_of: float | None) -> float:
         """The final score, scaled to the points that the sheet gives the assignment."""
         assert result.final is not None
-        if not out_of or not result.total_max or out_of == result.total_max:
+        ours = result.total_max
+        if not ours or out_of == ours:
             return result.final
-        remark = f"Scaled from {result.total_max:g} points to the sheet's {out_of:g}."
+        remark = (
+            f"Scaled from {ours:g} points to the sheet's {out_of:g}."
+            if out_of
+            else f"The sheet does not say what this is worth, so these grades are out of {ours:g}. "
+            "If the LMS has another maximum, export again with its download, unedited."
+        )
         if remark not in self.export.remarks:
             self.export.remarks.append(remark)
-        return round(result.final * out_of / result.total_max, 2)
+        return round(result.final * out_of / ours, 2) if out_of else result.final
 
 
 def _handed_in_again(student: Student, result: Result) -> bool:

@@ -132,13 +132,26 @@ def _all_written(name: str, notebook: Notebook, handout: Notebook) -> str:
             # With its label typed over, the answer's cell is the one that follows the prompt.
             parts[_new_text(cell, originals, whole=after_prompt and not has_label)] = None
         after_prompt = is_prompt
-    if not anchored:  # prompt and label are gone, so show all text that belongs to no question
-        for cell in notebook.cells:
-            if not (labelled(cell) or cell in handout.cells or _is_program(cell)):
-                originals = [one for one in handout.cells if _comes_from(cell, one)]
-                if not cell.is_code or _SENTENCE.search(cell.source):
-                    parts[_new_text(cell, originals, whole=True)] = None
-    return "\n\n".join(filter(None, parts))
+    # If prompt and label are gone, any text that belongs to no question may be the answer.
+    return "\n\n".join(filter(None, parts if anchored else _unlabelled(notebook, handout)))
+
+
+def _unlabelled(notebook: Notebook, handout: Notebook) -> dict[str, None]:
+    parts: dict[str, None] = {}
+    for cell in notebook.cells:
+        if not (labelled(cell) or cell in handout.cells or _is_program(cell)):
+            originals = [one for one in handout.cells if _comes_from(cell, one)]
+            if not cell.is_code or _SENTENCE.search(cell.source):
+                parts[_new_text(cell, originals, whole=True)] = None
+    return parts
+
+
+def _elsewhere(notebook: Notebook, handout: Notebook) -> str:
+    """The student's sentences that stand under no written question."""
+    names = (name for cell in handout.cells for name in labelled(cell))
+    answered = "\n".join(_all_written(name, notebook, handout) for name in names)
+    parts = filter(_SENTENCE.search, _unlabelled(notebook, handout))
+    return "\n\n".join(part for part in parts if part not in answered)
 
 
 def take_pictures(text: str) -> tuple[str, list[str]]:
@@ -171,6 +184,9 @@ def written_answer(item: WrittenQuestion, notebook: Notebook, handout: Notebook)
     text, pictures = take_pictures(_all_written(item.name, notebook, handout))
     text = _cut(text)
     mark = item.kind.judge(item.name, LocalAnswers({item.name: (text, len(pictures))}), Cases(None))
+    if mark.verdict == "manual" and not text and (stray := _elsewhere(notebook, handout)):
+        text, pictures = take_pictures(stray)
+        text, mark.message = _cut(text), f"{mark.message} This text is elsewhere in the notebook."
     score = None if mark.verdict == "manual" else item.points * mark.credit
     answer = Answer(
         item.name, score, item.points, mark.verdict, mark.message, score, item.kind.name

@@ -15,6 +15,8 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 _MAX_FORMULA = 2000
 _MACRO = re.compile(r"\\([egx]?def|let|(re)?new(command|environment))\b")  # they can run for ever
+# The converter knows only one of the ways to set equations under one another.
+_ALIGNED = re.compile(r"\\(begin|end)\{(?:align(?:ed)?|gather(?:ed)?|eqnarray|split)\*?\}")
 _BRACKETED = re.compile(r"(`+).*?\1|\\\\?\((.+?)\\\\?\)|\\\\?\[(.+?)\\\\?\]", re.DOTALL)
 _MATHML = """math mrow mi mn mo mtext mspace mfrac msqrt mroot mstyle mpadded msub msup msubsup
     munder mover munderover mtable mtr mtd menclose"""
@@ -30,7 +32,9 @@ def _formula(tex: str, is_block: bool) -> str:
         if len(tex) <= _MAX_FORMULA and not _MACRO.search(tex):
             # The converter passes \text through as it is, and would read a < there as a tag.
             plain = re.sub(r"\\text\w*\{[^{}]*\}", lambda m: m[0].replace("<", "＜"), tex)
-            return convert(plain, display="block" if is_block else "inline")
+            return convert(
+                _ALIGNED.sub(r"\\\1{align*}", plain), display="block" if is_block else "inline"
+            )
     except Exception:  # it reports bad TeX with many types of error
         pass
     return f"<code>{escape(tex)}</code>"

@@ -25,6 +25,7 @@ function shown() {
     showSum(form);
     showState(form, draft ? "Not saved" : form.dataset.stored, draft ? "bad" : "good");
   }
+  document.querySelector("#who input")?.select();
   listUnsaved();
   showAnswer();
   loadOutputs();
@@ -74,6 +75,7 @@ on("click", (event) => {
   }
   if (dataset.undo) return undo(control);
   if ("full" in dataset) giveFullMarks(form);
+  else if ("all" in dataset) for (const box of document.querySelectorAll(".members input")) box.checked = true;
   else if (dataset.comment) {
     const parts = form.elements.comment.value.split("\n\n").filter((part) => part.trim());
     const others = parts.filter((part) => part.trim() !== dataset.comment);

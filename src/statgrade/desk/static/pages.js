@@ -1,6 +1,7 @@
 // Moves between pages without reloading, and says what has happened in the header.
 export const root = document.body.dataset.root;
 let visits = 0;
+export let before = null; // the address from which a link was last followed
 
 export function say(text, tone, ...more) {
   const status = document.querySelector("#status");
@@ -25,6 +26,7 @@ export async function visit(address, how = "pushState") {
   if (mine !== visits) return;
   const main = page.querySelector("main");
   if (!main) return say("This address has ended. Open the one that `statgrade mark` printed.", "bad");
+  if (how === "pushState") before = location.href;
   if (how) history[how](null, "", response.url);
   document.querySelector("main").replaceWith(main);
   document.dispatchEvent(new Event("shown"));

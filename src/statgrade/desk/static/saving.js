@@ -1,7 +1,7 @@
 // Sends drafts to the server, and shows whether each is saved.
 import { allDrafts, draftAt, forget, keep } from "./drafts.js";
 import { fieldsOf, requestFrom } from "./forms.js";
-import { element, reload, root, say, visit } from "./pages.js";
+import { before, element, reload, root, say, visit } from "./pages.js";
 
 const sending = new Set();
 export const currentForm = () => document.querySelector("form[data-post]");
@@ -34,7 +34,7 @@ export function save(form, action) {
 }
 
 function goOn(form) {
-  return form.dataset.next === "back" ? history.back() : visit(form.dataset.next);
+  return visit((form.dataset.post === "rubric" && before) || form.dataset.next);
 }
 
 async function send(draft) {
@@ -53,6 +53,7 @@ async function send(draft) {
   if (status === 200) {
     if (!isEdited) forget(draft.id);
     showSaved(reply);
+    form?.querySelector(".problem").replaceChildren();
     showState(form, isEdited ? "Not saved" : "Saved", isEdited ? "bad" : "good");
     if (form && !isEdited) await goOn(form);
   } else {
