@@ -94,7 +94,7 @@ def test_wrong_answers_are_told_the_same_on_old_and_new_libraries(tiny, machine,
     notebook, folder = opened(tiny, "tiny", "zip", tmp_path)
     notebook.answer(
         spread="def spread(x):\n    return np.std(x, ddof=1)",
-        mean="import pandas as pd\nmean = pd.Series({'low': 1, 'high': 2})",
+        standardise="import pandas as pd\nstandardise = lambda x: pd.Series(x, list('abc'))",
         means="def means(lam, n, reps, rng):\n    return np.zeros(reps)",
     )
     old, new = (
@@ -102,7 +102,7 @@ def test_wrong_answers_are_told_the_same_on_old_and_new_libraries(tiny, machine,
     )
     assert old == new
     assert "You divided by n - 1." in new
-    assert "{'low': 1, 'high': 2}" in new
+    assert "returned {'a': " in new
 
 
 def test_the_docs_name_the_versions_that_are_tried():
