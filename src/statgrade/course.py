@@ -40,6 +40,7 @@ class Policy(msgspec.Struct, forbid_unknown_fields=True):
     late_max: Share = 1.0
     extensions: dict[str, datetime] = {}  # by any of a student's ids
     submitted: dict[str, datetime] = {}  # for a download that gives no times
+    show_solutions: bool = False  # in feedback pages, once the last deadline has passed
 
 
 Weight = Annotated[float, msgspec.Meta(ge=0, le=1e9)]

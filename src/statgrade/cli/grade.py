@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from statgrade.cli.options import PATH, roster_option, unconfined_option
-from statgrade.cli.remembered import cell_timeout, existing_assignment
+from statgrade.cli.remembered import cell_timeout, existing_assignment, own_assignment
 from statgrade.errors import StatgradeError
 
 if TYPE_CHECKING:
@@ -59,13 +59,12 @@ def grade(
 ) -> None:
     """Grade the submissions in PATH: a notebook, a folder, a zip or an LMS's download."""
     from statgrade.course import Course
-    from statgrade.grading.batch import course_assignment
     from statgrade.sandbox.engine import required_guard
 
     # On a cluster no student code runs here, and each worker looks to its own confinement.
     course, guard = Course.find(), required_guard(unconfined or bool(cluster))
     timeout = cell_timeout(timeout, batch["out"])
-    assignment = course_assignment(course, activity, timeout, guard, [path, batch["out"]])
+    assignment = own_assignment(course, activity, timeout, guard, batch["out"], path)
     if cluster:
         if find_spec("distributed") is None:
             raise StatgradeError(

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from statgrade.collect.submissions import Submission
+    from statgrade.course import Course
     from statgrade.grading.batch import Assignment
     from statgrade.report.updating import FolderSummary
     from statgrade.results.folder import ResultsFolder
+    from statgrade.results.solutions import Solutions
     from statgrade.sandbox.settings import Guard
 
 
@@ -17,6 +19,22 @@ def cell_timeout(given: float | None, out: Path) -> float:
 
     last = ResultsFolder(out).remembered()
     return given or (last and last.timeout) or CELL_SECONDS
+
+
+def own_assignment(
+    course: "Course", name: str, timeout: float | None, guard: "Guard", out: Path, *private: Path
+) -> "Assignment":
+    """Open an activity of a statgrade course."""
+    from statgrade.grading.batch import course_assignment
+
+    def solutions() -> "Solutions":
+        from statgrade.build.solutions import course_solutions  # which imports Otter, slowly
+
+        return course_solutions(course, name)
+
+    assignment = course_assignment(course, name, cell_timeout(timeout, out), guard, [*private, out])
+    assignment.solutions = solutions
+    return assignment
 
 
 def existing_assignment(
@@ -57,7 +75,7 @@ def existing_assignment(
 def refresh_folder(folder: "ResultsFolder", unconfined: bool) -> "FolderSummary":
     """Open the folder's assignment as it is now, and bring the folder up to date with it."""
     from statgrade.course import Course
-    from statgrade.grading.batch import course_assignment, refresh
+    from statgrade.grading.batch import refresh
     from statgrade.sandbox.engine import best_guard
 
     manifest, assignment, out = folder.manifest(), None, folder.root
@@ -65,7 +83,7 @@ def refresh_folder(folder: "ResultsFolder", unconfined: bool) -> "FolderSummary"
     if unconfined:
         guard = "none"
     if manifest.own:
-        assignment = course_assignment(Course.find(), name, cell_timeout(None, out), guard, [out])
+        assignment = own_assignment(Course.find(), name, None, guard, out)
     elif manifest.source and source.exists():
         assignment, _ = existing_assignment(manifest.tool, source, name, None, None, guard, out)
     return refresh(folder, assignment, may_run=unconfined or guard != "none")

@@ -114,6 +114,7 @@ class Mark:
     hold: Hold | None = None  # with the verdict "held"
     exact: bool = False  # it is the reference's answer, and not rounded or by another method
     seen: str = ""  # the sentence that opens the message, on what was found
+    line: str = ""  # the student's line that failed, or that an edit has shown to be at fault
     provisional: bool = False  # its hint fits the result, but the student's code may tell better
     # For a later typed number or choice: the student's value, or code that acts like theirs.
     carry: Any = field(default=None, repr=False)

@@ -10,13 +10,15 @@ def name_the_slip(mark: Mark, edit: Edit) -> None:
     line = f" Look at the line {quoted_line(edit.line)}." if edit.line else ""
     if mark.hint and not mark.provisional:
         # A line that only hands the result on may be editable, but is not where it went wrong.
-        if not re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
-            mark.message += line
+        if re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
+            return
+        mark.message += line
     elif mark.verdict == "error":
         mark.message += f"{'' if edit.line[:100] in mark.message else line} {edit.mends.idea}"
     else:
         mark.message = f"{mark.seen or mark.message}{line} {edit.mends.idea}"
         mark.verdict, mark.mistake, mark.hint = "mistake", edit.mends.name, edit.mends.idea
+    mark.line = edit.line or mark.line
 
 
 def quoted_line(line: str) -> str:

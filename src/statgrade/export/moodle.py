@@ -56,7 +56,9 @@ def _comment(result: Result) -> str:
         if answer.comment or answer.bonus or (answer.score or 0) < answer.max:
             message = "" if answer.verdict == "correct" else answer.message
             points = f"{show_points(answer.score)}/{answer.max:g}{' bonus' if answer.bonus else ''}"
-            line = f"{answer.name} ({points}): {message} {answer.comment}"
+            if answer.overridden and answer.auto_score not in (None, answer.score):
+                message += f" Staff changed the autograder's {show_points(answer.auto_score)}."
+            line = f"{answer.title} ({points}): {message.strip()} {answer.comment}"
             items += f"<li>{escape(line.replace('`', '').strip())}</li>"
     summary = f"<p>Points: {total}.</p>"
     return f"{summary}<ul>{items}</ul>" if items else summary

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from statgrade.compare.markup import message_html
 from statgrade.course import GradescopeSettings
 from statgrade.inspection.holds import Hold
-from statgrade.results.model import Answer, Result, in_points
+from statgrade.results.model import Answer, Result, in_points, titled
 from statgrade.results.scoring import hold_of
 from statgrade.results.withheld import Withheld, latest
 
@@ -88,7 +88,7 @@ def results_of(
     if set(result.staff_flags) - set(result.grading_flags):
         opening += " It is not the notebook that was made for you, and staff can see that."
     tests = [
-        test
+        test | {"output": _heading(answer) + test["output"]}
         for number, answer in enumerate(result.answers, 1)
         for test in _tests(str(number), answer, settings)
     ]
@@ -102,6 +102,11 @@ def results_of(
             test["visibility"] = latest(test.get("visibility", "visible"), settings.hints)
         notes = [f"This is an exam, so its results are shown {_WHEN[settings.hints]}."]
     return _results_json(score, used + 1, opening, *notes) | {"tests": tests}
+
+
+def _heading(answer: Answer) -> str:
+    """It opens the output, since programs find a test by its name and number."""
+    return f"<p><b>{escape(answer.question)}</b></p>" if answer.question else ""
 
 
 def _tests(number: str, answer: Answer, settings: GradescopeSettings) -> Iterator[dict[str, Any]]:
@@ -177,13 +182,13 @@ def for_staff(result: Result, guides: Mapping[str, tuple[str, str]]) -> str:
     """
     lines = [f"Needs attention: {result.cause}"] if not result.answers else []
     lines += [
-        f"Held, with 0 for now: {answer.name} {hold_of(answer).reason()}. "
+        f"Held, with 0 for now: {answer.title} {hold_of(answer).reason()}. "
         f"To settle it, {_remedy(hold_of(answer), result.activity)}."
         for answer in result.answers
         if answer.is_held
     ]
     lines += [f"Worth a look: {flag}" for flag in result.staff_flags]
     for answer in filter(lambda answer: answer.is_manual, result.answers):
-        rubric = guides[answer.name][1]
-        lines.append(f"Rubric for {answer.label} ({in_points(answer.max)}):\n{rubric}\n")
+        title, rubric = titled(answer.question, answer.label), guides[answer.name][1]
+        lines.append(f"Rubric for {title} ({in_points(answer.max)}):\n{rubric}\n")
     return "\n".join(lines)

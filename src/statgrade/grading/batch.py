@@ -27,6 +27,7 @@ from statgrade.results.notebook_copies import notebooks_in, save_copy
 from statgrade.results.plan import GradingTask, plan_grading, regrade_task
 from statgrade.results.provenance import CurrentState, digest_of, software
 from statgrade.results.scoring import Scorer, course_scorer
+from statgrade.results.solutions import Solutions
 from statgrade.results.superseded import retire_superseded
 from statgrade.results.upgrade import upgrade
 from statgrade.sandbox.settings import CELL_SECONDS, Guard
@@ -53,6 +54,7 @@ class Assignment:
     # Adding one of these changes only held answers, so they are not among the `inputs`.
     supplied: Mapping[str, bytes] = field(default_factory=dict)
     staff_work: StaffWork = field(default_factory=StaffWork)  # to find near-copies
+    solutions: Callable[[], Solutions] | None = None  # called only if pages are to show them
     # What the output folder remembers; see `Manifest`.
     timeout: float = CELL_SECONDS
     tool: str = ""
@@ -131,7 +133,13 @@ def grade_class(
             graded = _grade_tasks(assignment, grader, folder, current, plan.tasks, jobs)
         assignment.record(iter(folder))
         outcome = update_folder(
-            folder, assignment.scorer, current, graded, plan.up_to_date, assignment.staff_work
+            folder,
+            assignment.scorer,
+            current,
+            graded,
+            plan.up_to_date,
+            assignment.staff_work,
+            assignment.solutions,
         )
     outcome.earlier, outcome.older = plan.earlier, plan.older
     return sum(not task.from_folder for task in plan.tasks), outcome
@@ -161,7 +169,8 @@ def refresh(folder: ResultsFolder, assignment: Assignment | None, may_run: bool)
             except StatgradeError as error:
                 warnings.append(f"What has changed could not be graded again: {error}")
         staff_work = assignment.staff_work if assignment else StaffWork()
-        outcome = update_folder(folder, scorer, current, graded, {}, staff_work)
+        solutions = assignment.solutions if assignment else None
+        outcome = update_folder(folder, scorer, current, graded, {}, staff_work, solutions)
     outcome.warnings += warnings
     return outcome
 

@@ -53,6 +53,7 @@ def name_the_cause(
         cause = f"`{name}` needs `{source}`, which {state}."
     else:
         cause = f"`{name}` could not be computed. {fault}"
+    mark.line = "" if idle else fault.line
     if mark.verdict == "wrong":
         mark.message += f" {fault}" if not fault.blank else f" `{fault.blank[0]}` is unanswered."
     else:
@@ -95,7 +96,7 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
         if again.hint or edit:
             mark.seen, mark.message, mark.chart = still, f"{still} {again.hint}".strip(), None
             mark.mistake, mark.hint, mark.provisional = again.mistake, again.hint, again.provisional
-            mark.verdict = "mistake" if again.hint else "wrong"
+            mark.verdict, mark.line = "mistake" if again.hint else "wrong", ""
         elif causes and isinstance(mark.carry, pd.DataFrame | pd.Series):
             # Most of a table's differences may be inherited, and would hide that it has its own.
             mark.message = f"{still} As it stands, {mark.message}"
@@ -118,7 +119,7 @@ def hold_answer(mark: Mark, hold: Hold) -> None:
     failure = mark.message if mark.verdict in ("error", "timeout") else ""
     mark.message = f"This answer {hold.reason()}, so staff will look at it. {failure}".strip()
     mark.verdict, mark.hold, mark.credit = "held", hold, 0.0
-    mark.mistake = mark.hint = ""
+    mark.mistake = mark.hint = mark.line = ""
     mark.chart = None
 
 

@@ -19,6 +19,7 @@ from statgrade.grading.explain import notes
 from statgrade.grading.forbidden import enforce
 from statgrade.grading.handout import Handout
 from statgrade.grading.key_cache import KeyCache
+from statgrade.grading.listing import line_number, listing
 from statgrade.grading.marking import Marking
 from statgrade.grading.notebook_run import NotebookRun, Variant
 from statgrade.grading.showing import outputs_of
@@ -180,7 +181,8 @@ class Grader:
             name, score, question.points, mark.verdict, mark.message, score, question.kind.name
         )
         answer.mistake, answer.hint, answer.found = mark.mistake, mark.hint, mark.found
-        answer.code = marking.counted[name][1].text()
+        code = marking.counted[name][1]
+        answer.code, answer.line = listing(code), line_number(code, mark.line)
         if mark.hold:
             answer.hold, answer.score, answer.auto_score = mark.hold, None, None
         answer.guessable, answer.chart = name in run.job.few, mark.chart

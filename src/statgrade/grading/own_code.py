@@ -12,7 +12,6 @@ from statgrade.inspection.functions import MAX_SOURCE
 from statgrade.sandbox.trace import Step, Trace
 
 _MAX_STATEMENTS = 60
-_MAX_SHOWN = 6000
 _CONVERSIONS = {"np", "pd", "round", "float", "int", "dict", "list", "tuple"}
 
 
@@ -135,11 +134,6 @@ class OwnCode:
         sources = [step.statement.source for step in self.steps]
         too_long = len(sources) > _MAX_STATEMENTS or any(len(s) > MAX_SOURCE for s in sources)
         return [] if too_long or any(s.statement.broken for s in self.steps) else sources
-
-    def text(self) -> str:
-        """Its own statements, for a person to read."""
-        text = "\n".join(step.statement.source.rstrip() for step in self.steps)
-        return text if len(text) <= _MAX_SHOWN else f"[cut]\n{text[-_MAX_SHOWN:]}"
 
     def sources_through(self, others: Collection[str]) -> list[str]:
         """Its own statements, with those of these earlier answers as far as it builds on them."""

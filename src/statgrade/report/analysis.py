@@ -1,5 +1,6 @@
 """Statistics on a class's results, by student and by question."""
 
+import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from statgrade.collect.roster import Student
 from statgrade.inspection.holds import Hold
 from statgrade.report.class_list import StudentRow, missing_row, row_of
 from statgrade.report.copy_check import Comparison
-from statgrade.results.model import Result
+from statgrade.results.model import Result, titled
 from statgrade.results.scoring import hold_of
 
 _BINS = 12
@@ -21,6 +22,7 @@ class QuestionStatistics:
     name: str
     points: float
     bonus: bool = False
+    number: str = ""  # such as "Question 7"
     shares: list[float] = field(default_factory=list)
     rests: list[float] = field(default_factory=list)  # each student's score on the other questions
     verdicts: Counter[str] = field(default_factory=Counter)
@@ -44,8 +46,15 @@ class MistakeGroup:
     question: str
     label: str
     message: str
+    number: str = ""  # such as "Question 7"
     size: int = 0
     examples: list[tuple[str, str]] = field(default_factory=list)  # (student, feedback file)
+
+    @property
+    def line(self) -> str:
+        """The hint's first sentence, which says more than the mistake's name."""
+        sentence = re.split(r"(?<=[.?!]) (?=[A-Z`])", self.message)[0].rstrip(".")
+        return f"{titled(self.number, self.question)}: {sentence or self.label}"
 
 
 @dataclass
@@ -123,7 +132,8 @@ class Analysis:
         self.late += result.days_late > 0
         for answer in result.answers:
             question = self.questions.setdefault(
-                answer.name, QuestionStatistics(answer.name, answer.max, answer.bonus)
+                answer.name,
+                QuestionStatistics(answer.name, answer.max, answer.bonus, answer.question),
             )
             question.verdicts[answer.verdict] += 1
             if answer.score is not None and answer.max:
@@ -137,7 +147,7 @@ class Analysis:
                 key, shown = ("unnamed", answer.name, answer.found), ("", answer.message)
             else:
                 continue
-            group = self._groups.setdefault(key, MistakeGroup(answer.name, *shown))
+            group = self._groups.setdefault(key, MistakeGroup(answer.name, *shown, answer.question))
             group.size += 1
             if group.size <= _NAMED:
                 group.examples.append((result.student, file))

@@ -60,9 +60,7 @@ def summary(analysis: Analysis, score_changes: list[str]) -> list[str]:
         )
     if analysis.mistakes:
         lines.append("Commonest mistakes:")
-    lines += [
-        f"  {group.size:>3}  {group.question}: {group.label}" for group in analysis.mistakes[:3]
-    ]
+    lines += [f"  {group.size:>3}  {printable(group.line)}" for group in analysis.mistakes[:3]]
     lines += listing("Scores that moved", score_changes)
     lines += listing("Held, by cause", [held.line for held in analysis.held], "report.html")
     for heading, notes in (

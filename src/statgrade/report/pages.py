@@ -2,15 +2,21 @@
 
 import base64
 import hashlib
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from statgrade.compare.markup import chart_html, message_html
+from statgrade.files import write_file
 from statgrade.report.analysis import Analysis
 from statgrade.report.class_list import STRUGGLING
+from statgrade.results.folder import ResultsFolder
 from statgrade.results.model import Result, show_points
+from statgrade.results.solutions import Solution
 
 VERDICTS = {
     "correct": "Correct",
@@ -40,6 +46,7 @@ def templates() -> Environment:
         message=lambda text: Markup(message_html(text)),
         chart=lambda chart: Markup(chart_html(chart)),
         rich=_rich_text,
+        without_number=_without_number,
         base64=lambda data: base64.b64encode(data).decode(),
     )
     environment.globals["verdicts"] = VERDICTS
@@ -52,8 +59,30 @@ def _rich_text(text: str, with_html: bool = False) -> Markup:
     return rich_text(text, with_html)
 
 
-def feedback_page(result: Result) -> str:
-    return templates().get_template("feedback.html").render(result=result)
+def _without_number(prompt: str) -> str:
+    """The page has its own heading, with the question's number and points."""
+    return re.sub(r"\A#+ *\w+ [\d.]+[a-z]? *(\([^()\n]*\))?[ .:]*\n", "", prompt)
+
+
+def feedback_page(
+    result: Result, solutions: Mapping[str, Solution] | None = None, digest: str = ""
+) -> str:
+    page = templates().get_template("feedback.html")
+    return page.render(result=result, solutions=solutions or {}, solutions_digest=digest)
+
+
+def write_page(folder: ResultsFolder, result: Result, page: str) -> None:
+    for exported in folder.root.glob("*-feedback.zip"):  # it may hold the page that this replaces
+        exported.unlink(missing_ok=True)
+    write_file(folder.feedback_path(result.student), page)
+
+
+def solutions_in(folder: ResultsFolder, result: Result) -> str | None:
+    """The digest of the solutions that the student's page shows. None if there is no page."""
+    with suppress(FileNotFoundError), folder.feedback_path(result.student).open("rb") as page:
+        found = re.search(rb'<meta name="solutions" content="(\w+)">', page.read(1000))
+        return found[1].decode() if found else ""
+    return None
 
 
 def report_page(analysis: Analysis) -> str:

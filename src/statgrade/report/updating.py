@@ -1,6 +1,6 @@
 """Writes an output folder's results, feedback pages, grades.csv and report.html."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import msgspec
@@ -9,13 +9,15 @@ from statgrade.collect.submissions import HandIn
 from statgrade.files import write_file
 from statgrade.report.analysis import Analysis
 from statgrade.report.copy_check import CopyCheck, StaffWork
-from statgrade.report.pages import feedback_page, report_page
+from statgrade.report.pages import feedback_page, report_page, write_page
+from statgrade.report.revealing import Revealer
 from statgrade.report.tables import GradesTable
 from statgrade.results.folder import ResultsFolder
 from statgrade.results.mark_history import latest_marks
 from statgrade.results.model import Answer, Provenance, Result, show_points
 from statgrade.results.provenance import CurrentState
 from statgrade.results.scoring import Scorer
+from statgrade.results.solutions import Solutions
 
 
 @dataclass
@@ -30,10 +32,8 @@ class FolderSummary:
 
 
 def store_result(folder: ResultsFolder, result: Result) -> None:
-    for exported in folder.root.glob("*-feedback.zip"):  # it may hold the page that this replaces
-        exported.unlink(missing_ok=True)
     # The result goes last: once it is there, this student is done.
-    write_file(folder.feedback_path(result.student), feedback_page(result))
+    write_page(folder, result, feedback_page(result))
     folder.write(result)
 
 
@@ -71,6 +71,7 @@ def update_folder(
     graded: Mapping[str, str],
     up_to_date: Mapping[str, tuple[HandIn, Provenance]],
     staff_work: StaffWork,
+    solutions: Callable[[], Solutions] | None = None,
 ) -> FolderSummary:
     """Finalise the results that this run did not grade, and write grades.csv and report.html.
 
@@ -83,6 +84,7 @@ def update_folder(
     scorer.marks = marks
     outcome, table = FolderSummary(Analysis(current.roster, scorer.files)), GradesTable()
     copies = CopyCheck(folder, current, staff_work)
+    revealer = Revealer(scorer.deadlines, solutions)
     changes = list(graded.values())
     ids = {i for student in current.roster for i in student.ids}
     timeless = unrecorded = 0
@@ -90,6 +92,7 @@ def update_folder(
         if result.student not in already_final or not result.submission:
             hand_in = up_to_date.get(result.student)
             changes.append(_update_result(folder, result, scorer, current, hand_in))
+        revealer.update(folder, result)
         if scorer.deadlines.lacks_time(result):
             timeless += 1
         if result.was_run and not result.provenance.software:
@@ -104,7 +107,7 @@ def update_folder(
     outcome.analysis.copies = copies.outcome()
     write_file(folder.root / "report.html", report_page(outcome.analysis))
     outcome.score_changes = sorted(filter(None, changes))
-    outcome.warnings = scorer.unused_settings(outcome.analysis.names, ids)
+    outcome.warnings = scorer.unused_settings(outcome.analysis.names, ids) + revealer.remarks()
     if timeless:
         outcome.warnings.append(f"There is a deadline, but no time for {timeless} of the results.")
     if unrecorded:

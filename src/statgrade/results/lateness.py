@@ -71,6 +71,19 @@ class Deadlines:
         due = self._due(result)
         return due is not None and _moment(due, self.zone) > datetime.now().astimezone()
 
+    def last(self) -> datetime | None:
+        """When the last student's time is up, with grace. None if a section has no deadline."""
+        policy = self.policy
+        by_section = [policy.due_by_section.get(section, policy.due) for section in self.sections]
+        if not by_section or None in by_section:
+            return None
+        listed = (policy.due, *policy.due_by_section.values(), *policy.extensions.values())
+        dates = [date for date in listed if date]
+        # Without a course's zone, a time that has none may be read in any of these.
+        zones = {self.zone} if self.zone else {None, *(date.tzinfo for date in dates)}
+        latest = max(_moment(date, zone) for date in dates for zone in zones)
+        return (latest + timedelta(minutes=policy.grace_minutes)).astimezone(self.zone)
+
     def _due(self, result: Result) -> datetime | None:
         """The student's deadline: their section's, or their extension if that is later."""
         section = section_among(result.hand_in.section, self.sections) or result.section

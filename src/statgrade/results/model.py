@@ -31,6 +31,7 @@ class Answer(Struct, omit_defaults=True):
     guessable: bool = False
     text: str = ""  # a written answer
     code: str = ""  # the student's own statements behind any other
+    line: int = 0  # the line of `code` that is at fault, from 1; 0 if none was shown to be
     question: str = ""  # such as "Question 7", if the handout numbers it
     prompt: str = ""  # what was asked, in Markdown
     chart: Chart | None = None
@@ -52,6 +53,14 @@ class Answer(Struct, omit_defaults=True):
     @property
     def label(self) -> str:
         return f"{self.name} (bonus)" if self.bonus else self.name
+
+    @property
+    def title(self) -> str:
+        return titled(self.question, self.name)
+
+    @property
+    def has_full_marks(self) -> bool:
+        return self.score is not None and self.score >= self.max
 
     @property
     def is_manual(self) -> bool:
@@ -146,6 +155,11 @@ class Result(Struct, kw_only=True):
     @property
     def section(self) -> str:
         return (self.variant or "").split("-")[0]
+
+
+def titled(question: str, name: str) -> str:
+    """Such as "Question 7, ppv", since a question may have several answers."""
+    return f"{question}, {name}" if question else name
 
 
 def tidy(points: float) -> float:
