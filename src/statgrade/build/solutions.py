@@ -1,7 +1,7 @@
 """Finds each answer's right value and worked solution, for the variant that a student was given."""
 
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import pandas as pd
 
@@ -34,7 +34,7 @@ def course_solutions(course: Course, name: str) -> Solutions:
     cells = [cell for cell in read_source(course.source(name)) if cell.solved]
     shared = SharedKey(load_activity(course.grader(name)), course.settings.seed)
     keys = KeyCache(shared, built_handouts(course, name))
-    known: dict[Any, dict[str, Solution]] = {}
+    known: dict[tuple[Path, bool], dict[str, Solution]] = {}
 
     def of(folder: ResultsFolder, result: Result) -> dict[str, Solution]:
         match = _edition(keys, folder, result)
@@ -66,8 +66,7 @@ def _right_value(key: AnswerKey, name: str) -> str:
         return ""
     value = normalise(key.example(question, question.reference, {}))
     if isinstance(value, pd.DataFrame | pd.Series):
-        columns = {"max_cols": 12} if isinstance(value, pd.DataFrame) else {}
-        return str(value.to_string(max_rows=30, float_format="{:.6g}".format, **columns))
+        return value.to_string(max_rows=30, float_format="{:.6g}".format)
     return quoted(value) if isinstance(value, str) else show(value)
 
 

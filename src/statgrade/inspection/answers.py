@@ -35,6 +35,7 @@ class Outcome:
     error: str = ""
     printed: bool = False
     hold: Hold | None = None  # what grading lacks, if that is why it failed
+    line: str = ""  # the student's line at which it failed
 
 
 class Answers(Protocol):

@@ -66,7 +66,8 @@ def call(
                 except BaseException as error:
                     line = failing_line(error, namespace)
                     where = f" (at `{line}`)" if line else ""
-                    outcomes.append(Outcome(error=explain(error) + where, hold=hold_of(error)))
+                    failure = explain(error) + where
+                    outcomes.append(Outcome(error=failure, hold=hold_of(error), line=line))
                     if repeat:
                         return outcomes
                 outcomes[-1].printed = sink.used

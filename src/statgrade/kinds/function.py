@@ -140,6 +140,9 @@ class Function(Kind):
                 seen = f"`{name}` {failure} on the grader's inputs." if cases.brief else seen
             advice = about_code(name, definition) or regularity
             mark = Mark("error" if raised else "wrong", f"{seen} {advice}".strip(), seen=seen)
+        if raised and not cases.brief:
+            shown = self.observe(name, answers, cases.shown())
+            mark.line = next((outcome.line for outcome in shown if outcome.error), "")
         mark.found = "" if raised else signature(values)
         mark.carry = None if is_stub else CALL_IT
         return mark

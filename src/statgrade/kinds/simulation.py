@@ -114,6 +114,7 @@ class Simulation(Kind):
                 seen = f"`{name}` {failure} on the grader's inputs." if cases.brief else seen
             message = f"{seen} {about_code(name, definition)}".strip()
             mark = Mark("error" if error else "wrong", message, seen=_without_guess(seen))
+        mark.line = "" if cases.brief else batches[-1][-1].line
         mark.chart, mark.carry = chart, CALL_IT if varies else None
         return mark
 

@@ -1,6 +1,5 @@
 """Statistics on a class's results, by student and by question."""
 
-import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -52,9 +51,8 @@ class MistakeGroup:
 
     @property
     def line(self) -> str:
-        """The hint's first sentence, which says more than the mistake's name."""
-        sentence = re.split(r"(?<=[.?!]) (?=[A-Z`])", self.message)[0].rstrip(".")
-        return f"{titled(self.number, self.question)}: {sentence or self.label}"
+        """With the hint, which says more than the mistake's name."""
+        return f"{titled(self.number, self.question)}: {self.message or self.label}"
 
 
 @dataclass

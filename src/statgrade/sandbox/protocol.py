@@ -178,7 +178,7 @@ AnyRequest = (
     | Resume
 )
 Sources = Annotated[list[Annotated[str, Meta(max_length=6000)]], Meta(max_length=60)]
-Called = list[tuple[Any, Text, bool, Hold | None]]
+Called = list[tuple[Any, Text, bool, Hold | None, Text]]
 # A reply opens with one of these, so that no amount of valid data can be taken for a failure.
 OK, OUT_OF_MEMORY, TOO_LARGE, LONG = b"0", b"1", b"2", b"3"
 

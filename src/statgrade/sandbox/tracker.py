@@ -80,7 +80,7 @@ class AnswerTracker:
                     request, lambda: namespace.call(self.names, name, inputs, seed, repeat)
                 )
                 outcomes = outcomes or namespace.failed_calls(inputs, repeat)
-                return [(o.value, o.error, o.printed, o.hold) for o in outcomes]
+                return [(o.value, o.error, o.printed, o.hold, o.line) for o in outcomes]
             case wire.Predict(name, at_check, rows, chances):
                 with self.as_it_stood(name, at_check), closing_new_figures():
                     outcome = namespace.predict(self.names, name, from_plain(rows), chances)
