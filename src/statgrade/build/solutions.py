@@ -19,6 +19,7 @@ from statgrade.grading.notebook_run import Variant
 from statgrade.grading.own_code import OwnCode
 from statgrade.grading.prompts import LABEL, labelled, prompts_in
 from statgrade.inspection.plain import normalise
+from statgrade.inspection.statements import split_cell
 from statgrade.key.answer_key import AnswerKey, SharedKey
 from statgrade.key.loading import load_activity
 from statgrade.results.folder import ResultsFolder
@@ -26,7 +27,6 @@ from statgrade.results.model import Result
 from statgrade.results.notebook_copies import stored_notebook
 from statgrade.results.provenance import digest_of, framework_digest
 from statgrade.results.solutions import Solution, Solutions
-from statgrade.inspection.statements import split_cell
 from statgrade.sandbox.trace import Trace
 
 
