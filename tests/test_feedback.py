@@ -177,6 +177,16 @@ def test_an_earlier_edition_gets_its_own_value_and_no_later_questions_solution(c
     assert "worked solution" not in page_of(course, "ann")
 
 
+def test_a_personal_notebook_gets_the_value_for_its_own_data(course):
+    (course / "roster.csv").write_text("ID,Name,Section\nann,Ann,A1\n")
+    statgrade("build", "tiny", "--roster", "roster.csv", "--term", "spring", cwd=course)
+    (own,) = Course.find(course).personal("tiny").values()
+    set_policy(course, SHOW)
+    grade(course, {"ann.ipynb": Notebook.read(course / "dist/personal/tiny/ann.ipynb")})
+    assert f">{show(own.values['mean'])}<" in card(course, "ann", "mean")
+    assert "mean = np.mean(sample)" in card(course, "ann", "mean")
+
+
 ZONES = st.sampled_from([None, timezone.utc, ZoneInfo("Asia/Tokyo"), ZoneInfo("America/Denver")])
 TIMES = st.datetimes(datetime(2027, 3, 1), datetime(2027, 3, 3), timezones=ZONES)
 
