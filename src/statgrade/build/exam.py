@@ -9,7 +9,8 @@ from statgrade.derive.cells import StrippedCell
 from statgrade.errors import StatgradeError
 from statgrade.inspection.statements import split_cell
 from statgrade.key.earlier_editions import Asked
-from statgrade.student.files import FORMAT
+from statgrade.student.files import Checks, dump_checks
+from statgrade.student.layout import Layout
 
 
 def without_outlines(asked: Mapping[str, Asked]) -> dict[str, Asked]:
@@ -17,12 +18,10 @@ def without_outlines(asked: Mapping[str, Asked]) -> dict[str, Asked]:
     return {name: replace(one, several=None) for name, one in asked.items()}
 
 
-def as_exam(
-    cells: list[StrippedCell], activity: str, variant: str, asked: Mapping[str, Asked]
-) -> tuple[list[StrippedCell], str]:
-    """The cells without their checks, and the text of a checks.json that holds none."""
+def without_checks(cells: list[StrippedCell]) -> tuple[list[StrippedCell], dict[str, int]]:
+    """Also returns how many of the handout's cells stood before each answer's check."""
     kept: list[StrippedCell] = []
-    places: dict[str, int] = {}  # how many of the handout's cells stand before an answer's check
+    places: dict[str, int] = {}
     for cell in cells:
         checked = []
         if cell.is_code:
@@ -31,9 +30,15 @@ def as_exam(
             cell = replace(cell, blank=blank, solved=solved)
         kept.append(cell)
         places |= dict.fromkeys(checked, sum(1 for one in kept if one.blank))
+    return kept, places
+
+
+def dump_exam(checks: Checks, asked: Mapping[str, Asked], places: dict[str, int]) -> str:
+    """The text of a checks.json that holds no check."""
     exam = {"asked": list(map(asdict, asked.values())), "places": places}
-    stored = {"format": FORMAT, "activity": activity, "variant": variant, "checks": []}
-    return kept, json.dumps(stored | {"exam": exam}) + "\n"
+    layout = Layout(checks.layout.questions, checks.layout.provided)
+    stored = json.loads(dump_checks(replace(checks, items=[], layout=layout)))
+    return json.dumps(stored | {"exam": exam}) + "\n"
 
 
 def _calls_of_check(source: str) -> Iterator[ast.Call]:

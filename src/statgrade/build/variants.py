@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from statgrade.build.checks import public_checks
-from statgrade.build.exam import as_exam, without_outlines
+from statgrade.build.exam import dump_exam, without_checks, without_outlines
+from statgrade.build.layout import grading_packages, layout_of
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.source import check_answers, fill_in, read_source
 from statgrade.build.writing import Outputs
@@ -68,6 +69,7 @@ class Compiler:
         self.shared = SharedKey(own, course.settings.seed)
         self.data_files = {n: path.read_bytes() for n, path in self.derivation.handed_out.items()}
         self.supplied = {path.name: path.read_bytes() for path in course.supplied(name)}
+        self.packages = grading_packages(course.settings)
 
     def derived_files(self) -> Outputs:
         """What derived/ is to hold for this activity."""
@@ -102,9 +104,10 @@ class Compiler:
         asked = without_outlines(asked) if activity.exam else asked
         edition = edition_of(data[DATA], asked)
         cells = fill_in(self.source, activity, variant, dict(key.given), edition)
-        stored = dump_checks(Checks(activity.name, variant, checks))
-        if activity.exam:
-            cells, stored = as_exam(cells, activity.name, variant, asked)
+        cells, places = without_checks(cells) if activity.exam else (cells, {})
+        layout = layout_of(cells, activity.items, self.packages, [*self.data_files, *self.supplied])
+        described = Checks(activity.name, variant, checks, layout)
+        stored = dump_exam(described, asked, places) if activity.exam else dump_checks(described)
         files = self.data_files | data
         files |= {
             f"{activity.name}.ipynb": notebook_bytes([(c.is_code, c.blank) for c in cells]),

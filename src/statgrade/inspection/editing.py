@@ -1,5 +1,6 @@
 """Runs edited statements in a notebook's namespace, and leaves the notebook as it was."""
 
+import _thread
 import re
 import signal
 import threading
@@ -19,13 +20,42 @@ class TimeLimit(KeyboardInterrupt):
 
 
 @contextmanager
+def clock_limit(seconds: float) -> Iterator[None]:
+    """Counts time on the clock. It works on every system, and may be nested."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    ended, is_late, previous = threading.Event(), False, signal.getsignal(signal.SIGINT)
+
+    def ring() -> None:
+        nonlocal is_late
+        while not ended.wait(0.02 if is_late else seconds):  # again and again, for a bare `except`
+            is_late = True
+            _thread.interrupt_main()
+
+    def stop(number: int, frame: Any) -> None:
+        if is_late and not ended.is_set():
+            raise TimeLimit
+        if not is_late and callable(previous):
+            previous(number, frame)
+
+    signal.signal(signal.SIGINT, stop)
+    (alarm := threading.Thread(target=ring, daemon=True)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        alarm.join()
+        signal.signal(signal.SIGINT, previous or signal.SIG_DFL)
+
+
+@contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
     """Counts processor time, so a busy machine changes nothing. Windows has no such timer."""
-    if (
-        not hasattr(signal, "setitimer")
-        or threading.current_thread() is not threading.main_thread()
-    ):
-        yield
+    is_main = threading.current_thread() is threading.main_thread()
+    if not (is_main and hasattr(signal, "setitimer")):
+        with clock_limit(seconds):
+            yield
         return
     is_open = True
 

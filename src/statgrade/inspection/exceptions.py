@@ -11,12 +11,18 @@ class NoKeyboardError(EOFError):
     """Raised by `input()` during grading."""
 
 
-def explain(error: BaseException) -> str:
+def as_raised(error: BaseException) -> str:
+    """The last line of its traceback."""
     try:
         text = " ".join(clean_text(str(error), 200).split())
     except Exception:
         text = ""
     kind = clean_text(type(error).__name__, 60)
+    return f"{kind}: {text}" if text else kind
+
+
+def explain(error: BaseException) -> str:
+    kind, _, text = as_raised(error).partition(": ")
     if isinstance(error, SystemExit):
         return "it calls exit(), which would end the notebook"
     if isinstance(error, NoKeyboardError):
@@ -31,7 +37,7 @@ def explain(error: BaseException) -> str:
         return f"it needs a file or program that is not there during grading ({text})"
     if "'ellipsis'" in text:
         return "it uses a `...` that has not been filled in"
-    return f"{kind}: {text}" if text else kind
+    return as_raised(error)
 
 
 def failing_line(error: BaseException, namespace: dict[str, object]) -> str:

@@ -16,6 +16,7 @@ from statgrade.inspection.answers import Answers, Arguments, Reads, is_absent
 from statgrade.inspection.namespace import LocalAnswers
 from statgrade.inspection.plain import from_plain, normalise, to_plain
 
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 Code = Callable[..., Any]
 Outline = dict[str, Any]  # JSON that tells the form of the right answer, and nothing more
 
@@ -35,6 +36,10 @@ class Context:
 def unanswered(name: str, found: Any) -> Mark | None:
     if found is None:
         return Mark("missing", f"`{name}` is None. Does it come from a function with no `return`?")
+    if is_blank(found) and found is not ... and any(one is not ... for one in found):
+        place = next(place for place, one in enumerate(found) if one is ...)
+        entry = f"The {_ORDINALS[place]} number" if place < len(_ORDINALS) else f"Entry {place + 1}"
+        return Mark("missing", f"{entry} of `{name}` is still blank.")
     if is_blank(found) or is_absent(found):
         return Mark("missing", f"`{name}` has not been answered.")
     return None

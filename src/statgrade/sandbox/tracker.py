@@ -22,6 +22,7 @@ from statgrade.inspection.fitting import watch_fits
 from statgrade.inspection.functions import definition, function_sources
 from statgrade.inspection.models import library_of
 from statgrade.inspection.plain import MAX_ITEMS, from_plain, to_plain
+from statgrade.inspection.variables import variables_in
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.pictures import ProvidedFigures, small_picture
 from statgrade.sandbox.provided_data import ProvidedData
@@ -30,13 +31,6 @@ from statgrade.sandbox.stand_ins import give
 from statgrade.student.given import read_given
 
 T = TypeVar("T")
-_NOT_THEIRS = {"In", "Out", "get_ipython", "exit", "quit", "open", "check", "start"}
-_SORTS: dict[str, Any] = {
-    "number": int | float | np.number,
-    "array": list | tuple | np.ndarray | pd.Series,
-    "table": pd.DataFrame,
-    "function": FunctionType,
-}
 
 
 class _QuietCheck:
@@ -89,7 +83,7 @@ class AnswerTracker:
                 with self.as_it_stood(name, at_check):
                     return function_sources(self.names, name)
             case wire.ListVariables():
-                return _variables(self.names)
+                return wire.Variables(*variables_in(self.names))
             case wire.Give():
                 with closing_new_figures():
                     give(self.names, request)
@@ -202,20 +196,6 @@ class AnswerTracker:
         finally:
             self.names.clear()
             self.names.update(now)
-
-
-def _variables(names: dict[str, Any]) -> wire.Variables:
-    """What sort of thing each of the notebook's variables is, and its tables' columns."""
-    sorts: dict[str, str] = {}
-    columns: dict[str, None] = {}
-    for name, value in names.items():
-        if name.startswith("_") or name in _NOT_THEIRS or len(name) > 100 or len(sorts) == 500:
-            continue
-        if isinstance(value, pd.DataFrame):
-            columns |= dict.fromkeys(c[:100] for c in value.columns[:50] if isinstance(c, str))
-        sort = next((sort for sort, types in _SORTS.items() if isinstance(value, types)), "other")
-        sorts[name] = sort
-    return wire.Variables(sorts, list(columns)[:200])
 
 
 def _on_copies(function: FunctionType) -> Callable[..., Any]:

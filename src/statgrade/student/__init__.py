@@ -21,8 +21,9 @@ def start(activity: str, variant: str, edition: str = "") -> tuple[Any, SimpleNa
 
     for folder in (Path(__file__).parents[2], Path.cwd()):
         if is_handout(folder, activity, variant):
+            check = open_check(folder, Path.cwd())
             bring_here(folder)
-            return open_check(folder), SimpleNamespace(**read_given(folder))
+            return check, SimpleNamespace(**read_given(folder))
     raise FileNotFoundError(
         f"The files of {activity}, variant {variant}, are not in {Path.cwd()}. Keep the notebook "
         "in the folder that it came in, and restart the kernel."

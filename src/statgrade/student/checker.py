@@ -1,43 +1,128 @@
 """`check`: what a student can learn about an answer before handing it in."""
 
+import re
 import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
-from statgrade.compare.marks import Mark
+from statgrade.compare.marks import Cases, Mark
 from statgrade.compare.show import show
+from statgrade.compare.slip_messages import name_the_slip
+from statgrade.inspection.editing import TimeLimit, clock_limit
+from statgrade.inspection.exceptions import failing_line
 from statgrade.inspection.forbidden import use_in_function
 from statgrade.inspection.namespace import LocalAnswers
+from statgrade.student import next_step
+from statgrade.student.differences import differences
 from statgrade.student.display import Finding, Findings, Summary, display
 from statgrade.student.files import Check
+from statgrade.student.history import Attempt, History
+from statgrade.student.layout import Layout
+from statgrade.student.saved_notebook import SavedNotebook
+from statgrade.student.slips import find_slip
 
+SECONDS = 15  # for one answer
 _UNTOLD = "Whether it is right is checked only when you hand in."
+_GOOD = ("passed", "form")
+Namespace = dict[str, Any]
 
 
 class Checker:
-    def __init__(self, checks: list[Check]) -> None:
+    def __init__(
+        self,
+        checks: list[Check],
+        layout: Layout | None = None,
+        history: History | None = None,
+        find_saved: Callable[[Namespace], SavedNotebook | None] = lambda _: None,
+    ) -> None:
         self._checks = {check.name: check for check in checks}
+        self._layout, self._find_saved = layout or Layout(), find_saved
+        self._history = history or History({}, ())
+        # What each answer's own check last found, and the statements that it rested on then.
+        self._last: dict[str, tuple[Finding, list[Attempt]]] = {}
 
     def __call__(self, *names: str) -> None:
         """Check the answers with these names, for example check("mu_hat")."""
         namespace = sys._getframe(1).f_globals
-        display(Findings([self.examine(name, namespace) for name in names]))
+        findings = [self.examine(name, namespace, with_slips=True) for name in names]
+        self._last |= {f.name: (f, self._history.behind([f.name])) for f in findings}
+        display(Findings(findings))
 
     def all(self) -> None:
-        """List every answer: done, unanswered, or checked only for its form."""
-        namespace = sys._getframe(1).f_globals
-        display(Summary([self.examine(name, namespace) for name in self._checks]))
+        """List every answer, and warn of anything that will differ in grading."""
+        namespace, known = sys._getframe(1).f_globals, dict[str, Finding]()
+        saved = self._find_saved(namespace)
+        findings = [
+            self._as_graded(self.examine(name, namespace, known), saved) for name in self._checks
+        ]
+        display(Summary(findings, differences(self._history, self._layout, saved)))
 
-    def examine(self, name: Any, namespace: dict[str, Any]) -> Finding:
+    def _as_graded(self, now: Finding, saved: SavedNotebook | None) -> Finding:
+        """Grading reads the text cells, and also takes an answer as it stood at its check."""
+        check = self._checks[now.name]
+        if saved is None:
+            return now
+        if space := self._layout.spaces.get(now.name):
+            return (
+                now if _is_written(check, saved.text_in(space)) else replace(now, state="missing")
+            )
+        then, attempts = self._last.get(now.name, (now, []))
+        still_there = all(one.statement.source in saved.statements for one in attempts)
+        latest = self._history.latest(now.name)
+        is_reused = latest and latest.statement.source in saved.statements
+        return then if then.state in _GOOD and still_there and is_reused else now
+
+    def examine(
+        self,
+        name: Any,
+        namespace: Namespace,
+        known: dict[str, Finding] | None = None,
+        with_slips: bool = False,
+    ) -> Finding:
+        """`known` has the findings so far, so that no answer is judged twice."""
         if not isinstance(name, str) or name not in self._checks:
             return Finding("check", "failed", self._unknown(name))
-        check = self._checks[name]
-        finding = _breach(check, namespace) or self._examine(check, namespace)
-        finding.bonus = check.bonus
-        return finding
+        check, known = self._checks[name], {} if known is None else known
+        if name not in known:
+            finding = known[name] = (
+                next_step.before_judging(name, self._history, self._layout)
+                or _breach(check, namespace)
+                or self._in_time(check, namespace, with_slips)
+            )
+            if finding.state in ("failed", "missing") and self._is_attempted(name):
+                used = (n for n in self._history.answers_behind([name]) if n != name)
+                bad = [n for n in used if self.examine(n, namespace, known).state not in _GOOD]
+                if bad:
+                    known[name] = next_step.waiting_for(name, bad, self._layout)
+                    known[name].message += f" As it stands: {finding.message}"
+        question = self._layout.questions.get(name, "")
+        return replace(known[name], bonus=check.bonus, question=question)
 
-    def _examine(self, check: Check, namespace: dict[str, Any]) -> Finding:
-        name = check.name
+    def _is_attempted(self, name: str) -> bool:
+        attempt = self._history.latest(name)
+        return attempt is not None and not (attempt.gap or attempt.statement.broken)
+
+    def _in_time(self, check: Check, namespace: Namespace, with_slips: bool) -> Finding:
+        history, name = self._history, check.name
+        attempt = history.latest(name)
+        if history.endless.intersection(history.behind([name])):
+            return Finding(name, "failed", "It had to be stopped before. Look for an endless loop.")
+        try:
+            with clock_limit(SECONDS):
+                return self._examine(check, namespace, with_slips)
+        except KeyboardInterrupt as error:
+            line = failing_line(error, namespace)
+            when = f"after {SECONDS} seconds" if isinstance(error, TimeLimit) else "by you"
+            message = f"It was stopped {when}" + (f", at the line `{line}`." if line else ".")
+        history.endless.update([attempt] if attempt else [])
+        advice = "Is there a loop that never ends? If it is only slow, grading waits longer."
+        return Finding(name, "failed", f"{message} {advice}")
+
+    def _examine(self, check: Check, namespace: Namespace, with_slips: bool) -> Finding:
+        name, started = check.name, time.process_time()
         plots = [c.name for c in self._checks.values() if c.kind.reads == "figure"]
         answers = LocalAnswers(namespace, plots)
         mark = _judge(check, answers)
@@ -49,13 +134,17 @@ class Checker:
         if check.examples and mark.verdict == "correct":
             passed = check.kind.describe_pass(mark, check.examples)
             return Finding(name, "passed", passed, mark.chart)
-        if mark.verdict == "missing":
+        attempt = self._history.latest(name)
+        if mark.verdict == "missing" or (attempt and attempt.gap):
+            if name in plots:
+                mark.message += " Put your drawing code in place of the `...`, and run that cell."
+            if name not in plots and (attempt or name not in namespace):
+                return next_step.unanswered(name, self._history, mark.message)
             return Finding(name, "missing", mark.message)
-        for earlier in check.uses:
-            first = _judge(self._checks[earlier], answers)
-            if first and first.verdict != "correct":
-                mark.message += f" If it uses `{earlier}`, mend that first: it does not pass yet."
-                break
+        error = mark.message if mark.verdict == "error" else ""
+        took = time.process_time() - started
+        if with_slips and (edit := find_slip(check, answers, error, took)):
+            name_the_slip(mark, edit)
         return Finding(name, "failed", mark.message, mark.chart)
 
     def _unknown(self, name: Any) -> str:
@@ -67,7 +156,16 @@ class Checker:
         )
 
 
-def _breach(check: Check, namespace: dict[str, Any]) -> Finding | None:
+def _is_written(check: Check, text: str | None) -> bool:
+    if text is None:
+        return True
+    own = re.sub(r"\W*Your answer\W+\w+\W*|Type your answer here\W*", " ", text).strip()
+    if getattr(check.kind, "completion", False):
+        return check.kind.accepts((own, "![" in own), None, Cases(None))
+    return bool(own)
+
+
+def _breach(check: Check, namespace: Namespace) -> Finding | None:
     """Only a function's can be told here, since a value does not show how it was made."""
     if not (check.forbidden and check.kind.reads == "function"):
         return None

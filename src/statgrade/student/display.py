@@ -3,24 +3,32 @@
 Text takes the page's own colour and backgrounds are see-through, so any theme suits it.
 """
 
-from dataclasses import dataclass
-from html import escape
+from dataclasses import dataclass, field
 from typing import Literal
 
 from statgrade.compare.marks import Chart
 from statgrade.compare.markup import chart_html, message_html
+from statgrade.student.layout import Layout
 
-State = Literal["passed", "form", "failed", "missing", "written"]
+State = Literal["passed", "form", "failed", "missing", "unrun", "waiting", "written", "differs"]
 _LOOKS: dict[State, tuple[str, str, str]] = {
+    "differs": ("!", "Before you hand in", "#e0533d"),
     "failed": ("✗", "Not right yet", "#e0533d"),
     "missing": ("○", "Unanswered", "#c98a10"),
+    "unrun": ("○", "Not run yet", "#c98a10"),
+    "waiting": ("…", "Waits for another answer", "#c98a10"),
     "form": ("◐", "Form checked only", "#4c8fd6"),
     "written": ("✎", "Written answer", "#8d8d8d"),
     "passed": ("✓", "Passed", "#2e9e5b"),
 }
 _MEANINGS: dict[State, str] = {
+    "failed": "Run their own checks to see why.",
+    "missing": "Their own checks say what to do next.",
+    "unrun": "Run their cells. If Run All stopped early, mend the error at which it stopped.",
+    "waiting": "These build on an answer that is not right yet. If their own code is right, they "
+    "lose nothing.",
     "form": "These have the right form. Whether they are right is checked when you hand in.",
-    "written": "The check cannot see text cells. Make sure that you have answered these.",
+    "written": "Checks do not judge text. Read these over yourself.",
     "passed": "These pass the public checks. Grading tries functions on other inputs.",
 }
 
@@ -32,10 +40,15 @@ class Finding:
     message: str
     chart: Chart | None = None
     bonus: bool = False
+    question: str = ""  # such as "Question 7"
 
-    @property
-    def aside(self) -> str:
-        return " (bonus)" if self.bonus else ""
+
+def _subject(findings: list[Finding]) -> str:
+    names = (f.name for f in findings)
+    text = Layout({f.name: f.question for f in findings}).named(names)
+    for name in (f.name for f in findings if f.bonus):
+        text = text.replace(f"`{name}`", f"`{name}` (bonus)")
+    return text
 
 
 def _box(state: State, subject: str, body: str) -> str:
@@ -54,14 +67,15 @@ class Findings:
 
     def __repr__(self) -> str:
         return "\n".join(
-            f"[{_LOOKS[f.state][1]}] {f.name}{f.aside}: {f.message}" for f in self.findings
+            f"[{_LOOKS[f.state][1]}] {_subject([f]).replace('`', '')}: {f.message}"
+            for f in self.findings
         )
 
     def _repr_html_(self) -> str:
         return "".join(
             _box(
                 f.state,
-                f"<code>{escape(f.name)}</code>{f.aside}",
+                message_html(_subject([f])),
                 message_html(f.message) + (chart_html(f.chart) if f.chart else ""),
             )
             for f in self.findings
@@ -71,23 +85,21 @@ class Findings:
 @dataclass(repr=False)
 class Summary:
     findings: list[Finding]
+    warnings: list[str] = field(default_factory=list)
 
     def _groups(self) -> list[tuple[State, str, str]]:
-        groups = []
+        groups: list[tuple[State, str, str]] = [("differs", "", text) for text in self.warnings]
         for state in _LOOKS:
-            members = [finding for finding in self.findings if finding.state == state]
-            names = ", ".join(f"`{finding.name}`{finding.aside}" for finding in members)
-            advice = "Run their own checks to see why." if state == "failed" else ""
-            if members:
-                groups.append((state, names, _MEANINGS.get(state, advice)))
+            if members := [finding for finding in self.findings if finding.state == state]:
+                groups.append((state, _subject(members), _MEANINGS[state]))
         return groups
 
     def __repr__(self) -> str:
-        lines = (f"[{_LOOKS[state][1]}] {names}. {note}" for state, names, note in self._groups())
-        return "\n".join(line.replace("`", "").strip() for line in lines)
+        lines = (f"[{_LOOKS[s][1]}] {n and f'{n}. '}{note}" for s, n, note in self._groups())
+        return "\n".join(lines).replace("`", "")
 
     def _repr_html_(self) -> str:
-        return "".join(_box(s, message_html(names), note) for s, names, note in self._groups())
+        return "".join(_box(s, *map(message_html, texts)) for s, *texts in self._groups())
 
 
 def display(result: Findings | Summary) -> None:

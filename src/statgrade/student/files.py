@@ -10,6 +10,7 @@ from statgrade.compare.marks import FALSE_FAILURE, Cases, Expectation, Form
 from statgrade.inspection.plain import from_plain, to_plain
 from statgrade.kinds import KINDS, Kind
 from statgrade.kinds.base import Outline
+from statgrade.student.layout import Layout
 from statgrade.student.opening import CHECKS
 
 FORMAT = 1
@@ -37,10 +38,12 @@ class Checks:
     activity: str
     variant: str
     items: list[Check]
+    layout: Layout = field(default_factory=Layout)
 
 
 def dump_checks(checks: Checks) -> str:
-    head = json.dumps({"format": FORMAT, "activity": checks.activity, "variant": checks.variant})
+    named = {"format": FORMAT, "activity": checks.activity, "variant": checks.variant}
+    head = json.dumps(named | {"layout": asdict(checks.layout)})
     lines = ",\n".join(json.dumps(_write_check(c), separators=(",", ":")) for c in checks.items)
     return f'{head[:-1]}, "checks": [\n{lines}\n]}}\n'
 

@@ -1,8 +1,12 @@
 """Recognises a handout's folder, and makes its `check`. An exam's handout holds no checker."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+from statgrade.student.layout import Layout
+from statgrade.student.running import watch
 
 CHECKS = "checks.json"
 
@@ -28,12 +32,19 @@ def exam_record(folder: Path) -> dict[str, Any]:
     return dict(json.loads((folder / CHECKS).read_bytes()).get("exam", {}))
 
 
-def open_check(folder: Path) -> Any:
-    if exam_record(folder):
+def open_check(folder: Path, home: Path) -> Any:
+    """`home` is where the notebook itself lies."""
+    stored = json.loads((folder / CHECKS).read_bytes())
+    layout = Layout(**stored.get("layout", {}))
+    history = watch(layout)
+    if "exam" in stored:
         return NoCheck()
     from statgrade.inspection.drawings import watch_figures
     from statgrade.student.checker import Checker
     from statgrade.student.files import read_checks
+    from statgrade.student.saved_notebook import find_saved
 
     watch_figures()
-    return Checker(read_checks(folder).items)
+    return Checker(
+        read_checks(folder).items, layout, history, partial(find_saved, home, stored["activity"])
+    )
