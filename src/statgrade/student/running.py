@@ -1,7 +1,7 @@
 """Lets Run All reach the summary, whatever is still blank.
 
-Jupyter stops at the first error. So a statement that may fail for want of an answer is run here, and
-one line takes the place of its traceback. A student's own errors are left to IPython.
+Jupyter stops at the first error. So a statement that may fail for want of an answer is run here,
+and one line takes the place of its traceback. A student's own errors are left to IPython.
 """
 
 import sys
