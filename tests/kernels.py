@@ -9,8 +9,11 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 
 
-def execute(notebook, folder, scratch, python=sys.executable, environment=None):
-    """Run every cell with `folder` as the working folder, and return the executed cells."""
+def execute(notebook, folder, scratch, python=sys.executable, environment=None, stop=False):
+    """Run every cell with `folder` as the working folder, and return the executed cells.
+
+    With `stop`, it raises where Run All would stop.
+    """
     spec = scratch / "kernels/under-test"
     spec.mkdir(parents=True, exist_ok=True)
     command = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
@@ -19,7 +22,7 @@ def execute(notebook, folder, scratch, python=sys.executable, environment=None):
     specs = KernelSpecManager(kernel_dirs=[str(spec.parent)])
     manager = AsyncKernelManager(kernel_name=spec.name, kernel_spec_manager=specs)
     document = nbformat.from_dict(notebook.document())
-    client = NotebookClient(document, km=manager, timeout=120, allow_errors=True)
+    client = NotebookClient(document, km=manager, timeout=120, allow_errors=not stop)
     return client.execute(cwd=str(folder), cleanup_kc=True).cells
 
 

@@ -75,7 +75,8 @@ def _choose_rows(call: Call, size: int, rng: Generator) -> dict[int, Array]:
         alike = [a for a in samples if len(a) == length]
         columns = [column for sample in alike for column in _columns(sample)]
         is_table = any(isinstance(a, pd.DataFrame) for a in alike)
-        count = min(length, (size + 2 * extra) * (3 if is_table else 1))
+        # Whole numbers are not moved, so all the rows would be the same input every time.
+        count = min(length - length // 8, (size + 2 * extra) * (3 if is_table else 1))
         rows = set(rng.choice(length, count, replace=False))
         for codes in filter(lambda codes: codes.max() < _FEW_LEVELS, map(_codes, columns)):
             for level in np.unique(codes):  # each group, and each gap, is there a few times

@@ -15,6 +15,7 @@ from statgrade.inspection.editing import TimeLimit, clock_limit
 from statgrade.inspection.exceptions import failing_line
 from statgrade.inspection.forbidden import use_in_function
 from statgrade.inspection.namespace import LocalAnswers
+from statgrade.kinds.rounded_steps import MAX_GAP
 from statgrade.student import next_step
 from statgrade.student.differences import differences
 from statgrade.student.display import Finding, Findings, Summary, display
@@ -41,6 +42,7 @@ class Checker:
         self._checks = {check.name: check for check in checks}
         self._layout, self._find_saved = layout or Layout(), find_saved
         self._history = history or History({}, ())
+        self._plots = self._history.plots = [c.name for c in checks if c.kind.reads == "figure"]
         # What each answer's own check last found, and the statements that it rested on then.
         self._last: dict[str, tuple[Finding, list[Attempt]]] = {}
 
@@ -88,18 +90,35 @@ class Checker:
         check, known = self._checks[name], {} if known is None else known
         if name not in known:
             finding = known[name] = (
-                next_step.before_judging(name, self._history, self._layout)
+                self._not_run(name, self._history.latest(name))
                 or _breach(check, namespace)
                 or self._in_time(check, namespace, with_slips)
             )
             if finding.state in ("failed", "missing") and self._is_attempted(name):
-                used = (n for n in self._history.answers_behind([name]) if n != name)
-                bad = [n for n in used if self.examine(n, namespace, known).state not in _GOOD]
-                if bad:
-                    known[name] = next_step.waiting_for(name, bad, self._layout)
-                    known[name].message += f" As it stands: {finding.message}"
+                known[name] = self._inherited(check, finding, namespace, known) or finding
         question = self._layout.questions.get(name, "")
         return replace(known[name], bonus=check.bonus, question=question)
+
+    def _inherited(
+        self, check: Check, finding: Finding, namespace: Namespace, known: dict[str, Finding]
+    ) -> Finding | None:
+        """Grading makes earlier answers right and exact first. A handout cannot."""
+        name, layout = check.name, self._layout
+        used = [n for n in self._history.answers_behind([name]) if n != name]
+        earlier = [self.examine(other, namespace, known) for other in used]
+        if bad := [one.name for one in earlier if one.state not in _GOOD]:
+            waiting = next_step.waiting_for(name, bad, layout)
+            return replace(waiting, message=f"{waiting.message} As it stands: {finding.message}")
+        if (rounded := [one.name for one in earlier if one.is_rounded]) and finding.is_near:
+            message = (
+                f"It is very close, and uses {layout.named(rounded)}, which is rounded. That costs "
+                "nothing. To check this one too, take the rounding out."
+            )
+            return Finding(name, "waiting", message)
+        return None
+
+    def _not_run(self, name: str, attempt: Attempt | None) -> Finding | None:
+        return next_step.if_it_did_not_run(name, attempt, self._history, self._layout)
 
     def _is_attempted(self, name: str) -> bool:
         attempt = self._history.latest(name)
@@ -123,8 +142,7 @@ class Checker:
 
     def _examine(self, check: Check, namespace: Namespace, with_slips: bool) -> Finding:
         name, started = check.name, time.process_time()
-        plots = [c.name for c in self._checks.values() if c.kind.reads == "figure"]
-        answers = LocalAnswers(namespace, plots)
+        answers = LocalAnswers(namespace, self._plots)
         mark = _judge(check, answers)
         if mark is None:
             seen = check.kind.describe_form(name, answers, check.outline)
@@ -133,19 +151,21 @@ class Checker:
             return Finding(name, "written", mark.message)
         if check.examples and mark.verdict == "correct":
             passed = check.kind.describe_pass(mark, check.examples)
-            return Finding(name, "passed", passed, mark.chart)
+            return Finding(name, "passed", passed, mark.chart, is_rounded=not mark.exact)
         attempt = self._history.latest(name)
+        spoilt = (one for one in self._history.makers(name) if one.failure or one.needs)
+        if finding := self._not_run(name, next(spoilt, None)):
+            return finding
+        if mark.verdict == "missing" and name in self._plots:
+            advice = "Put your drawing code in place of the `...`, and run that cell."
+            return Finding(name, "missing", f"{mark.message} {advice}")
         if mark.verdict == "missing" or (attempt and attempt.gap):
-            if name in plots:
-                mark.message += " Put your drawing code in place of the `...`, and run that cell."
-            if name not in plots and (attempt or name not in namespace):
-                return next_step.unanswered(name, self._history, mark.message)
-            return Finding(name, "missing", mark.message)
+            return next_step.unanswered(name, self._history, mark.message)
         error = mark.message if mark.verdict == "error" else ""
         took = time.process_time() - started
         if with_slips and (edit := find_slip(check, answers, error, took)):
             name_the_slip(mark, edit)
-        return Finding(name, "failed", mark.message, mark.chart)
+        return Finding(name, "failed", mark.message, mark.chart, is_near=_is_near(check, answers))
 
     def _unknown(self, name: Any) -> str:
         if not isinstance(name, str):
@@ -154,6 +174,13 @@ class Checker:
         return f"No question is called {show(name)}." + (
             f" Did you mean `{near[0]}`?" if near else ""
         )
+
+
+def _is_near(check: Check, answers: LocalAnswers) -> bool:
+    if not check.examples or check.kind.is_random:
+        return False
+    loose = replace(check.kind, form=replace(check.kind.form, tolerance=MAX_GAP))
+    return loose.passes(check.name, answers, check.examples)
 
 
 def _is_written(check: Check, text: str | None) -> bool:

@@ -41,6 +41,8 @@ class Finding:
     chart: Chart | None = None
     bonus: bool = False
     question: str = ""  # such as "Question 7"
+    is_rounded: bool = False  # it passes, though it is not exact
+    is_near: bool = False  # it fails, by no more than rounding elsewhere could explain
 
 
 def _subject(findings: list[Finding]) -> str:

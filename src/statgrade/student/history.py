@@ -48,6 +48,7 @@ class History:
     def __init__(self, namespace: dict[str, Any], answers: Collection[str]) -> None:
         self.namespace, self.answers = namespace, answers
         self.started = time.time()
+        self.plots: Collection[str] = ()  # the answers that the rest of their cell may draw on
         self.endless: set[Attempt] = set()  # functions that a check had to stop
         self._makers: dict[str, list[Attempt]] = {}
 
@@ -55,25 +56,33 @@ class History:
         later = statement.defines  # a function's body is read when it is called
         return Attempt(statement, is_provided, [] if later else self._read(statement.loads))
 
-    def record(self, attempt: Attempt) -> None:
+    def record(self, attempt: Attempt, cell: Iterable[Statement] = ()) -> None:
+        """`cell` has the statements before it in its cell."""
         statement = attempt.statement
+        for plot in (name for one in cell for name in one.binds if name in self.plots):
+            if not (plot in statement.binds or "check" in statement.loads):
+                self._makers[plot].append(attempt)
         for name in {*statement.binds, *statement.changes}:
-            earlier = self._makers.get(name, [])
+            earlier = self.makers(name)
             attempt.replaced_work |= statement.blank and any(not e.gap for e in earlier)
             # A cell that is run again takes the place of its earlier run.
             kept = (e for e in earlier if e.statement != statement and not (e.failure or e.needs))
             self._makers[name] = [attempt] if name in statement.overwrites else [*kept, attempt]
 
+    def makers(self, name: str) -> list[Attempt]:
+        """The attempt that set the name, and those that have worked on its object."""
+        return self._makers.get(name, [])
+
     def latest(self, name: str) -> Attempt | None:
         """The last that set the name or should have, leaving aside changes to its object."""
-        makers = reversed(self._makers.get(name, []))
+        makers = reversed(self.makers(name))
         return next((one for one in makers if name in one.statement.binds), None)
 
     def own_names(self) -> list[str]:
         return [name for name, makers in self._makers.items() if not makers[-1].is_provided]
 
     def _read(self, names: Iterable[str]) -> list[Attempt]:
-        return [one for name in self._reach(names) for one in self._makers.get(name, [])]
+        return [one for name in self._reach(names) for one in self.makers(name)]
 
     def _reach(self, names: Iterable[str]) -> list[str]:
         """These names, and all that the functions among them use."""
@@ -94,7 +103,7 @@ class History:
 
     def answers_behind(self, names: Iterable[str]) -> list[str]:
         names = self._reach(names)
-        bound = {name for one in self.behind(names) for name in one.statement.binds}
+        bound = {name for one in self.behind(names) for name in (*one.statement.binds, *one.needs)}
         return [name for name in self.answers if name in bound or name in names]
 
     def unfinished(self, names: Iterable[str]) -> list[str]:

@@ -2,15 +2,16 @@
 
 from statgrade.inspection.missing import other_spelling
 from statgrade.student.display import Finding
-from statgrade.student.history import History
+from statgrade.student.history import Attempt, History
 from statgrade.student.layout import Layout
 
 _AGAIN = "Then run that cell, and this check again."
 
 
-def before_judging(name: str, history: History, layout: Layout) -> Finding | None:
+def if_it_did_not_run(
+    name: str, attempt: Attempt | None, history: History, layout: Layout
+) -> Finding | None:
     """The kernel may still hold an earlier value, which the notebook no longer makes."""
-    attempt = history.latest(name)
     if attempt is None:
         return None
     if attempt.failure:

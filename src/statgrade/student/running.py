@@ -21,6 +21,7 @@ class _Cell:
     statements: deque[Statement]  # those that are still to run
     is_provided: bool
     figures: list[Any] = field(default_factory=list)  # those that were there before it
+    done: list[Statement] = field(default_factory=list)
     is_told: bool = False  # the line on what it needs has been printed
 
 
@@ -80,7 +81,8 @@ class Watcher:
         elif failed := await self._run_as_usual(code, result, async_=async_):
             error_in_exec = getattr(result, "error_in_exec", None)
             attempt.failure = self._failure(error_in_exec) if error_in_exec else "failed"
-        history.record(attempt)
+        history.record(attempt, cell.done)
+        cell.done.append(statement)
         return bool(failed)
 
     def _is_empty(self, names: list[str]) -> bool:
