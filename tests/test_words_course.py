@@ -115,9 +115,9 @@ STUDENTS = {
     ),
     "no_square": (
         {"size": "int(np.ceil(2 * (2.81 / effect)))"},
-        {"size": "mistake", "margin": "carried"},
+        {"size": "wrong", "margin": "carried"},
     ),
-    "fraction": ({"size": "2 * (2.81 / effect) ** 2"}, {"size": "mistake", "margin": "carried"}),
+    "fraction": ({"size": "2 * (2.81 / effect) ** 2"}, {"size": "wrong", "margin": "carried"}),
     "breaks_test": ({"size": "4321"}, {"size": "held", "margin": "carried"}),
     "large_effect": (
         {"effect": "sigma / gain"},
@@ -190,7 +190,8 @@ def test_messages_and_credit(results):
     assert answer("too_few", "size")["message"] == "`size` is 60. The power is too low."
     assert answer("too_many", "size")["score"] == 1
     assert answer("one_group", "size")["score"] == 0.5
-    assert "Look at the line" in answer("no_square", "size")["message"]
+    # Many sizes pass, so an edit that reaches one would show no cause.
+    assert answer("no_square", "size")["message"] == "`size` is 15. The power is too low."
     assert "whole number" in answer("fraction", "size")["message"]
     assert answer("breaks_test", "size")["score"] is None
     assert "for a count" in answer("count", "se")["message"]
