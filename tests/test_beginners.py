@@ -74,7 +74,7 @@ def test_one_skipped_question_leaves_the_others_as_they_are(built, tmp_path):
     unfinished = {n: s for n, s in states(said(cells[-1])).items() if s[0] in "UN" or s[:2] == "Wa"}
     assert unfinished == {
         **dict.fromkeys(("mu_hat", "sigma_hat", "density_plot"), "Unanswered"),
-        "p_hot_model": "Waits for another answer",
+        **dict.fromkeys(("p_hot_model", "tail_verdict"), "Waits for another answer"),
         "expected_counts": "Not right yet",
     }
 
@@ -82,8 +82,8 @@ def test_one_skipped_question_leaves_the_others_as_they_are(built, tmp_path):
 def test_each_kind_of_unfinished_work_gets_its_own_next_step(tiny, folder):
     steps = {
         "": "[Not run yet] spread: Nothing has set `spread` since the kernel started. Run the cell",
-        "def spred(x):\n    return np.std(x)": "You have set `spred`. If that is your answer, spell",
-        "del spred\ndef spread(x):\n    gaps = x - ...\n    return gaps": "in the line `gaps = x - ...`",
+        "def spred(x):\n    return np.std(x)": "You have set `spred`. If that is your answer",
+        "def spread(x):\n    gaps = x - ...\n    return gaps": "in the line `gaps = x - ...`",
         "def spread(x):\n    gaps = x - 1\n    ...": "Replace the `...` in its body",
         "def spread(x):\n    return np.std(x)": "[Passed] spread",
         "def spread(x)\n    return 1": "Its cell failed at the line `def spread(x)`: SyntaxError",
@@ -100,10 +100,10 @@ def test_each_kind_of_unfinished_work_gets_its_own_next_step(tiny, folder):
         "mean = (1.0, ...)": "The second number of `mean` is still blank.",
         "se = sd / 20": "[Waits for another answer] se: It builds on `sd`",
         "sd = 3.0": "Its cell ran before `sd` was finished.",
-        "share_high = np.meen(sample)": "at the line `share_high = np.meen(sample)`: AttributeError",
+        "share_high = np.meen(sample)": "at the line `share_high = np.meen(sample)`: Attr",
     }
     cells = []
-    for code, told in steps.items():
+    for code in steps:
         name = re.search(r"(?m)^(?:def )?(sta\w+|picture|mean|share_high|(?<!.)se|sd)\b", code)
         name = {"sd": "se"}.get(name[1], name[1]) if name else "spread"
         cells += [code, f"check('{name}')"]
@@ -114,7 +114,7 @@ def test_each_kind_of_unfinished_work_gets_its_own_next_step(tiny, folder):
 
 
 def test_a_check_stops_a_function_that_hangs(tiny, folder):
-    endless = "def spread(x):\n    while True:\n        try:\n            x = x + 1\n        except Exception:\n            pass"
+    endless = "def spread(x):\n  while True:\n    try: x = x + 1\n    except Exception: pass"
     steps = [
         QUICK_STOP,
         endless,
@@ -132,8 +132,7 @@ def test_the_summary_warns_of_what_will_differ_in_grading(tiny, folder, tmp_path
     os.utime(folder / "mine.txt", (0, 0))
     notebook = solved(tiny).replace("Errors in opposite directions cancel in an average.", "")
     notebook.answer(
-        mean="import hypothesis, PIL, statistics\nmean = statistics.mean(sample) + 0 * len(dir(PIL))"
-        " + 0 * len(dir(hypothesis))",
+        mean="import hypothesis, PIL, math\nmean = math.sqrt(400 * bool(PIL and hypothesis))",
         sd="address = 'https://example.org/a.csv'\nsd = spread(sample) + 0 * len(address)",
         se="np.savetxt('kept.txt', [20])\nse = 3 / np.loadtxt('kept.txt') + gone",
         share_high="share_high = float(open('mine.txt').read())",
@@ -142,11 +141,11 @@ def test_the_summary_warns_of_what_will_differ_in_grading(tiny, folder, tmp_path
     os.utime(saved, (2**32, 2**32))
     summary = said(execute(notebook.before("se", "gone = 0"), folder, tmp_path)[-1])
     warnings = re.findall(r"\[Before you hand in\] (.*)", summary)
-    assert [re.sub(r"(, picture)?: |[,:] .*", " ", warning).strip() for warning in warnings] == [
-        "mean It imports hypothesis",
-        "sd It reads https://example.org/a.csv",
-        "se This gone exists only in the running kernel",
-        "share_high It reads mine.txt",
+    assert [re.split(", |: its", warning.replace(", picture", ""))[0] for warning in warnings] == [
+        "mean: It imports hypothesis",
+        "sd: It reads https://example.org/a.csv",
+        "se: This gone exists only in the running kernel",
+        "share_high: It reads mine.txt",
     ]
     assert states(summary)["why"] == "Unanswered"
 

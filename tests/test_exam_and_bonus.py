@@ -24,7 +24,7 @@ from support import (
     unzipped_handout,
 )
 
-from statgrade.build.exam import as_exam
+from statgrade.build.exam import without_checks
 from statgrade.build.source import StrippedCell
 from statgrade.collect.sheets import read_sheet
 from statgrade.course import Course
@@ -112,7 +112,7 @@ def test_the_checks_summary_names_a_bonus_question():
 def test_a_check_that_cannot_be_taken_out_is_refused():
     text = "for name in ('a', 'b'):\n    check(name)"
     with pytest.raises(StatgradeError, match=r"cell 3: .* a line of its own"):
-        as_exam([StrippedCell("cell 3", True, text, text)], "tiny", "A1", {})
+        without_checks([StrippedCell("cell 3", True, text, text)])
 
 
 @pytest.fixture(scope="module")

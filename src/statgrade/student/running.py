@@ -6,7 +6,9 @@ and one line takes the place of its traceback. A student's own errors are left t
 
 import sys
 from collections import deque
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
+from io import StringIO
 from types import CodeType
 from typing import Any
 
@@ -64,8 +66,10 @@ class Watcher:
         read = [name for name in read if name not in statement.binds or history.latest(name)]
         needs = history.unfinished(read)
         answers = history.answers_behind(read) if cell.is_provided else []
-        only_shows = not (statement.binds or statement.changes or "check" in read)
-        if cell.is_provided and (needs or (cell.is_told and only_shows)):
+        if cell.is_provided and (needs or (cell.is_told and "check" not in read)):
+            if not needs and (statement.binds or statement.changes):  # a later cell may use it
+                with redirect_stdout(StringIO()), redirect_stderr(StringIO()), suppress(Exception):
+                    exec(code, self.shell.user_global_ns, self.shell.user_ns)
             self._give_up(cell, attempt, needs)
         elif attempt.gap.startswith("while "):
             pass  # `...` counts as true, so it would never end
