@@ -151,7 +151,7 @@ def test_the_summary_warns_of_what_will_differ_in_grading(tiny, folder, tmp_path
 
     os.utime(solved(tiny).write(saved), (0, 0))
     summary = said(execute(solved(tiny).answer(mean="mean = 20.1"), folder, tmp_path)[-1])
-    assert summary.startswith("[Before you hand in] mean: The saved file lacks your latest work.")
+    assert summary.startswith("[Before you hand in] mean, picture: The saved file lacks your")
     assert states(summary)["why"] == "Written answer"
 
 
