@@ -87,6 +87,8 @@ TRIALS = [
 def test_a_handout_needs_only_the_scientific_stack(built, machine, activity, name, form, tmp_path):
     notebook, folder = opened(built, activity, form, tmp_path)
     notebook.insert(0, BARE_MACHINE)
+    if form == "zip":
+        notebook.write(folder / f"{activity}.ipynb")  # the summary reads the saved file
     assert_all_is_well(execute(notebook, folder, tmp_path, machine(name), ASCII_LOCALE))
 
 
