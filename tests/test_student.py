@@ -199,7 +199,8 @@ def test_a_check_says_no_more_than_it_tested(tiny, tmp_path):
         "[Form checked only] larger",
         "A probability or share lies between 0 and 1",
         "[Unanswered] share_heads",
-        "[Not right yet] spread, se, share_high, standardise, means.",
+        "[Not right yet] spread, se, share_high, means.",
+        "[Waits for another answer] standardise.",
         "Did you mean `mean`?",
         "Put the name in quotes",
     ):
