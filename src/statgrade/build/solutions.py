@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from statgrade.build.exam import as_exam
+from statgrade.build.exam import without_checks
 from statgrade.build.source import fill_in, read_source
 from statgrade.collect.notebook import Cell, Notebook
 from statgrade.compare.show import quoted, show
@@ -76,7 +76,7 @@ def _worked(
     """The source may have moved on to another question, whose solution is not for this class."""
     key, handout = variant.key, variant.handout
     cells = fill_in(source, key.activity, name, dict(key.given), handout.edition)
-    blank = as_exam(cells, key.activity.name, name, {})[0] if handout.exam else cells
+    blank = without_checks(cells)[0] if handout.exam else cells
     today = Notebook(tuple(Cell(cell.is_code, cell.blank) for cell in blank if cell.blank))
     trace = Trace()
     for number, cell in enumerate(cells):
