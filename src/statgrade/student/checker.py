@@ -74,8 +74,10 @@ class Checker:
         then, attempts = self._last.get(now.name, (now, []))
         still_there = all(one.statement.source in saved.statements for one in attempts)
         latest = self._history.latest(now.name)
-        is_reused = latest and latest.statement.source in saved.statements
-        return then if then.state in _GOOD and still_there and is_reused else now
+        is_current = latest and latest.statement.source in saved.statements
+        if latest and latest.gap and not is_current:  # the stub has since been typed over
+            return replace(now, state="unrun")
+        return then if then.state in _GOOD and still_there and is_current else now
 
     def examine(
         self,
