@@ -1,4 +1,4 @@
-"""Times `statgrade grade`, `nbgrader autograde` and `otter run` on the same simulated class.
+"""Times `statgrade grade`, `nbgrader autograde` and `otter run` on the same varied class.
 
 Run it from the course's root, after `statgrade build`. Each tool gets every core, and each is run
 once beforehand so that its bytecode is compiled.
@@ -7,17 +7,16 @@ once beforehand so that its bytecode is compiled.
 import argparse
 import csv
 import os
-import random
 import tempfile
 import time
 from pathlib import Path
 
 import peers
+from classes import varied_class
 
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.variants import Compiler
 from statgrade.course import Course
-from statgrade.demo.students import labelled, solve
 
 JOBS = len(os.sched_getaffinity(0))
 
@@ -26,16 +25,6 @@ def timed(work, *arguments, **options):
     started = time.perf_counter()
     work(*arguments, **options)
     return time.perf_counter() - started
-
-
-def make_class(compiled, size, mistaken):
-    """Each notebook mixes its own choice of correct solutions, and has a line of its own."""
-    rng, notebooks = random.Random(1), {}
-    for number in range(size):
-        slips = 2 * (int((number + 1) * mistaken) > int(number * mistaken))
-        cells = [*solve(compiled, rng, slips), (True, f"scratch = {rng.random()}")]
-        notebooks[f"s{number:04}"] = labelled(cells, f"s{number:04}")
-    return notebooks
 
 
 def time_statgrade(course, activity, notebooks, folder):
@@ -57,7 +46,7 @@ def full_marks(out):
 
 def compare(course, activity, options, folder):
     compiled = Compiler(course, activity).sections()[0]
-    notebooks = make_class(compiled, options.students, options.mistaken)
+    notebooks = varied_class(course, activity, options.students, options.mistaken)
     sample = dict(list(notebooks.items())[: options.sample])
     ours, full = time_statgrade(course, activity, notebooks, folder)
     print(f"{activity}: {len(notebooks)} notebooks, {options.mistaken:.0%} mistaken, {JOBS} cores")
@@ -108,7 +97,7 @@ def main():
     parser.add_argument("activities", nargs="*", help="default: all")
     parser.add_argument("--students", type=int, default=100)
     parser.add_argument("--sample", type=int, help="time the peers on only so many of them")
-    parser.add_argument("--mistaken", type=float, default=0.2, help="share with two mistakes each")
+    parser.add_argument("--mistaken", type=float, default=3 / 7, help="share with a mistake")
     parser.add_argument("--peers", nargs="*", default=["nbgrader", "otter"])
     parser.add_argument(
         "--existing", action="store_true", help="time grade-otter and grade-nbgrader too"
@@ -118,9 +107,7 @@ def main():
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[variable] = "1"  # with a process per core, more threads would slow the peers
     course = Course.find()
-    for activity in options.activities or [
-        n for n in course.activities() if course.own_grader(n).exists()
-    ]:
+    for activity in options.activities or course.activities():
         with tempfile.TemporaryDirectory() as folder:
             compare(course, activity, options, Path(folder))
 

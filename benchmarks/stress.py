@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from compare import make_class
+from classes import make_class
 
 from statgrade.build.variants import Compiler
 from statgrade.course import Course

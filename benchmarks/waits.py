@@ -19,8 +19,9 @@ from statistics import median
 import matplotlib.pyplot as plt
 import peers
 import psutil
+from classes import make_class
 from cold import peak_memory
-from compare import make_class, timed
+from compare import timed
 from stress import write_class
 
 from statgrade.build.notebooks import notebook_bytes
