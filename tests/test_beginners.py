@@ -113,6 +113,35 @@ def test_each_kind_of_unfinished_work_gets_its_own_next_step(tiny, folder):
     ] == []
 
 
+def test_a_check_sees_through_names_that_are_taken_and_cells_that_are_stale(tiny, folder):
+    in_cell = "get_ipython().run_cell({!r}, cell_id={!r});".format
+    steps = [
+        ("def spread(x):\n    np.std(x)", ""),
+        ("mean, sd = spread(sample)", ""),
+        ("def spread(x):\n    return np.std(x)", ""),
+        ("check('sd')", "Its cell ran before you changed `spread`. Run the cells"),
+        ("check = 3", ""),
+        ("check('spread')", "[Passed] spread"),
+        ("print(check)", "3"),
+        ("share_high == 0.2", "To set share_high, write one ="),
+        ("larger = b", ""),
+        ("check('larger')", "text without quotes"),
+        (in_cell("se = 0.15", "mine"), ""),
+        (in_cell("se = ...", "the handout's"), ""),
+        ("check('se')", "[Form checked only] se"),
+        (in_cell("se = ...", "mine"), ""),
+        ("check('se')", "[Unanswered] se"),
+        ("picture, ax = plt.subplots()\nax.hist(sample, bins=...)", "Replace the ..."),
+        ("check('picture')", "in the line `ax.hist(sample, bins=...)`"),
+        ("sample = sample[:9]\nmean = sample.mean()", ""),
+        ("check.all()", "mean: It uses sample as your line sample = sample[:9] has changed it"),
+        ("np = 5", ""),
+        ("check('spread')", "has given that name another value"),
+    ]
+    told = replies(tiny, folder, [code for code, _ in steps])
+    assert [(s, got) for s, got in zip(steps, told, strict=True) if s[1] not in got] == []
+
+
 def test_a_check_stops_a_function_that_hangs(tiny, folder):
     endless = "def spread(x):\n  while True:\n    try: x = x + 1\n    except Exception: pass"
     steps = [

@@ -89,6 +89,11 @@ def test_an_answer_in_a_cell_of_another_type_is_whole(tiny, kind, label, text):
     assert marked(tiny, answering(tiny, label + text, kind)) == (text, [])
 
 
+def test_a_sentence_that_is_given_a_name_in_a_code_cell_counts(tiny):
+    notebook = answering(tiny, LABEL + "*Type your answer here.*").insert(-2, f"why = {MODEL!r}")
+    assert MODEL in marked(tiny, notebook)[0]
+
+
 def test_further_cells_count_unless_they_are_programs(tiny):
     notebook = answering(tiny, LABEL + "*Type your answer here.*")
     notebook.insert(-2, FORMULAS).insert(-2, "scratch = 1 + 1").insert(-2, "# se = sd/10\n# so")

@@ -52,12 +52,14 @@ def _is_program(cell: Cell) -> bool:
 
 
 def _is_text(statement: ast.stmt) -> bool:
-    """Whether the statement is only a string, a word, or `print` of a string."""
+    """Whether the statement is only a string, a word, or a sentence printed or given a name."""
     match statement:
         case ast.Expr(ast.Constant(str()) | ast.JoinedStr() | ast.Name()):
             return True
         case ast.Expr(ast.Call(ast.Name("print"), [ast.Constant(str())])):
             return True
+        case ast.Assign(value=ast.Constant(str()) | ast.JoinedStr() as text):
+            return bool(_SENTENCE.search(ast.unparse(text)))
     return False
 
 

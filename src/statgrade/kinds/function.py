@@ -1,5 +1,6 @@
 """A function, judged by what it returns on a set of inputs."""
 
+import builtins
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -32,6 +33,7 @@ from statgrade.kinds.rounded_steps import RoundedSteps
 from statgrade.kinds.value import validate_value
 
 _PRINTED = "It prints its result but does not return it. End it with `return`."
+_USUAL_MODULES = ("np", "pd", "plt", "stats", "math", "sns", "sm")
 _SMELLS = {
     "early return": "Its `return` is inside the loop, so only the first pass runs. Unindent it.",
     "is True": "`is True` fails for numpy's booleans. Test the value itself, as in `if result:`.",
@@ -43,7 +45,8 @@ def not_a_function(name: str, answers: Answers) -> Mark:
     found = answers.read(name)
     if found is ... or is_absent(found):
         return Mark("missing", f"`{name}` has not been answered.")
-    return Mark("wrong", f"`{name}` is {show(found)}, not a function. Was the name used again?")
+    hint = "Was the name used again?"
+    return Mark("wrong", f"`{name}` is {show(found)}, not a function. {hint}", hint=hint)
 
 
 def no_result(name: str, outcomes: Sequence[Outcome]) -> Mark | None:
@@ -64,6 +67,11 @@ def about_code(name: str, definition: Definition) -> str:
     """What in the code itself may explain a wrong result, such as a global read for an argument."""
     if definition.smell in _SMELLS:
         return _SMELLS[definition.smell]
+    if taken := [n for n in definition.reads if n in _USUAL_MODULES or hasattr(builtins, n)]:
+        return (
+            f"`{name}` uses `{taken[0]}`, and your notebook has given that name another value. "
+            "Rename your variable, and restart the kernel."
+        )
     unused = [f"`{parameter}`" for parameter in definition.unused if parameter != "rng"]
     reads = ", ".join(f"`{variable}`" for variable in definition.reads[:3])
     if unused and reads:

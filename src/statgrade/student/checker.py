@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import takewhile
 from typing import Any
 
 from statgrade.compare.marks import Cases, Mark
@@ -42,6 +43,7 @@ class Checker:
         self._checks = {check.name: check for check in checks}
         self._layout, self._find_saved = layout or Layout(), find_saved
         self._history = history or History({}, ())
+        self._history.checker = self
         self._plots = self._history.plots = [c.name for c in checks if c.kind.reads == "figure"]
         # What each answer's own check last found, and the statements that it rested on then.
         self._last: dict[str, tuple[Finding, list[Attempt]]] = {}
@@ -49,6 +51,8 @@ class Checker:
     def __call__(self, *names: str) -> None:
         """Check the answers with these names, for example check("mu_hat")."""
         namespace = sys._getframe(1).f_globals
+        numbered = self._layout.questions
+        names = tuple(n for one in names or [...] for n in _called(one, numbered))
         findings = [self.examine(name, namespace, with_slips=True) for name in names]
         self._last |= {f.name: (f, self._history.behind([f.name])) for f in findings}
         display(Findings(findings))
@@ -106,7 +110,9 @@ class Checker:
     ) -> Finding | None:
         """Grading makes earlier answers right and exact first. A handout cannot."""
         name, layout = check.name, self._layout
-        used = [n for n in self._history.answers_behind([name]) if n != name]
+        before = takewhile(name.__ne__, self._history.answers_behind([name]))
+        own = self._history.latest(name)
+        used = [n for n in before if self._history.latest(n) is not own]
         earlier = [self.examine(other, namespace, known) for other in used]
         if bad := [one.name for one in earlier if one.state not in _GOOD]:
             waiting = next_step.waiting_for(name, bad, layout)
@@ -158,9 +164,10 @@ class Checker:
         spoilt = (one for one in self._history.makers(name) if one.failure or one.needs)
         if finding := self._not_run(name, next(spoilt, None)):
             return finding
-        if mark.verdict == "missing" and name in self._plots:
-            advice = "Put your drawing code in place of the `...`, and run that cell."
-            return Finding(name, "missing", f"{mark.message} {advice}")
+        if name in self._plots:
+            is_drawn = mark.verdict != "missing"
+            advice = next_step.about_the_figure(name, self._history, is_drawn)
+            return Finding(name, "failed" if is_drawn else "missing", mark.message + advice)
         if mark.verdict == "missing" or (attempt and attempt.gap):
             return next_step.unanswered(name, self._history, mark.message)
         error = mark.message if mark.verdict == "error" else ""
@@ -176,6 +183,12 @@ class Checker:
         return f"No question is called {show(name)}." + (
             f" Did you mean `{near[0]}`?" if near else ""
         )
+
+
+def _called(asked: Any, questions: dict[str, str]) -> list[Any]:
+    """The answers of "Question 2", or else just what was asked for."""
+    is_number = isinstance(asked, str) and asked
+    return [name for name, one in questions.items() if is_number and one == asked] or [asked]
 
 
 def _is_near(check: Check, answers: LocalAnswers) -> bool:

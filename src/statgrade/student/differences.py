@@ -25,9 +25,20 @@ def differences(history: History, layout: Layout, saved: SavedNotebook | None) -
         for attempt in history.behind([name]):
             if not (attempt.is_provided or attempt.statement.blank or attempt.failure):
                 lacking = _lacking(attempt, layout, history.started)
-                for warning in (*lacking, *_not_saved(attempt, saved)):
+                # An answer that rests on an earlier version of another is listed as not run.
+                unsaved = () if history.changed_since(name) else _not_saved(attempt, saved)
+                for warning in (*lacking, *unsaved, *_changed_data(attempt, history)):
                     concerned.setdefault(warning, {})[name] = None
     return [f"{layout.named(names)}: {warning}" for warning, names in concerned.items()]
+
+
+def _changed_data(attempt: Attempt, history: History) -> Iterator[str]:
+    for name in history.handed_out.intersection(attempt.statement.binds):
+        line = attempt.statement.source.split("\n")[0][:80]
+        yield (
+            f"It uses `{name}` as your line `{line}` has changed it. If the question means the "
+            "handout's data, give yours another name, and restart the kernel."
+        )
 
 
 def _not_saved(attempt: Attempt, saved: SavedNotebook | None) -> Iterator[str]:

@@ -17,6 +17,8 @@ class Attempt:
     statement: Statement
     is_provided: bool
     sources: list["Attempt"] = field(repr=False)  # those that made what it read
+    cell: str | None = None  # its id, if the editor tells it
+    is_done: bool = False
     failure: str = ""  # completes "Its cell ..."
     needs: list[str] = field(default_factory=list)  # the answers for want of which it did no work
     replaced_work: bool = False  # it is a stub, and the name had been given a value elsewhere
@@ -44,11 +46,17 @@ class Attempt:
         return ""
 
 
+def _rewrites(later: Attempt, earlier: Attempt) -> bool:
+    return later.statement != earlier.statement and earlier not in later.sources
+
+
 class History:
     def __init__(self, namespace: dict[str, Any], answers: Collection[str]) -> None:
         self.namespace, self.answers = namespace, answers
         self.started = time.time()
         self.plots: Collection[str] = ()  # the answers that the rest of their cell may draw on
+        self.checker: Any = None
+        self.handed_out: set[str] = set()  # the data and modules that the set-up cell provides
         self.endless: set[Attempt] = set()  # functions that a check had to stop
         self._makers: dict[str, list[Attempt]] = {}
 
@@ -106,6 +114,18 @@ class History:
         bound = {name for one in self.behind(names) for name in (*one.statement.binds, *one.needs)}
         return [name for name in self.answers if name in bound or name in names]
 
+    def changed_since(self, name: str) -> list[str]:
+        """The answers that have been rewritten since this name was made from them."""
+        used = ((n, one) for one in self.behind([name]) for n in one.statement.binds)
+        now = ((n, one, self.latest(n)) for n, one in used if n in self.answers and n != name)
+        return list({n: None for n, one, latest in now if latest and _rewrites(latest, one)})
+
+    def _is_blank(self, name: str, maker: Attempt) -> bool:
+        """Of two names that one line sets, only one may be."""
+        if maker.gap and maker.is_done and not maker.statement.defines:
+            return "Ellipsis" in repr(self.namespace.get(name))
+        return bool(maker.gap)
+
     def unfinished(self, names: Iterable[str]) -> list[str]:
         """The answers, and other blanks, that stand in the way of using these names."""
         found: list[str] = []
@@ -113,8 +133,7 @@ class History:
             maker = self.latest(name)
             if maker is None:
                 found += [name] * (name in self.answers and name not in self.namespace)
-            elif maker.gap or maker in self.endless or (maker.failure and name in self.answers):
-                found.append(name)
-            else:
-                found += maker.needs
+                continue
+            has_failed = maker in self.endless or (maker.failure and name in self.answers)
+            found += [name] if has_failed or self._is_blank(name, maker) else maker.needs
         return list(dict.fromkeys(found))

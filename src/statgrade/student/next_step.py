@@ -1,5 +1,6 @@
 """Says what to do next, where a cell's own history shows that there is no answer to judge."""
 
+from statgrade.inspection.drawings import figure_of, has_marks
 from statgrade.inspection.missing import other_spelling
 from statgrade.student.display import Finding
 from statgrade.student.history import Attempt, History
@@ -14,8 +15,12 @@ def if_it_did_not_run(
     """The kernel may still hold an earlier value, which the notebook no longer makes."""
     if attempt is None:
         return None
+    if changed := history.changed_since(name):
+        when = f"Its cell ran before you changed {layout.named(changed)}."
+        return Finding(name, "unrun", f"{when} Run the cells from there to here.")
     if attempt.failure:
-        return Finding(name, "failed", f"Its cell {attempt.failure.rstrip('.')}. Mend it. {_AGAIN}")
+        failure = attempt.failure if attempt.failure[-1] in ".?" else f"{attempt.failure}."
+        return Finding(name, "failed", f"Its cell {failure} Mend it. {_AGAIN}")
     if attempt.statement.blank:
         if spelt := _misspelt(name, history):
             return spelt
@@ -47,9 +52,24 @@ def unanswered(name: str, history: History, message: str) -> Finding:
         place = "its body" if attempt.gap == "..." else f"the line `{attempt.gap}`"
         message += f" Replace the `...` in {place}. {_AGAIN}"
     elif attempt is None and name not in history.namespace:
-        unset = f"Nothing has set `{name}` since the kernel started. Run the cell that answers it."
+        unset = (
+            f"Nothing has set `{name}` since the kernel started. Run the cell that answers it, "
+            "and see that it uses this name."
+        )
         return _misspelt(name, history) or Finding(name, "unrun", unset)
     return Finding(name, "missing", message.strip())
+
+
+def about_the_figure(name: str, history: History, is_drawn: bool) -> str:
+    """A sentence on why a plot's own figure is empty, if it is."""
+    if gap := next((one.gap for one in history.makers(name) if one.gap), ""):
+        return f" Replace the `...` in the line `{gap}`."
+    if not is_drawn:
+        return " Put your drawing code in place of the `...`, and run that cell."
+    figure = figure_of(history.namespace.get(name))
+    if figure and not any(map(has_marks, figure.axes)):
+        return f" Your drawing has gone to a new figure, and not to `{name}`. Pass `ax=ax` to it."
+    return ""
 
 
 def _misspelt(name: str, history: History) -> Finding | None:

@@ -4,6 +4,7 @@ Jupyter stops at the first error. So a statement that may fail for want of an an
 and one line takes the place of its traceback. A student's own errors are left to IPython.
 """
 
+import re
 import sys
 from collections import deque
 from contextlib import redirect_stderr, redirect_stdout, suppress
@@ -12,16 +13,20 @@ from io import StringIO
 from types import CodeType
 from typing import Any
 
+from statgrade.inspection.editing import restored
 from statgrade.inspection.exceptions import as_raised, failing_line
 from statgrade.inspection.statements import Statement, split_cell
 from statgrade.student.history import Attempt, History
 from statgrade.student.layout import Layout, cell_digest
+
+_UNKNOWN = "Is it misspelt, text without quotes, or from a cell or an import that has not run?"
 
 
 @dataclass
 class _Cell:
     statements: deque[Statement]  # those that are still to run
     is_provided: bool
+    id: str | None
     figures: list[Any] = field(default_factory=list)  # those that were there before it
     done: list[Statement] = field(default_factory=list)
     is_told: bool = False  # the line on what it needs has been printed
@@ -38,12 +43,17 @@ class Watcher:
 
     def _open_cell(self, info: Any) -> None:
         is_provided = cell_digest(info.raw_cell) in self.layout.provided
-        statements = deque(split_cell(info.raw_cell, whole=True))
-        self._cells.append(_Cell(statements, is_provided, list(_recent_figures())))
+        statements, own_id = (
+            deque(split_cell(info.raw_cell, whole=True)),
+            getattr(info, "cell_id", None),
+        )
+        self._cells.append(_Cell(statements, is_provided, own_id, list(_recent_figures())))
 
     def _close_cell(self, result: Any) -> None:
-        if not self._cells:
-            return  # the set-up cell had begun before we were listening
+        if not self._cells:  # the set-up cell, which had begun before we were listening
+            names = self.shell.user_ns.items()
+            self.history.handed_out = {n for n, value in names if hasattr(value, "shape")}
+            return
         cell = self._cells.pop()
         if error := result and (result.error_before_exec or result.error_in_exec):
             for statement in cell.statements:
@@ -62,6 +72,13 @@ class Watcher:
             return bool(await self._run_as_usual(code, result, async_=async_))
         statement = cell.statements.popleft()
         attempt, failed = history.begin(statement, cell.is_provided), False
+        attempt.cell = cell.id
+        if self._is_left_over(attempt):
+            return False
+        if history.checker and statement.source.startswith(("check(", "check.all(")):
+            with restored(self.shell.user_ns):  # the student may have taken the name
+                self.shell.user_ns["check"] = history.checker
+                return bool(await self._run_as_usual(code, result, async_=async_))
         read = [] if statement.defines else statement.loads
         read = [name for name in read if name not in statement.binds or history.latest(name)]
         needs = history.unfinished(read)
@@ -81,6 +98,7 @@ class Watcher:
             except Exception as error:
                 self._excuse(cell, attempt, error, needs, answers)
             else:  # an unfinished function hands back None without failing
+                attempt.is_done = True
                 attempt.needs = needs if self._is_empty(statement.binds) else []
         elif failed := await self._run_as_usual(code, result, async_=async_):
             error_in_exec = getattr(result, "error_in_exec", None)
@@ -89,6 +107,12 @@ class Watcher:
         cell.done.append(statement)
         return bool(failed)
 
+    def _is_left_over(self, attempt: Attempt) -> bool:
+        """Whether it is a stub whose answer stands in another cell. Grading skips it too."""
+        earlier = map(self.history.latest, attempt.statement.binds)
+        elsewhere = (e and not e.gap and e.cell and e.cell != attempt.cell for e in earlier)
+        return attempt.statement.blank and all(elsewhere)
+
     def _is_empty(self, names: list[str]) -> bool:
         values = [self.shell.user_ns.get(name) for name in names]
         return any(value is None or value is ... for value in values)
@@ -96,8 +120,14 @@ class Watcher:
     def _excuse(
         self, cell: _Cell, attempt: Attempt, error: Exception, needs: list[str], answers: list[str]
     ) -> None:
-        if needs:
+        unknown = error.name if isinstance(error, NameError) else None
+        if unknown and re.match(rf"{unknown}\s*==", attempt.statement.source):
+            self._give_up(cell, attempt, [], f"To set {unknown}, write one =. Two only compare.")
+        elif needs:
             self._give_up(cell, attempt, needs)
+        elif answers and unknown:
+            told = f"This cell needs {unknown}, which no cell that has run defines."
+            self._give_up(cell, attempt, [], told)
         elif answers:
             named = self.layout.named(answers)
             told = f"This cell could not use your answer to {named}. {as_raised(error)}"
@@ -119,7 +149,8 @@ class Watcher:
         place = f" at the line `{line.replace('`', chr(39))}`" if line else ""
         if isinstance(error, KeyboardInterrupt):
             return f"was interrupted{place}"
-        return f"failed{place}: {broken.broken if broken else as_raised(error)}"
+        advice = f". {_UNKNOWN}" if isinstance(error, NameError) else ""
+        return f"failed{place}: {broken.broken if broken else as_raised(error)}{advice}"
 
 
 def _recent_figures() -> list[Any]:
