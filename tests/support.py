@@ -13,6 +13,12 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 ACTIVITIES = sorted(path.stem for path in (ROOT / "solutions").glob("*.ipynb"))
 COMMAND = [sys.executable, "-m", "statgrade"]
+# The same command, run as on macOS and Windows.
+WITHOUT_FORK = [
+    sys.executable,
+    "-c",
+    "import os, statgrade.cli as c; vars(os).pop('fork', 0); c.main()",
+]
 
 
 def statgrade(*arguments, cwd, status=0, **options):

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 import pytest
 from bundles import container, upload
-from support import COMMAND, ROOT, grade, lost, read_results, solved, tiny_course
+from support import COMMAND, ROOT, WITHOUT_FORK, grade, lost, read_results, solved, tiny_course
 
 from statgrade.grading.pool import usable_jobs
 from statgrade.sandbox.engine import Engine
@@ -35,7 +35,6 @@ def refusing(calls, error):
 
 WITHOUT_LANDLOCK = refusing(LANDLOCK_CALLS, "ENOSYS")
 LANDLOCK_FORBIDDEN = refusing(LANDLOCK_CALLS, "EPERM")
-WITHOUT_FORK = [sys.executable, "-c", "import os, statgrade.cli as c; del os.fork; c.main()"]
 # It may read whatever root can, so that it reaches this Python, and only Landlock stops it.
 ORDINARY_USER = "setpriv --reuid=4321 --regid=4321 --clear-groups"
 ORDINARY_USER += " --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"

@@ -14,7 +14,7 @@ from statgrade.grading.handout import built_handouts, imported_modules
 from statgrade.grading.warming import worth_warming
 from statgrade.results.model import Result
 from statgrade.sandbox.engine import Engine
-from statgrade.sandbox.settings import Guard
+from statgrade.sandbox.settings import Guard, can_fork
 
 if TYPE_CHECKING:
     from statgrade.grading.grader import Grader
@@ -80,9 +80,11 @@ def open_grader(
     """
     handouts = built_handouts(course, name)
     modules = imported_modules(next(iter(handouts.values())).notebook.code)
-    modules |= worth_warming(submissions, _declared_modules(course))
-    if many:  # students reach for it whether or not the handout does, and it takes half a second
-        modules.add("scipy.stats")
+    declared = _declared_modules(course)
+    if can_fork():  # or else every child would pay for what only some use
+        modules |= worth_warming(submissions, declared)
+        if many:  # students reach for it whatever the handout does, and it takes half a second
+            modules.add("scipy.stats")
     # The warm parent starts first, so that it imports while we do.
     with Engine(guard, modules, [*course.private_folders(), *private], rehearse=many) as engine:
         with _without_collecting():

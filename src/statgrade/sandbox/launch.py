@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,9 @@ import msgspec
 import psutil
 
 from statgrade.errors import StatgradeError
-from statgrade.sandbox.settings import MB, Setup
+from statgrade.sandbox import protocol as wire
+from statgrade.sandbox.scratch import new_folder, remove_folder
+from statgrade.sandbox.settings import HOME_VARIABLES, MB, Setup
 
 # Imports make little garbage, so collecting waits until `parent.warm_up` is through.
 _START = (
@@ -29,6 +32,7 @@ _MALLOC = (
     "glibc.malloc.hugetlb=1:"
     f"glibc.malloc.mmap_threshold={32 * MB}:glibc.malloc.trim_threshold={64 * MB}"
 )
+_MOST_SPARES = 6  # each holds about 150 MB
 ENDED = "the process that runs notebooks has ended"
 
 
@@ -38,6 +42,7 @@ class Connection(NamedTuple):
     requests: IO[bytes]
     replies: IO[bytes]
     release: Callable[[], None] = lambda: None
+    memory: int | None = None  # what it may allocate, if it cannot hold itself to that
 
 
 class ForkLauncher:
@@ -71,14 +76,30 @@ class ForkLauncher:
         self._control.close()
 
 
+class _Program(NamedTuple):
+    process: "subprocess.Popen[bytes]"
+    home: Path  # empty, and its own until it is told its scratch folder
+
+    def end(self) -> None:
+        _end_with_descendants(self.process)
+        remove_folder(self.home)
+
+
 class ProgramLauncher:
-    """Starts each child as a new Python program. Any thread may call it."""
+    """Starts each child as a new Python program, which serves once. Any thread may call it.
+
+    Imports take most of a child's life. So spare programs do theirs ahead of need, on the cores
+    that no worker uses, and then wait to be told a scratch folder.
+    """
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._programs: set[subprocess.Popen[bytes]] = set()
+        self._spares: deque[_Program] = deque()
+        self._in_use: dict[_Program, int] = {}  # each with the thread that asked for it
+        self._launched = 0
         self._lock = threading.Lock()
         self._closed = False
+        self._start_spares()
 
     def is_warming_up(self) -> bool:
         return False
@@ -87,21 +108,39 @@ class ProgramLauncher:
         with self._lock:
             if self._closed:
                 raise StatgradeError(ENDED)
-            program = _start(self._setup, folder, subprocess.PIPE, [])
-            self._programs.add(program)
-        assert program.stdin and program.stdout
-        return Connection(program.stdin, program.stdout, lambda: self._end(program))
+            program = self._spares.popleft() if self._spares else self._new_program()
+            self._in_use[program] = threading.get_ident()
+            self._launched += 1
+            self._start_spares()
+        requests, replies = program.process.stdin, program.process.stdout
+        assert requests and replies
+        with suppress(OSError):  # if it has ended, its silence says so
+            wire.send(requests, os.fsencode(folder))
+        return Connection(requests, replies, lambda: self._end(program), self._setup.memory)
 
-    def _end(self, program: "subprocess.Popen[bytes]") -> None:
+    def _start_spares(self) -> None:
+        """Their number grows with use, so that a short job starts few in vain."""
+        idle_cores = (os.cpu_count() or 1) - len(set(self._in_use.values()))
+        while len(self._spares) < max(1, min(idle_cores, self._launched, _MOST_SPARES)):
+            self._spares.append(self._new_program())
+
+    def _new_program(self) -> _Program:
+        home = new_folder(Path(self._setup.scratch), {})
+        return _Program(_start(self._setup, home, subprocess.PIPE, []), home)
+
+    def _end(self, program: _Program) -> None:
         with self._lock:
-            _end_with_descendants(program)
-            self._programs.discard(program)
+            program.end()
+            self._in_use.pop(program, None)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            for program in self._programs:
-                _end_with_descendants(program)
+            for program in self._in_use:
+                program.end()
+            while self._spares:
+                (spare := self._spares.pop()).end()
+                spare.process.communicate()  # closes its pipes
 
 
 def _start(setup: Setup, folder: Path, output: int, keep: list[int]) -> "subprocess.Popen[bytes]":
@@ -130,7 +169,7 @@ def _environment(home: str) -> dict[str, str]:
     return {
         **{name: os.environ[name] for name in needed if name in os.environ},
         **dict.fromkeys(single, "1"),
-        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
+        **dict.fromkeys(HOME_VARIABLES, home),
         "PATH": os.defpath,
         "GLIBC_TUNABLES": _MALLOC,
         "PYTHONHASHSEED": "0",

@@ -11,6 +11,8 @@ import select
 import signal
 import socket
 import sys
+import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -19,12 +21,13 @@ import msgspec
 
 from statgrade.inspection.drawings import watch_figures
 from statgrade.inspection.statements import split_cell
+from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.confinements import CONFINEMENTS
 from statgrade.sandbox.confinements.base import Confinement
 from statgrade.sandbox.pictures import picture
 from statgrade.sandbox.scratch import remove_folder
 from statgrade.sandbox.server import Server
-from statgrade.sandbox.settings import Setup, skip_slow_imports
+from statgrade.sandbox.settings import HOME_VARIABLES, Setup, skip_slow_imports
 from statgrade.sandbox.shell import create_shell, skip_rendering
 
 
@@ -96,6 +99,7 @@ def _become_child(
         from statgrade.sandbox.limits import die_with_parent, limit_resources  # Linux only
 
         _enter(scratch)
+        _detach_streams()
         full = limit_resources(confinement.setup.memory)
         die_with_parent(parent)
         confinement.restrict(scratch)
@@ -104,12 +108,39 @@ def _become_child(
         os._exit(0)
 
 
+def _serve_once(setup: Setup) -> None:
+    """Warm up, then wait for a scratch folder. No import here can meet a student's file."""
+    requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
+    grader = os.getppid()
+    _detach_streams()
+    shell = warm_up(setup)
+    confinement = CONFINEMENTS[setup.guard](setup)
+    scratch = Path(os.fsdecode(wire.receive(requests)))
+    _enter(scratch)
+    confinement.restrict(scratch)
+    if sys.platform != "win32":  # there a Job Object does it
+        threading.Thread(target=_end_after, args=[grader], daemon=True).start()
+    Server(shell, requests, replies, lambda: False).serve()
+
+
+def _end_after(grader: int) -> NoReturn:
+    """If the grader is killed, or its terminal is closed, an endless loop must not go on."""
+    while os.getppid() == grader:
+        time.sleep(0.5)
+    with suppress(OSError):  # a confined child may send no signal, but has started nothing
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)
+
+
 def _enter(scratch: Path) -> None:
-    """Make `scratch` the working, home and temporary folder, and detach the standard streams."""
+    """Make `scratch` the working, home and temporary folder."""
     os.chdir(scratch)
-    os.environ.update(HOME=str(scratch), TMPDIR=str(scratch))
+    os.environ.update(dict.fromkeys(HOME_VARIABLES, str(scratch)))
     sys.modules["tempfile"].tempdir = str(scratch)  # type: ignore[attr-defined]
     sys.path.append(str(scratch))
+
+
+def _detach_streams() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(nowhere, descriptor)
@@ -118,11 +149,7 @@ def _enter(scratch: Path) -> None:
 def main() -> None:
     setup = msgspec.json.decode(sys.argv[1], type=Setup)
     if setup.control is None:  # no fork here: this process is the child
-        requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
-        _enter(Path.cwd())
-        shell = warm_up(setup)
-        CONFINEMENTS[setup.guard](setup).restrict(Path.cwd())
-        Server(shell, requests, replies, lambda: False).serve()
+        _serve_once(setup)
     else:
         try:
             fork_children(setup, socket.socket(fileno=setup.control))

@@ -13,12 +13,14 @@ import psutil
 from statgrade.errors import CrashError, StatgradeError, StoppedError
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.launch import ENDED, Connection
+from statgrade.sandbox.memory import MemoryLimit
 from statgrade.sandbox.scratch import overflows, remove_folder
 
 T = TypeVar("T")
 _TICK = 0.1
 _encode = msgspec.msgpack.Encoder().encode
 _CRASHED = "crashed Python, or was killed for using too much memory"
+_OUT_OF_MEMORY = "used more memory than grading allows"
 
 
 class Stopwatch:
@@ -51,7 +53,7 @@ class Stopwatch:
 
 
 class ChildProcess:
-    """One running child. A watchdog thread kills it if it takes too long or writes too much."""
+    """One running child. A watchdog kills it if it uses too much time, disk or memory."""
 
     def __init__(
         self,
@@ -60,7 +62,7 @@ class ChildProcess:
         files: Mapping[str, bytes],
         engine_ended: threading.Event,
     ) -> None:
-        self.requests, self.replies, self._release = connection
+        self.requests, self.replies, self._release, memory = connection
         self.scratch, self._engine_ended = scratch, engine_ended
         self.seconds = 0.0  # used in all, to within a tick per stretch
         self._supplied = list(map(len, files.values()))
@@ -70,6 +72,7 @@ class ChildProcess:
         self._closed = threading.Event()
         try:  # sent before any student code has run, so it can be believed
             self.process = psutil.Process(wire.decode(wire.receive(self.replies)[1:], int))
+            self._memory = MemoryLimit(self.process, memory) if memory else None
         except (EOFError, ValueError, psutil.Error) as error:
             raise StatgradeError("the process that runs notebooks could not start") from error
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
@@ -85,8 +88,8 @@ class ChildProcess:
         try:
             wire.send(self.requests, _encode(request))
             reply = wire.receive(self.replies, wire.MAX_LONG_REPLY)
-            if reply == wire.OUT_OF_MEMORY:
-                raise StoppedError("used more memory than grading allows")
+            if reply == wire.OUT_OF_MEMORY or self._is_out_of_memory():
+                raise StoppedError(_OUT_OF_MEMORY)
             if reply == wire.TOO_LARGE:
                 raise StoppedError("gave a result that is too large to grade")
             return wire.read_reply(reply, kind)
@@ -97,12 +100,17 @@ class ChildProcess:
             if self._engine_ended.is_set():  # then a child's death is not the student's fault
                 raise StatgradeError(ENDED)
 
+    def _is_out_of_memory(self) -> bool:
+        return self._memory is not None and self._memory.is_used_up()
+
     def _watch(self) -> None:
         stretch, stopwatch, before = None, None, 0.0
         with suppress(psutil.Error):
             while not self._closed.wait(_TICK):
                 if overflows(self.scratch, sum(self._supplied), len(self._supplied)):
                     return self._stop(StoppedError("wrote more files than grading allows"))
+                if self._is_out_of_memory():
+                    return self._stop(StoppedError(_OUT_OF_MEMORY))
                 if not self._waiting or self._allowance is None:
                     continue
                 if stretch is not self._allowance or stopwatch is None:
@@ -123,6 +131,8 @@ class ChildProcess:
             self.process.kill()
 
     def close(self) -> None:
+        if self._memory:
+            self._memory.close()
         self._release()
         self._closed.set()
         self._kill()

@@ -13,6 +13,8 @@ OPEN_FILES = 64
 SCRATCH_SIZE = 256 * MB
 SCRATCH_FILES = 2000
 CELL_SECONDS = 60.0
+# In a child, each of these names its scratch folder.
+HOME_VARIABLES = ("HOME", "USERPROFILE", "TMPDIR", "TEMP")
 # What the grader and the warm parent need beside the children.
 _OWN_MEMORY = 380 * MB
 
