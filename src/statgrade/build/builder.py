@@ -10,13 +10,15 @@ from statgrade.errors import UnreadableError
 from statgrade.grading.handout import imported_modules
 from statgrade.grading.pool import in_parallel, usable_jobs
 from statgrade.sandbox.engine import Engine, best_guard
+from statgrade.sandbox.settings import can_fork
 
 
 def course_engine(course: Course, names: list[str]) -> Engine:
     """An engine for the course's own code, which runs with or without confinement."""
     require_packages(course.settings)
     modules: set[str] = set()
-    for name in names:
+    # Without fork, every child would pay for the imports of every activity.
+    for name in names if can_fork() else []:
         try:
             modules |= imported_modules(read_notebook(course.source(name).read_bytes()).code)
         except (OSError, UnreadableError):
