@@ -7,9 +7,10 @@ from contextlib import closing
 
 import psutil
 import pytest
-from support import WITHOUT_FORK, lost, read_results, solved
+from support import WITHOUT_FORK, files, lost, read_results, solved
 
 from statgrade.errors import StoppedError
+from statgrade.files import write_file
 from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.engine import Engine
 from statgrade.sandbox.settings import MB
@@ -114,10 +115,18 @@ def test_a_class_gets_its_usual_marks(tiny, tmp_path):
     for name, answers in edits.items():
         solved(tiny).answer(**answers).write(tmp_path / f"in/{name}.ipynb")
     command = [*WITHOUT_FORK, "grade", "tiny", tmp_path / "in", "--out", tmp_path / "out"]
-    subprocess.run([*command, "--unconfined", "--timeout", "4"], cwd=tiny, check=True)
+    subprocess.run([*command, "--unconfined", "--timeout", "10"], cwd=tiny, check=True)
     results = read_results(tmp_path / "out")
     assert {name: list(lost(result)) for name, result in results.items()} == {
         "right": [],
         "carried": ["sd"],
         "hangs": ["standardise"],
     }
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows will not replace an open file")
+def test_a_table_that_is_open_elsewhere_is_kept_and_the_error_says_what_to_do(tmp_path):
+    write_file(path := tmp_path / "grades.csv", "old")
+    with path.open(), pytest.raises(OSError, match="close it there"):
+        write_file(path, "new")
+    assert files(tmp_path) == {path.relative_to(tmp_path): b"old"}

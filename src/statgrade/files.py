@@ -20,7 +20,10 @@ def write_file(path: Path, content: str | bytes) -> None:
         os.replace(partial, path)
     except OSError as error:
         partial.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        reason = error.strerror
+        if os.name == "nt" and isinstance(error, PermissionError):  # an open file stays in place
+            reason = f"{reason}. If it is open in Excel or another program, close it there."
+        raise OSError(error.errno, reason, str(path)) from error
 
 
 def zip_bytes(files: Mapping[str, bytes]) -> bytes:
