@@ -15,26 +15,24 @@ from pathlib import Path
 import psutil
 import pytest
 from bundles import container, upload
+from lesser_linux import (
+    AS_DOCKER,
+    AS_ORDINARY_USER,
+    LANDLOCK_CALLS,
+    LANDLOCK_FORBIDDEN,
+    WITHOUT_ANY,
+    WITHOUT_LANDLOCK,
+    needs_namespaces,
+    needs_root,
+    refusing,
+)
 from support import COMMAND, ROOT, WITHOUT_FORK, grade, lost, read_results, solved, tiny_course
 
 from statgrade.grading.pool import usable_jobs
 from statgrade.sandbox.engine import Engine
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux confines")
-needs_root = pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="needs root")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these use Linux's own means")
 SEED = "a-private-seed-for-tests"
-LANDLOCK_CALLS = ["landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self"]
-
-
-def refusing(calls, error):
-    """Put before a command, it answers these system calls with an error, as a container may."""
-    rules = "".join(f"rules.errno({call!r}, errno.{error})\n" for call in calls)
-    script = f"import errno, os, sys, seccompy\nrules = seccompy.Filter()\n{rules}rules.load()\n"
-    return [sys.executable, "-c", script + "os.execvp(sys.argv[1], sys.argv[1:])"]
-
-
-WITHOUT_LANDLOCK = refusing(LANDLOCK_CALLS, "ENOSYS")
-LANDLOCK_FORBIDDEN = refusing(LANDLOCK_CALLS, "EPERM")
 # It may read whatever root can, so that it reaches this Python, and only Landlock stops it.
 ORDINARY_USER = "setpriv --reuid=4321 --regid=4321 --clear-groups"
 ORDINARY_USER += " --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
@@ -72,9 +70,10 @@ def targets(tmp_path):
             bystander.kill()
 
 
-def prying(course, targets, secrets, results):
+def prying(course, targets, secrets, results, **more):
     file, tcp, udp, pid = targets
     deeds = {f"read {path.name}": f"open({str(path)!r}).read()" for path in secrets}
+    deeds |= more
     deeds |= {
         "own file": "open('a', 'w'); os.mkdir('d'); shutil.move(shutil.copy('a', 'b'), 'd')",
         "import": "import statistics, sqlite3, scipy.optimize",
@@ -99,6 +98,11 @@ def prying(course, targets, secrets, results):
     return solved(course).answer(standardise=TRY_ALL.format(deeds=deeds))
 
 
+def owner_and_mode(path):
+    status = path.lstat()
+    return status.st_uid, status.st_gid, status.st_mode
+
+
 def own_environment(folder):
     """A virtual environment inside the course, with statgrade and its bundled graders in it."""
     venv.create(folder)
@@ -109,13 +113,25 @@ def own_environment(folder):
     (folder / "share").mkdir()
     (folder / "share/data.txt").write_text("")
     (site / "installed_here.py").write_text(f"open({str(folder / 'share/data.txt')!r})")
+    (site / "installed_here.py").chmod(0o666)
     return site
 
 
 @pytest.mark.parametrize(
-    "user", ["", pytest.param(ORDINARY_USER, marks=needs_root)], ids=["me", "user"]
+    "wrapper",
+    [
+        pytest.param([], id="landlock"),
+        pytest.param(ORDINARY_USER.split(), marks=needs_root, id="landlock as a user"),
+        pytest.param(WITHOUT_LANDLOCK, marks=needs_namespaces, id="namespaces"),
+        pytest.param(
+            [*WITHOUT_LANDLOCK, *AS_ORDINARY_USER],
+            marks=needs_namespaces,
+            id="namespaces as a user",
+        ),
+        pytest.param(AS_DOCKER, marks=needs_root, id="chroot"),
+    ],
 )
-def test_the_batch_confines_student_code(tiny, targets, tmp_path, user):
+def test_the_batch_confines_student_code(tiny, targets, tmp_path, wrapper):
     course = shutil.copytree(tiny, tmp_path / "course")
     site = own_environment(course / ".venv")
     other = solved(course).write(tmp_path / "in/a.ipynb")
@@ -131,14 +147,26 @@ def test_the_batch_confines_student_code(tiny, targets, tmp_path, user):
         tmp_path / "out/results/a.json",
         targets[0],
     ]
-    notebook = prying(course, targets, secrets, tmp_path / "out/results/b.json")
+    notebook = prying(
+        course,
+        targets,
+        secrets,
+        tmp_path / "out/results/b.json",
+        library=f"open({str(site / 'installed_here.py')!r}, 'w')",
+        beside="open('../beside', 'w')",
+        others="assert set(os.listdir('..')) - {os.path.basename(os.getcwd())}",
+        temporary="import tempfile; tempfile.NamedTemporaryFile(dir='/tmp').close()",
+    )
     notebook.before("mean", "import installed_here").write(tmp_path / "in/b.ipynb")
     command = [course / ".venv/bin/python", *COMMAND[1:], "grade", "tiny", tmp_path / "in"]
-    environment = (
-        os.environ | {"TA_SECRET": "x"} | ({"HOME": str(tmp_path / "out")} if user else {})
-    )
+    environment = os.environ | {"TA_SECRET": "x"}
+    if wrapper == ORDINARY_USER.split():
+        environment["HOME"] = str(tmp_path / "out")
+    rights = {path: owner_and_mode(path) for path in tmp_path.rglob("*")}
     command += ["--out", tmp_path / "out", "--jobs", "1"]
-    subprocess.run([*user.split(), *command], cwd=course, env=environment, check=True)
+    subprocess.run([*wrapper, *command], cwd=course, env=environment, check=True)
+    assert {path: owner_and_mode(path) for path in rights} == rights
+    assert (site / "installed_here.py").read_text().startswith("open(")
     results = read_results(tmp_path / "out")
     assert (lost(results["a"]), lost(results["b"])) == ({}, {"standardise": "error"})
     assert "done: own file,import." in results["b"]["by_name"]["standardise"]["message"]
@@ -169,7 +197,7 @@ def test_the_bundle_confines_student_code(tiny, image, targets, tmp_path, wrappe
     assert "done: own file,import." in str(results["tests"])
 
 
-@pytest.mark.parametrize("wrapper", [WITHOUT_LANDLOCK, LANDLOCK_FORBIDDEN], ids=["absent", "eperm"])
+@pytest.mark.parametrize("wrapper", WITHOUT_ANY, ids=["unusable", "unworkable"])
 def test_without_confinement_grade_stops_and_names_the_choices(tiny, tmp_path, wrapper):
     command = [*wrapper, *COMMAND, "grade", "tiny", "dist/staff/tiny-A1.ipynb"]
     command += ["--out", tmp_path / "out"]

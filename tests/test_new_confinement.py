@@ -5,11 +5,12 @@ import shutil
 import sys
 
 import pytest
+from lesser_linux import needs_namespaces, needs_root
 from support import ROOT, refusal
 
 from statgrade.sandbox.engine import Engine
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux confines")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these use Linux's own means")
 
 FILES_ONLY = """
 from types import SimpleNamespace
@@ -40,10 +41,17 @@ def test_a_new_confinement_is_chosen_and_the_probe_finds_its_gap(tiny, tmp_path,
     assert "a child could open a socket" in refusal(*command, cwd=tiny)
 
 
-@pytest.mark.parametrize("guard", ["landlock", "user", "none"])
+@pytest.mark.parametrize(
+    "guard",
+    [
+        "landlock",
+        pytest.param("namespaces", marks=needs_namespaces),
+        pytest.param("chroot", marks=needs_root),
+        pytest.param("user", marks=needs_root),
+        "none",
+    ],
+)
 def test_a_child_dies_with_the_warm_parent(guard):
-    if guard == "user" and os.geteuid() != 0:
-        pytest.skip("needs root")
     with Engine(guard, [], [], rehearse=False) as engine:
         child = engine.spawn({})
         child.process.parent().kill()

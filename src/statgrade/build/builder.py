@@ -1,6 +1,9 @@
 """`statgrade build`, which replaces no file until every variant of every activity has passed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
 
 from statgrade.build.writing import Outputs, write_outputs
 from statgrade.collect.notebook import read_notebook
@@ -9,11 +12,12 @@ from statgrade.environment import require_packages
 from statgrade.errors import UnreadableError
 from statgrade.grading.handout import imported_modules
 from statgrade.grading.pool import in_parallel, usable_jobs
-from statgrade.sandbox.engine import Engine, best_guard
+from statgrade.sandbox.engine import IF_POSSIBLE, Engine
 from statgrade.sandbox.settings import can_fork
 
 
-def course_engine(course: Course, names: list[str]) -> Engine:
+@contextmanager
+def course_engine(course: Course, names: list[str]) -> Iterator[Engine]:
     """An engine for the course's own code, which runs with or without confinement."""
     require_packages(course.settings)
     modules: set[str] = set()
@@ -24,7 +28,10 @@ def course_engine(course: Course, names: list[str]) -> Engine:
         except (OSError, UnreadableError):
             continue  # compiling it will say what is wrong
     modules = {module for module in modules if not module.startswith("statgrade")}
-    return Engine(best_guard(), modules, course.private_folders())
+    with Engine(IF_POSSIBLE, modules, course.private_folders()) as engine:
+        import_module("statgrade.build.outputs")  # while the warm parent does its own imports
+        engine.probe(Path(__file__))
+        yield engine
 
 
 def build(course: Course, only: str | None, say: Callable[[str], None]) -> None:

@@ -11,7 +11,7 @@ from statgrade.files import write_file
 from statgrade.grading.batch import course_assignment, grade_class
 from statgrade.report.console import summary
 from statgrade.results.folder import ResultsFolder
-from statgrade.sandbox.engine import best_guard
+from statgrade.sandbox.engine import IF_POSSIBLE
 from statgrade.sandbox.settings import CELL_SECONDS
 
 CLASS_SIZE = 24
@@ -44,7 +44,7 @@ def run_demo(out: Path, say: Callable[[str], None]) -> None:
         for file, content in simulate_class(Compiler(course, name).sections(), CLASS_SIZE):
             write_file(handed_in / file, content)
         say(f"\nGrading {CLASS_SIZE} simulated submissions of {name}")
-        assignment = course_assignment(course, name, CELL_SECONDS, best_guard(), [])
+        assignment = course_assignment(course, name, CELL_SECONDS, IF_POSSIBLE, [])
         _, published = grade_class(assignment, collect(handed_in, name).submissions, folder)
         say("\n".join(f"  {line}" for line in summary(published.analysis, [])))
     say("\nWhere to look:")

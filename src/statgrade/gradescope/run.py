@@ -32,7 +32,8 @@ _CLOSED = ("source", "results", "submission", "submission_metadata.json")
 
 
 def _guard(root: Path) -> Guard:
-    if best_guard() != "none" or os.geteuid() != 0:
+    # The container is one student's alone, so root takes the way that asks least of the kernel.
+    if os.geteuid() != 0 or best_guard() in ("landlock", "seatbelt"):
         return required_guard(UNCONFINED in os.environ)
     # Gradescope makes some of these anew for each upload, so they are closed each time.
     for path in (root / name for name in _CLOSED):

@@ -64,7 +64,9 @@ def remove_folder(folder: Path) -> None:
         pass
     except (OSError, RecursionError):
         if os.name == "posix":  # the system's tools cope with any depth
-            for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            # Root needs no chmod, and its folder may hold hard links to the libraries.
+            opening = [["chmod", "-R", "u+rwx"]] if os.geteuid() else []
+            for command in (*opening, ["rm", "-rf"]):
                 subprocess.run([*command, "--", folder], stderr=subprocess.DEVNULL, check=False)
 
 

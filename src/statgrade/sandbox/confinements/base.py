@@ -16,7 +16,7 @@ class Confinement(ABC):
     @classmethod
     @abstractmethod
     def is_usable(cls) -> bool:
-        """Whether statgrade may choose this confinement on this machine, without being asked."""
+        """Whether statgrade may try this confinement on this machine, without being asked."""
 
     def __init__(self, setup: Setup) -> None:
         """Do the slow preparation. Where there is a warm parent, this runs once, in it."""

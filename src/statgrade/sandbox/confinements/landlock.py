@@ -1,7 +1,6 @@
 """Confinement for Linux 5.13 and later: Landlock for files, and a seccomp filter for the rest."""
 
 import os
-import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -9,15 +8,12 @@ from pathlib import Path
 
 from landlockpy import AccessFS, Ruleset, Scope, supported
 
-import statgrade
 from statgrade.sandbox.confinements.base import Confinement
+from statgrade.sandbox.confinements.readable import LINUX, library_roots, private_paths
 from statgrade.sandbox.settings import Setup, can_fork
 
 _READ = AccessFS.READ_FILE | AccessFS.READ_DIR
 _SPECIAL = AccessFS.EXECUTE | AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.MAKE_SOCK
-_SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/share/zoneinfo /usr/share/fonts
-    /etc/ld.so.cache /etc/localtime /etc/mime.types /dev/urandom /dev/random /dev/zero
-    /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu"""
 
 
 class Landlock(Confinement):
@@ -41,12 +37,12 @@ class Landlock(Confinement):
 
         super().__init__(setup)
         self.filter = build_filter()
-        self.libraries = _library_roots()
+        self.libraries = library_roots(LINUX)
         # Listing a library's folder file by file is slow, so these rules are built only once.
         self.without_secrets = Ruleset(handled_fs=AccessFS.READ_FILE | AccessFS.REFER)
         self.without_secrets.allow_path(setup.scratch, AccessFS.READ_FILE | AccessFS.REFER)
-        private = _private_paths(setup.private)
-        for path in (Path(os.devnull), Path("/proc"), *self.libraries):
+        private = private_paths(setup.private)
+        for path in (Path("/proc"), *self.libraries):
             for part in _public_parts(path, private):
                 self.without_secrets.allow_path(part, AccessFS.READ_FILE)
 
@@ -67,21 +63,6 @@ def _restrict_this_thread() -> None:
     with Ruleset() as rules:
         rules.allow_path(os.devnull, AccessFS.READ_FILE)
         rules.restrict()
-
-
-def _library_roots() -> list[Path]:
-    prefixes = [Path(p, part) for p in (sys.prefix, sys.base_prefix) for part in ("lib", "share")]
-    paths = [*map(Path, (*_SYSTEM.split(), *sys.path)), *prefixes]
-    return sorted({path.resolve() for path in paths if path.exists()})
-
-
-def _private_paths(named: list[str]) -> list[Path]:
-    # Every installed statgrade holds the bundled graders. What a child needs is already imported.
-    packages = [Path(statgrade.__file__).parent, *(Path(p, "statgrade") for p in sys.path)]
-    packages += Path("/usr/local/lib").glob("python3*/*-packages/statgrade")
-    # nbgrader's exchange, with a class's submissions, lies here by default.
-    packages += (Path(prefix, "share/nbgrader") for prefix in (sys.prefix, sys.base_prefix))
-    return [path.resolve() for path in (*map(Path, named), *packages) if path.exists()]
 
 
 def _public_parts(path: Path, private: list[Path]) -> Iterator[Path]:

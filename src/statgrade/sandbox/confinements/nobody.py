@@ -7,7 +7,7 @@ from statgrade.sandbox.confinements.base import Confinement
 from statgrade.sandbox.limits import die_with_parent
 from statgrade.sandbox.settings import Setup
 
-_NOBODY = 65534
+NOBODY = 65534
 
 
 class Nobody(Confinement):
@@ -29,9 +29,9 @@ class Nobody(Confinement):
     def restrict(self, scratch: Path) -> None:
         parent = os.getppid()
         for path in (scratch, *scratch.rglob("*")):
-            os.chown(path, _NOBODY, _NOBODY)
+            os.chown(path, NOBODY, NOBODY)
         os.setgroups([])
-        os.setgid(_NOBODY)
-        os.setuid(_NOBODY)
+        os.setgid(NOBODY)
+        os.setuid(NOBODY)
         die_with_parent(parent)  # again, because Linux forgets it when the user changes
         self.filter.load()
