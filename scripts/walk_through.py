@@ -55,7 +55,7 @@ def demo(folder):
     statgrade("demo", "--out", folder / "demo", cwd=folder)
     for out in (folder / "demo/graded").iterdir():
         results = read_results(out)
-        correct = [result for name, result in results.items() if "correct" in name]
+        correct = [result for name, result in results.items() if name.endswith("right")]
         assert correct and not any(map(lost, correct)), f"correct work lost marks in {out}"
         assert (out / "report.html").exists()
     statgrade("build", cwd=tiny_course(folder / COURSE))

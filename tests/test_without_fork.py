@@ -34,7 +34,7 @@ def error_from(child, code):
 
 
 def survivors(processes):
-    alive = psutil.wait_procs(processes, timeout=5)[1]
+    alive = psutil.wait_procs(processes, timeout=40)[1]  # a spare first finishes its imports
     return [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
 
 
