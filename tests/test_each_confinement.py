@@ -13,7 +13,7 @@ from statgrade.sandbox.engine import Engine
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these use Linux's own means")
 
 EVERYDAY = """
-import mimetypes, multiprocessing, sqlite3, tempfile, zoneinfo, os
+import mimetypes, multiprocessing, shutil, sqlite3, tempfile, zoneinfo, os
 import pandas as pd
 pd.DataFrame({"x": sample}).to_csv("mine.csv")
 assert len(pd.read_csv(os.path.abspath("mine.csv"))) == len(sample)
@@ -22,6 +22,7 @@ tempfile.TemporaryFile().close()
 zoneinfo.ZoneInfo("Europe/Paris"), mimetypes.guess_type("a.csv")
 assert multiprocessing.Pool(2).map(abs, [-1]) == [1]
 plt.savefig("figure.png")
+shutil.copy2("figure.png", "copy.png")
 everyday = 1
 """
 CHOSEN = """

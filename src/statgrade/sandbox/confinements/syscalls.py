@@ -53,6 +53,8 @@ def build_filter() -> Filter:
         rules.errno(name, 0)
     for name in _existing(_REFUSED):
         rules.errno(name, errno.EPERM)
+    for name in _existing("listxattr llistxattr flistxattr"):
+        rules.errno(name, errno.ENOTSUP)  # `shutil.copy2` then copies the file without them
     for name in _existing("open openat"):
         # Older Landlock lets a file that is opened only for reading be emptied.
         emptying = ArgCmp(
