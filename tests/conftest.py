@@ -14,7 +14,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 FRESH_INSTALLS = {"image", "machine"}
 # The modules that are also run on macOS and Windows.
 PORTABLE = """test_catalogue test_comparison test_formula test_idle_drawing test_legends
-    test_model_fits test_plot_layers test_text test_without_fork""".split()  # noqa: SIM905
+    test_model_fits test_plot_layers test_seatbelt test_text test_without_fork""".split()  # noqa: SIM905
 
 
 def shared_set_up(item):

@@ -10,12 +10,20 @@ from hypothesis import strategies as st
 
 from statgrade.errors import StatgradeError
 from statgrade.sandbox import engine as engines
+from statgrade.sandbox import protocol as wire
 from statgrade.sandbox.confinements.readable import Rule, ordered_rules
 from statgrade.sandbox.confinements.seatbelt import MACOS, profile
 from statgrade.sandbox.engine import Engine
 
 NAMES = st.sampled_from(["a", "a b", 'say "hi"', "it's", "back\\", '")(allow default)(', "é\n;"])
 PATHS = st.lists(NAMES, min_size=1, max_size=3).map(lambda parts: PurePosixPath("/", *parts))
+LIBRARIES = [
+    "import decimal, lzma, mimetypes, sqlite3, ssl; mimetypes.guess_type('a.csv')",
+    "import numpy as np, scipy.linalg; scipy.linalg.svd(np.ones((300, 300)) @ np.eye(300))",
+    "import pandas as pd; pd.Timestamp('2020-01-01', tz='Europe/Paris')",
+    "import matplotlib.pyplot as plt; plt.title('a'); plt.savefig('a.png')",
+    "import shutil; shutil.copy2('a.png', 'b.png')",
+]
 
 
 def may_read(path, text, parameters):
@@ -76,8 +84,12 @@ def test_where_seatbelt_fails_no_code_runs(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "darwin", reason="needs a Mac")
-def test_seatbelt_passes_the_probe(tmp_path):
+def test_seatbelt_passes_the_probe_and_lets_the_libraries_work(tmp_path):
     (secret := tmp_path / "a 'b' \"c\".txt").touch()
     with Engine(engines.best_guard(), [], [tmp_path]) as engine:
         engine.probe(secret)
         assert engine.setup.guard == "seatbelt"
+        child = engine.spawn({})
+        for code in LIBRARIES:
+            assert not child.ask(wire.Run(code, [], False), wire.Ran).error, code
+        child.close()

@@ -32,7 +32,7 @@ def required_guard(unconfined: bool) -> Guard:
     if unconfined:
         return "none"
     if (guard := best_guard()) == "none":
-        raise cannot_confine("this system has no means to, or forbids them")
+        raise cannot_confine("this system offers no confinement, or forbids its use")
     return guard
 
 

@@ -23,6 +23,7 @@ from statgrade.sandbox.settings import Setup, can_fork
 _libc = ctypes.CDLL(None, use_errno=True)
 _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 _MS_RDONLY, _MS_REMOUNT, _MS_BIND, _MS_REC, _MS_PRIVATE = 1, 32, 4096, 16384, 1 << 18
+_MS_NOSUID, _MS_NODEV, _MS_NOEXEC = 2, 4, 8
 _CAPABILITY_VERSION_3 = 0x20080522
 # Not all of /proc/self, because its links `exe` and `fd` lead out of the new root.
 _ABOUT_ITSELF = ("cmdline", "maps", "stat", "statm", "status")
@@ -115,7 +116,7 @@ def _bind(source: Path, place: Path) -> None:
 
 def _make_read_only(place: Path) -> None:
     # Linux refuses to drop these flags here. `statvfs` and `mount` number them alike.
-    kept = os.statvfs(place).f_flag & (os.ST_NOSUID | os.ST_NODEV | os.ST_NOEXEC)
+    kept = os.statvfs(place).f_flag & (_MS_NOSUID | _MS_NODEV | _MS_NOEXEC)
     _mount(None, place, _MS_REMOUNT | _MS_BIND | _MS_RDONLY | kept)
 
 
