@@ -39,4 +39,4 @@ python() {
 run=$(mktemp -d "$work/run-XXXX")
 echo "Working in $run"
 python scripts/walk_through.py "Z:$run"
-python -m pytest -n 0 -q -p no:cacheprovider -m "portable and not slow"
+python -m pytest -n 0 -q -p no:cacheprovider @tests/portable.txt

@@ -12,9 +12,6 @@ settings.load_profile("quick")
 # A shell starts background jobs with Ctrl-C ignored, which the tested commands would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 FRESH_INSTALLS = {"image", "machine"}
-# The modules that are also run on macOS and Windows.
-PORTABLE = """test_catalogue test_comparison test_formula test_idle_drawing test_legends
-    test_model_fits test_plot_layers test_seatbelt test_text test_without_fork""".split()  # noqa: SIM905
 
 
 def shared_set_up(item):
@@ -31,8 +28,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if FRESH_INSTALLS.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
-        if item.path.stem in PORTABLE:
-            item.add_marker(pytest.mark.portable)
         # One worker gets all who share a set-up, so that no other repeats it or waits for it.
         if group := shared_set_up(item):
             item.add_marker(pytest.mark.xdist_group(group))

@@ -47,4 +47,4 @@ jobs:
       - run: python -m pip install ".[test]"
       - run: python scripts/walk_through.py "$RUNNER_TEMP/walk"
       - if: ${{ !cancelled() }}
-        run: python -m pytest -m "portable and not slow"
+        run: python -m pytest @tests/portable.txt
