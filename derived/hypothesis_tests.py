@@ -225,8 +225,8 @@ def power(n, gap, sd, reps, rng):
     return np.mean(stats.ttest_ind(x, y, axis=1, equal_var=False).pvalue < 0.05)
 
 
-@power.mistake('This test is one-sided. A gap in either direction counts.')
-def power_this_test_is_one_sided_a_gap_in_either_direction_counts(n, gap, sd, reps, rng):
+@power.mistake('That is one-sided power. Allow 2.5% in each of two tails.')
+def power_that_is_one_sided_power_allow_2_5_in_each_of_two(n, gap, sd, reps, rng):
     return np.mean(welch_p_values(n, gap, sd, reps, rng, alternative='less') < 0.05)
 
 

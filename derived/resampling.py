@@ -84,7 +84,7 @@ def bootstrap_means_each_resample_has_len_x_values_reps_is_the_number_of_resampl
 bootstrap_means.without(*['bootstrap'])
 
 
-@activity.random(points=1)
+@activity.random(points=1, length=5000)
 def boot_means(trained, rng):
     rng = sg.drawing_from(rng)
     return bootstrap_means(trained, 5000, rng)
@@ -255,7 +255,7 @@ def shuffled_gaps_this_draws_with_replacement_a_permutation_test_deals_each_valu
 shuffled_gaps.without(*['permutation_test'])
 
 
-@activity.random(points=1)
+@activity.random(points=1, length=10000)
 def null_gaps(trained, control, rng):
     rng = sg.drawing_from(rng)
     return shuffled_gaps(trained, control, 10000, rng)
