@@ -45,14 +45,17 @@ def full_marks(out):
 
 
 def compare(course, activity, options, folder):
-    compiled = Compiler(course, activity).sections()[0]
+    compiler = Compiler(course, activity)
+    compiled = compiler.sections()[0]
+    key, files = compiled.key, compiler.data_files
     notebooks = varied_class(course, activity, options.students, options.mistaken)
     sample = dict(list(notebooks.items())[: options.sample])
+    mistaken = sum(student.endswith("x") for student in notebooks)
     ours, full = time_statgrade(course, activity, notebooks, folder)
-    print(f"{activity}: {len(notebooks)} notebooks, {options.mistaken:.0%} mistaken, {JOBS} cores")
+    print(f"{activity}: {len(notebooks)} notebooks, {mistaken} mistaken, {JOBS} cores")
     print(f"  statgrade {ours:7.1f} s   {full} of {len(notebooks)} with full marks", flush=True)
 
-    def report(tool, seconds, full, start_up=0.0):
+    def report(tool, seconds, full, sample, start_up=0.0):
         # A sample is scaled up to the class, but what is paid once is counted once.
         whole = start_up + (seconds - start_up) * len(notebooks) / len(sample)
         scaled = f", scaled from {len(sample)}" * (len(sample) < len(notebooks))
@@ -75,18 +78,23 @@ def compare(course, activity, options, folder):
 
     if "nbgrader" in options.peers:
         solution = notebook_bytes(compiled.solved)
-        courses = peers.prepare_nbgrader(folder / "nbgrader", compiled.key, solution, sample, JOBS)
+        courses = peers.prepare_nbgrader(folder / "nbgrader", key, files, solution, sample, JOBS)
         seconds = timed(peers.run_nbgrader, courses)
         start_up = timed(peers.run_nbgrader, courses)  # all is graded, so this only starts up
-        whole = report("nbgrader", seconds, peers.nbgrader_full_marks(courses), start_up)
+        whole = report("nbgrader", seconds, peers.nbgrader_full_marks(courses), sample, start_up)
+        for student, error in sorted(peers.nbgrader_errors(courses)):
+            if not student.endswith("x"):
+                print(f"    it fails {student}, which is correct, at {error}")
         if options.existing:
-            (own,) = peers.prepare_nbgrader(folder / "whole", compiled.key, solution, notebooks, 1)
+            (own,) = peers.prepare_nbgrader(folder / "whole", key, files, solution, notebooks, 1)
             on_their_assignment(whole, "grade-nbgrader", own, "work")
     if "otter" in options.peers:
-        homes = peers.prepare_otter(folder / "otter", compiled.key, sample)
-        whole = report("Otter", timed(peers.run_otter, homes, JOBS), peers.otter_full_marks(homes))
+        fewer = dict(list(sample.items())[: options.otter_sample])
+        homes = peers.prepare_otter(folder / "otter", key, files, fewer)
+        seconds = timed(peers.run_otter, homes, JOBS)
+        whole = report("Otter", seconds, peers.otter_full_marks(homes), fewer)
         if options.existing:
-            peers.prepare_otter(folder / "all", compiled.key, notebooks)
+            peers.prepare_otter(folder / "all", key, files, notebooks)
             on_their_assignment(
                 whole, "grade-otter", folder / "all/autograder.zip", folder / "all/runs"
             )
@@ -97,6 +105,7 @@ def main():
     parser.add_argument("activities", nargs="*", help="default: all")
     parser.add_argument("--students", type=int, default=100)
     parser.add_argument("--sample", type=int, help="time the peers on only so many of them")
+    parser.add_argument("--otter-sample", type=int, help="and Otter on only so many of those")
     parser.add_argument("--mistaken", type=float, default=3 / 7, help="share with a mistake")
     parser.add_argument("--peers", nargs="*", default=["nbgrader", "otter"])
     parser.add_argument(

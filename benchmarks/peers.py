@@ -28,17 +28,26 @@ def start(*args, **options):
 TESTS = """
 import pickle
 import numpy as np
+import pandas as pd
 from scipy import stats
 with open("key.pickle", "rb") as file:
     KEY = pickle.load(file)
 def flat(value):
     if hasattr(value, "ppf") or hasattr(value, "summary"):
         return np.ravel(value.mean() if hasattr(value, "ppf") else value.summary[-2])
+    if isinstance(value, dict):
+        value = pd.Series(value)
+    if isinstance(value, pd.DataFrame):
+        value = value.select_dtypes("number").sort_index().sort_index(axis=1)
     if isinstance(value, (tuple, list)):
         return np.concatenate([flat(part) for part in value])
-    return np.ravel(np.asarray(list(value.values()) if isinstance(value, dict) else value, float))
+    return np.ravel(np.asarray(value, float))
 def close(found, expected):
-    return np.allclose(flat(found), flat(expected), rtol=0.02, atol=0.002)
+    if isinstance(expected, (pd.Series, pd.DataFrame, dict)):
+        found, expected = np.sort(flat(found)), np.sort(flat(expected))
+    elif type(expected).__name__ == "Significance":
+        found, expected = np.abs([found[0], found[1]]), np.abs(expected[:2])
+    return np.allclose(flat(found), flat(expected), rtol=0.02, atol=0.002, equal_nan=True)
 def test(name, found):
     kind, inputs, expected, calls = KEY[name]
     if kind == "function":
@@ -52,8 +61,10 @@ def test(name, found):
         assert found.axes[0].has_data() and found.axes[0].get_xlabel()
     elif kind == "choice" or isinstance(expected, (str, bool)):
         assert found == expected or set(found) == set(expected)
-    else:
+    elif kind == "value":
         assert close(found, expected)
+    else:  # a random value, or one of many that are right: a guessed range, as is usual there
+        assert abs(flat(found).mean() - expected.mean()) <= 0.5 * np.abs(expected).mean() + 0.02
 """
 
 
@@ -65,7 +76,7 @@ def command(name, *arguments, cwd):
     return done.stdout
 
 
-def write_support(key, folder):
+def write_support(key, files, folder):
     stored = {}
     for name, question in key.questions.items():
         inputs = key.inputs(question, "hidden") if question.is_code else None
@@ -77,8 +88,14 @@ def write_support(key, folder):
             )
             samples = ([question(*x, rng) for _ in range(4 * calls)] for x in inputs)
             expected = [np.ravel(np.array(sample, float)).round(9) for sample in samples]
+        elif question.kind.name in ("random", "tested"):
+            example = expected.first if question.kind.is_drawn else expected.example
+            expected = np.asarray(0 if isinstance(example, str) else example, float)
         stored[name] = question.kind.name, inputs, expected, calls
     folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
     (folder / "key.pickle").write_bytes(pickle.dumps(stored))
     (folder / "given.pickle").write_bytes(pickle.dumps(dict(key.given)))
     (folder / "peer_tests.py").write_text(TESTS)
@@ -106,10 +123,10 @@ def for_peers(content, key, with_tests=False):
     return json.dumps(document)
 
 
-def prepare_nbgrader(folder, key, solution, notebooks, jobs):
+def prepare_nbgrader(folder, key, files, solution, notebooks, jobs):
     """One course per core, each with its share of the class: `autograde` is serial."""
     first = folder / "0"
-    write_support(key, first / "source/work")
+    write_support(key, files, first / "source/work")
     (first / "source/work/work.ipynb").write_text(for_peers(solution, key, with_tests=True))
     (first / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'benchmark'\n")
     command("nbgrader", "generate_assignment", "work", cwd=first)
@@ -136,8 +153,21 @@ def nbgrader_full_marks(courses):
     return full
 
 
-def prepare_otter(folder, key, notebooks):
-    write_support(key, folder)
+def nbgrader_errors(courses):
+    """For each student, the first error of their notebook: its cell's last line, and its text."""
+    for path in (p for course in courses for p in course.glob("autograded/*/work/work.ipynb")):
+        errors = (
+            f"{''.join(cell['source']).splitlines()[-1][:60]}: {out['ename']} {out['evalue'][:60]}"
+            for cell in json.loads(path.read_bytes())["cells"]
+            for out in cell.get("outputs", ())
+            if out["output_type"] == "error"
+        )
+        if error := next(errors, None):
+            yield path.parts[-3], error
+
+
+def prepare_otter(folder, key, files, notebooks):
+    write_support(key, files, folder)
     support = [path.name for path in folder.iterdir()]
     (folder / "tests").mkdir()
     for name, question in key.questions.items():

@@ -6,6 +6,7 @@ the code that it edits.
 
 from statgrade.catalogue import (  # noqa: F401  (importing a family registers its finders)
     arithmetic,
+    association,
     distributions,
     end_points,
     events,

@@ -151,6 +151,13 @@ class Marking:
             return False
         known = (m.code for m in question.mistakes if m.name == mark.mistake)
         explained = parameters(next(known, question.reference))
+        code = evidence.code
+        if evidence.edit and code.is_only_typed and len(code.typed_numbers) > 1:
+            # Arithmetic on typed numbers shows its own ingredients.
+            given = (self.key.given.get(one) for one in explained)
+            numbers = [value for value in given if isinstance(value, int | float)]
+            forms = {round(n, 9) for v in numbers for n in (v, 1 - v, 100 * v)}
+            return bool(forms) and forms.isdisjoint(round(n, 9) for n in code.typed_numbers)
         return bool(evidence.dropped & {*self.key.given, *self.marks} - {*explained})
 
     def _experiment(self) -> dict[str, Evidence]:

@@ -61,6 +61,7 @@ class NotebookRun(ExitStack):
             answers=list(questions),
             plots=[name for name, q in questions.items() if q.kind.reads == "figure"],
             models=[name for name, q in questions.items() if q.kind.reads == "model"],
+            functions=[name for name, q in questions.items() if q.is_code],
             few=list(filter(self.key.is_guessable, questions)),
         )
         self.readings: dict[str, list[tuple[ChildAnswers, OwnCode]]] = defaultdict(list)

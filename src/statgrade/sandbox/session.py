@@ -35,6 +35,7 @@ class Job:
     answers: list[str]
     plots: list[str]
     models: list[str]
+    functions: list[str]
     few: list[str]
 
 
@@ -115,8 +116,18 @@ class Session:
     def _example_child(self) -> tuple[Runner, Iterator[None]]:
         if self._for_examples is None:
             self._for_examples = self._start(self._run_cells)
-            self._for_examples[0].substitutes.update(self._idle_drawing)
+            self._for_examples[0].substitutes.update(dict.fromkeys(self._behind_no_function(), ""))
         return self._for_examples
+
+    def _behind_no_function(self) -> Iterator[Hashable]:
+        """The statements that the examples in a message can do without. No mark rests on those."""
+        trace, names = self.trace, self.job.functions
+        checked = (step for name in names for step in trace.at_check.get(name, (None, []))[1])
+        needed = set(trace.behind(names, checked))
+        for step in () if _reads_history(self._cells) else trace.steps:
+            is_import = step.statement.source.startswith(("import ", "from "))
+            if not (step in needed or step.in_setup or step.statement.defines or is_import):
+                yield step.at
 
     def _run_on(self, runner: Runner, cells: Iterator[None], call: wire.Call) -> None:
         """Run as far as the call needs: to the function's last check, or else to the end."""
