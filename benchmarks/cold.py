@@ -49,7 +49,7 @@ def measure(course, activity, root, runs):
     (root / "submission").mkdir()
     (root / "submission/work.ipynb").write_bytes(notebook)
     upload = ["bash", "source/run_autograder"]
-    homes = peers.prepare_otter(root / "otter", compiled.key, {"student": notebook})
+    homes = peers.prepare_otter(root / "otter", compiled.key, {}, {"student": notebook})
     ours = statistics.median(timed(subprocess.run, upload, **quiet) for _ in range(runs))
     otter = statistics.median(timed(peers.run_otter, homes, 1) for _ in range(runs))
     pss, rss = peak_memory(psutil.Popen(upload, **quiet))

@@ -97,7 +97,8 @@ def write_support(key, files, folder):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(content)
     (folder / "key.pickle").write_bytes(pickle.dumps(stored))
-    (folder / "given.pickle").write_bytes(pickle.dumps(dict(key.given)))
+    given = {name: value for name, value in key.given.items() if not callable(value)}
+    (folder / "given.pickle").write_bytes(pickle.dumps(given))
     (folder / "peer_tests.py").write_text(TESTS)
     (folder / "stand_in.py").write_text(STAND_IN)
 

@@ -21,7 +21,8 @@ _OTHER = {"spearmanr": "pearsonr", "kendalltau": "pearsonr", "pearsonr": "spearm
 @finder(12, ast.Call)
 def kind_of_correlation(call: ast.Call, code: Code) -> Changes:
     if other := _OTHER.get(called(call)):
-        yield code.call_other(call, other), RANKS, None
+        # The notebook may have imported only the function that it calls.
+        yield code.put(call.func, f"__import__('scipy').stats.{other}"), RANKS, None
     elif is_call(call, "corr") and (method := keyword(call, "method")):
         other = "spearman" if getattr(method, "value", "") == "pearson" else "pearson"
         yield code.put(method, repr(other)), RANKS, None
