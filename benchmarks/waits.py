@@ -31,6 +31,7 @@ from statgrade.course import Course
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from machines import browser_page
+from support import Notebook, cell
 
 COMMAND = [sys.executable, "-m", "statgrade"]
 LOCAL = "http://127.0.0.1"
@@ -88,13 +89,48 @@ def classes(activity, compiled, sizes):
     for size in sizes:
         folder, out = write_class(Path(f"in{size}"), make_class(compiled, size, 0.2)), f"out{size}"
         grade = ("grade", activity, folder, "--out", out)
-        report(f"grade {size}", *grade)
-        report("  again, with nothing changed", *grade)
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        memory = peak_memory(psutil.Popen([*COMMAND, *grade[:-1], f"{out}-again"], **quiet), 0.2)[0]
-        print(f"{'  peak memory, all processes':<48}{memory:7.0f} MB", flush=True)
+        started = time.perf_counter()
+        memory = peak_memory(psutil.Popen([*COMMAND, *grade], **quiet), 0.2)[0]
+        print(f"{f'grade {size}':<48}{time.perf_counter() - started:7.2f} s{memory:5.0f} MB")
+        report("  again, with nothing changed", *grade)
         time_marking(out)
         report("  export", "export", out)
+        report("  gradebook", "gradebook", out, "--out", f"{out}.csv")
+
+
+def imported(questions):
+    """An nbgrader assignment, of a function and a value for each two questions."""
+    cells = [
+        ("markdown", "# Lab", {}),
+        ("code", "import numpy as np\nx = np.arange(50.0) ** 2", {}),
+    ]
+    for n in range(questions // 2):
+        solution = f"### BEGIN SOLUTION\n{{}}return np.std(v) / {n + 2}\n{{}}### END SOLUTION"
+        for name, code in (
+            (f"f{n}", f"def f{n}(v):\n    " + solution.format("    ", "    ")),
+            (f"v{n}", f"### BEGIN SOLUTION\nv{n} = f{n}(x) + np.mean(x)\n### END SOLUTION"),
+        ):
+            test = (
+                f"assert {name}(x) > 0"
+                if name[0] == "f"
+                else f"assert abs({name} - f{n}(x) - 808.5) < 1e-6"
+            )
+            cells.append(("markdown", f"Find `{name}`.", {}))
+            cells.append(("code", code, {"solution": True, "grade_id": name}))
+            cells.append(("code", test, {"grade": True, "grade_id": f"t{name}", "points": 1}))
+    notebook, name = Notebook([cell(kind, text) for kind, text, _ in cells]), f"lab{questions}"
+    for stored, (_, _, flags) in zip(notebook.cells, cells, strict=True):
+        stored["metadata"] = {"nbgrader": flags} if flags else {}
+    report(
+        f"import, {questions} questions",
+        "import",
+        notebook.write(Path(f"{name}.ipynb")),
+        "--name",
+        name,
+    )
+    report("  build, with a derived grader", "build", name)
+    report("  audit", "audit", name)
 
 
 def main():
@@ -135,6 +171,8 @@ def main():
         )
         Path("roster.csv").write_text("\n".join(["ID", *map(str, range(100))]))
         report("build --roster, 100 students", "build", activity, "--roster", "roster.csv")
+        for questions in (4, 40):
+            imported(questions)
         chdir("/")
 
 

@@ -2,10 +2,11 @@
 
 import json
 import re
+import shutil
 
 import nbformat
 import pytest
-from kernels import execute, problems, shown
+from kernels import execute, outputs, problems, shown
 from support import ACTIVITIES, ROOT, Notebook, solved
 
 from statgrade.student.files import read_checks
@@ -39,12 +40,14 @@ def test_the_committed_handouts_are_current(built, activity):
     [HANDOUTS[0], *(pytest.param(*one, marks=pytest.mark.slow) for one in HANDOUTS[1:])],
 )
 def test_the_solved_handout_runs_cleanly_in_jupyter(built, activity, section, tmp_path):
-    folder = built / "assignments" / activity / section
-    cells = execute(solved(built, activity, section), folder, tmp_path)
+    folder = shutil.copytree(built / "assignments" / activity / section, tmp_path / "work")
+    notebook = solved(built, activity, section)
+    notebook.write(folder / f"{activity}.ipynb")
+    cells = execute(notebook, folder, tmp_path)
     assert problems(cells) == []
-    assert "[Passed]" in shown(cells)
-    assert "[Not right yet]" not in shown(cells)
-    assert "[Unanswered]" not in shown(cells)
+    assert not any(o.get("text", "").startswith("This cell") for o in outputs(cells))
+    headings = set(re.findall(r"^\[([A-Z].*?)\]", shown(cells), re.MULTILINE))
+    assert headings == {"Passed", "Form checked only", "Written answer"}
 
 
 def test_a_source_notebook_runs_as_it_is_and_its_values_are_judged(tiny, tmp_path):
