@@ -31,7 +31,7 @@ from statgrade.course import Course
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from machines import browser_page
-from support import Notebook, cell
+from support import Notebook
 
 COMMAND = [sys.executable, "-m", "statgrade"]
 LOCAL = "http://127.0.0.1"
@@ -119,7 +119,10 @@ def imported(questions):
             cells.append(("markdown", f"Find `{name}`.", {}))
             cells.append(("code", code, {"solution": True, "grade_id": name}))
             cells.append(("code", test, {"grade": True, "grade_id": f"t{name}", "points": 1}))
-    notebook, name = Notebook([cell(kind, text) for kind, text, _ in cells]), f"lab{questions}"
+    notebook, name = (
+        Notebook([{"cell_type": k, "source": text} for k, text, _ in cells]),
+        f"lab{questions}",
+    )
     for stored, (_, _, flags) in zip(notebook.cells, cells, strict=True):
         stored["metadata"] = {"nbgrader": flags} if flags else {}
     report(
