@@ -186,8 +186,10 @@ def test_the_summary_warns_of_what_will_differ_in_grading(tiny, folder, tmp_path
 
 def test_a_name_that_is_used_again_counts_as_it_stood_at_its_check(tiny, folder, tmp_path):
     notebook = solved(tiny).before("larger", "mean = 'a word'")
+    notebook.before("spread", "import numpy as np\nsample = given.sample")
     notebook.write(folder / "tiny.ipynb")
-    assert states(said(execute(notebook, folder, tmp_path)[-1]))["mean"] == "Form checked only"
+    summary = said(execute(notebook, folder, tmp_path)[-1])
+    assert (states(summary)["mean"], "Before you" in summary) == ("Form checked only", False)
     assert lost(grade(tiny, tmp_path, {"s": notebook})["s"]) == {}
 
 

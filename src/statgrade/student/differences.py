@@ -33,7 +33,8 @@ def differences(history: History, layout: Layout, saved: SavedNotebook | None) -
 
 
 def _changed_data(attempt: Attempt, history: History) -> Iterator[str]:
-    for name in history.handed_out.intersection(attempt.statement.binds):
+    loads_it_again = re.search(r"\bgiven\.|\.(read_|load)\w*\(", attempt.statement.source)
+    for name in () if loads_it_again else history.handed_out.intersection(attempt.statement.binds):
         line = attempt.statement.source.split("\n")[0][:80]
         yield (
             f"It uses `{name}` as your line `{line}` has changed it. If the question means the "

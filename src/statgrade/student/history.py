@@ -56,7 +56,7 @@ class History:
         self.started = time.time()
         self.plots: Collection[str] = ()  # the answers that the rest of their cell may draw on
         self.checker: Any = None
-        self.handed_out: set[str] = set()  # the data and modules that the set-up cell provides
+        self.handed_out: set[str] = set()  # the arrays and tables that the set-up cell provides
         self.endless: set[Attempt] = set()  # functions that a check had to stop
         self._makers: dict[str, list[Attempt]] = {}
 

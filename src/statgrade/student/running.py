@@ -43,16 +43,14 @@ class Watcher:
 
     def _open_cell(self, info: Any) -> None:
         is_provided = cell_digest(info.raw_cell) in self.layout.provided
-        statements, own_id = (
-            deque(split_cell(info.raw_cell, whole=True)),
-            getattr(info, "cell_id", None),
-        )
+        statements = deque(split_cell(info.raw_cell, whole=True))
+        own_id = getattr(info, "cell_id", None)  # IPython 7 has none
         self._cells.append(_Cell(statements, is_provided, own_id, list(_recent_figures())))
 
     def _close_cell(self, result: Any) -> None:
         if not self._cells:  # the set-up cell, which had begun before we were listening
-            names = self.shell.user_ns.items()
-            self.history.handed_out = {n for n, value in names if hasattr(value, "shape")}
+            data = {n for n, value in self.shell.user_ns.items() if hasattr(type(value), "shape")}
+            self.history.handed_out = self.history.handed_out or data
             return
         cell = self._cells.pop()
         if error := result and (result.error_before_exec or result.error_in_exec):
