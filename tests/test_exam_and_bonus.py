@@ -106,7 +106,7 @@ def test_the_set_up_cell_works_from_the_zip_alone(exam, tmp_path):
 
 def test_the_checks_summary_names_a_bonus_question():
     findings = [Finding("a", "missing", ""), Finding("b", "missing", "", bonus=True)]
-    assert repr(Summary(findings)).startswith("[Unanswered] a, b (bonus). Their own checks")
+    assert repr(Summary(findings)).startswith("[Unanswered] a, b (bonus). Go back to each")
 
 
 def test_a_check_that_cannot_be_taken_out_is_refused():

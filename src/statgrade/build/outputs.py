@@ -11,6 +11,7 @@ from statgrade.build.points import worth
 from statgrade.build.variants import Compiled, Compiler
 from statgrade.build.verify import faults
 from statgrade.build.writing import Outputs
+from statgrade.compare.show import count
 from statgrade.course import Course
 from statgrade.errors import StatgradeError
 from statgrade.sandbox.engine import Engine
@@ -48,7 +49,7 @@ def build_activity(course: Course, name: str, engine: Engine) -> tuple[str, Outp
     if archived:
         remarks.append(f"The handouts that this replaces are kept in editions/{name}/.")
         remarks += islice(ungradable(compiler.shared, variants[0], archived), 1)
-    line = f"{name}: {len(items)} answers, {worth(items)}, built for {sections}"
+    line = f"{name}: {count(len(items), 'answer')}, {worth(items)}, built for {sections}"
     return "\n  ".join([line, *remarks]), files
 
 

@@ -22,8 +22,8 @@ _LOOKS: dict[State, tuple[str, str, str]] = {
     "passed": ("✓", "Passed", "#2e9e5b"),
 }
 _MEANINGS: dict[State, str] = {
-    "failed": "Run their own checks to see why.",
-    "missing": "Their own checks say what to do next.",
+    "failed": "The check under each question says why.",
+    "missing": "Go back to each: it has a check, or a text cell, that says what to do.",
     "unrun": "Run their cells. If Run All stopped early, mend the error at which it stopped.",
     "waiting": "These build on an answer that is not right yet. If their own code is right, they "
     "lose nothing.",
