@@ -11,6 +11,8 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 # A shell starts background jobs with Ctrl-C ignored, which the tested commands would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):  # likewise under nohup
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 FRESH_INSTALLS = {"image", "machine"}
 
 

@@ -94,7 +94,8 @@ def _draw(
         except Exception as error:
             problem = str(error) if isinstance(error, FormError) else repr(error)
             continue
-        if attempt < _CHOOSY and _is_near_a_step(question, call, result):
+        is_frail = _is_near_a_step(question, call, result) or _is_singular(question, call, result)
+        if attempt < _CHOOSY and is_frail:
             continue
         fallback = fallback or call
         is_an_answer = to_plain(call) in map(to_plain, examples)
@@ -143,6 +144,21 @@ def _is_near_a_step(question: AnyQuestion, call: Call, result: Any) -> bool:
         return False
     moved = (nudged(call, share) for share in (3e-4, -3e-4))
     return any(question.reference(*arguments) != result for arguments in moved)
+
+
+def _is_singular(question: AnyQuestion, call: Call, result: Any) -> bool:
+    """Whether the result leaps once tied values are parted, as a fit to collinear columns does."""
+    rng = np.random.default_rng(0)
+
+    def part(value: Any) -> Any:
+        is_floats = isinstance(value, np.ndarray) and value.dtype.kind == "f" and (value % 1).any()
+        return value * (1 + 1e-7 * rng.random(value.shape)) if is_floats else deepcopy(value)
+
+    with suppress(Exception):  # the function may need its ties, or give no numbers
+        if not question.kind.is_random:
+            parted = numbers(normalise(question.reference(*map(part, call))))
+            return bool(np.abs(parted).max() > 1000 * (1 + np.abs(numbers(result)).max()))
+    return False
 
 
 def _has_gaps(result: Any) -> bool:

@@ -83,6 +83,15 @@ def filtered(node: ast.Subscript | ast.comprehension, code: Code) -> Changes:
         yield code.put(node, code.text(node.value)), FILTERED, UNFILTERED
 
 
+@finder(68, ast.Name)
+def all_rows(node: ast.Name, code: Code) -> Changes:
+    """A whole table, where the question is about its first so many rows."""
+    sorts = code.scope.variables
+    if isinstance(node.ctx, ast.Load) and sorts.get(node.id) == "table":
+        for name in [name for name, sort in sorts.items() if sort == "number"][:8]:
+            yield code.put(node, f"{node.id}.iloc[:{name}]"), UNFILTERED, None
+
+
 @finder(41, ast.Compare)
 def ties_count_half(node: ast.Compare, code: Code) -> Changes:
     above = code.parent[node]

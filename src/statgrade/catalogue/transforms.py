@@ -144,6 +144,8 @@ def log_base(call: ast.Call, code: Code) -> Changes:
     for base in bases if called(call) in bases else ():
         if base != called(call):
             yield code.rename(call.func, base), LOG_BASE, LOG_BASE
+    if called(call) == "log" and len(call.args) == 2:  # math's takes a base
+        yield code.put(call.args[1], f"{code.np}.e"), LOG_BASE, None
 
 
 @finder(25, ast.Call)
