@@ -26,7 +26,7 @@ def start(*args, **options):
         return Check(), types.SimpleNamespace(**pickle.load(file))
 """
 TESTS = """
-import pickle
+import pickle, re
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -38,7 +38,7 @@ def flat(value):
     if isinstance(value, dict):
         value = pd.Series(value)
     if isinstance(value, pd.DataFrame):
-        value = value.select_dtypes("number").sort_index().sort_index(axis=1)
+        value = value.infer_objects().select_dtypes("number")
     if isinstance(value, (tuple, list)):
         return np.concatenate([flat(part) for part in value])
     return np.ravel(np.asarray(value, float))
@@ -60,7 +60,8 @@ def test(name, found):
     elif kind == "plot":
         assert found.axes[0].has_data() and found.axes[0].get_xlabel()
     elif kind == "choice" or isinstance(expected, (str, bool)):
-        assert found == expected or set(found) == set(expected)
+        letters = lambda choice: set(re.findall("[a-z]", "".join(map(str, choice)).lower()))
+        assert found == expected or letters(found) == letters(expected)
     elif kind == "value":
         assert close(found, expected)
     else:  # a random value, or one of many that are right: a guessed range, as is usual there

@@ -205,6 +205,7 @@ def test_without_confinement_grade_stops_and_names_the_choices(tiny, tmp_path, w
     assert done.returncode == 1
     assert "Landlock" in done.stderr
     assert "--unconfined" in done.stderr
+    assert "Traceback" not in done.stderr
     assert not (tmp_path / "out").exists()
     subprocess.run([*command, "--unconfined"], cwd=tiny, check=True)
     assert lost(read_results(tmp_path / "out")["tiny-A1"]) == {}

@@ -69,7 +69,10 @@ def _rehearse(render: bool) -> None:
 def fork_children(setup: Setup, control: socket.socket) -> None:
     """Fork a child for each request on `control`, until the grader ends."""
     shell = warm_up(setup)
-    confinement = CONFINEMENTS[setup.guard](setup)
+    try:
+        confinement = CONFINEMENTS[setup.guard](setup)
+    except OSError:
+        return  # the probe then finds no child, and tries the next confinement or says what to do
     parent = os.getpid()
     children: set[int] = set()
     gc.freeze()

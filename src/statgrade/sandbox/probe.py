@@ -52,6 +52,8 @@ def check_confinement(spawn: Callable[[], ChildProcess], secret: Path, outside: 
         child = spawn()
     except StatgradeError as error:
         raise UnworkableError(error) from error
+    except FileNotFoundError as error:  # the warm parent has ended, and taken its folder with it
+        raise UnworkableError("it could not be set up") from error
     try:
         for action, code in forbidden.items():
             if not _error_from(child, code):
