@@ -18,7 +18,6 @@ with atheris.instrument_imports(include=["statgrade"]):
     from statgrade.compare.marks import Cases, Form
     from statgrade.inspection.namespace import LocalAnswers
     from statgrade.inspection.plain import from_plain, normalise, to_plain
-    from statgrade.inspection.statements import Statement
     from statgrade.kinds.plot import Described
     from statgrade.sandbox import protocol as wire
 
@@ -31,7 +30,7 @@ REFERENCES = list(map(normalise, VALUES))
 
 
 def attempt(data):
-    for kind in (wire.Ran, wire.Called, list[Statement], wire.Names):
+    for kind in (wire.Ran, wire.Called, list[wire.Parsed], wire.Names):
         try:
             wire.decode(data, kind)
         except ValueError:

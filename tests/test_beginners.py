@@ -184,6 +184,13 @@ def test_the_summary_warns_of_what_will_differ_in_grading(tiny, folder, tmp_path
     assert states(summary)["why"] == "Written answer"
 
 
+def test_the_summary_warns_of_a_plots_line_that_has_been_changed_since_it_ran(tiny, folder):
+    saved = solved(tiny).replace('xlabel="measurement"', 'xlabel="x"').write(folder / "tiny.ipynb")
+    os.utime(saved, (2**32, 2**32))
+    summary = said(execute(solved(tiny), folder, folder.parent)[-1])
+    assert "picture: This drawing exists only in the running kernel" in summary
+
+
 def test_a_name_that_is_used_again_counts_as_it_stood_at_its_check(tiny, folder, tmp_path):
     notebook = solved(tiny).before("larger", "mean = 'a word'")
     notebook.before("spread", "import numpy as np\nsample = given.sample")

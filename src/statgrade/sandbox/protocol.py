@@ -15,6 +15,21 @@ Names = Annotated[list[Annotated[str, Meta(max_length=200)]], Meta(max_length=50
 T = TypeVar("T")
 
 
+class Parsed(Struct):
+    """A `Statement` as a child sends it. Handouts have no msgspec, so the bounds stand here."""
+
+    source: str
+    binds: Names
+    overwrites: Names
+    changes: Names
+    loads: Names
+    checks: Names
+    defines: bool
+    blank: bool
+    broken: Text
+    quiet: bool
+
+
 class Request(Struct, tag=True):
     pass
 

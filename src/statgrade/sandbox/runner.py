@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import psutil
+from msgspec.structs import asdict
 
 from statgrade.errors import GraderError, StoppedError
 from statgrade.inspection.holds import Hold
@@ -101,7 +102,8 @@ class Runner:
         trusted = label in _parsed or not self._seen  # no notebook's code has run in this child
         if (statements := _parsed.pop(label, None)) is None:
             self.allow(self.budget.allowance())
-            statements = self.ask(wire.Parse(*label), list[Statement], label)
+            parsed = self.ask(wire.Parse(*label), list[wire.Parsed], label)
+            statements = [Statement(**asdict(one)) for one in parsed]
         if trusted and len(source) < 10_000:
             _parsed[label] = statements
             if len(_parsed) > 1000:

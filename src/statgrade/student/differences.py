@@ -22,11 +22,11 @@ def differences(history: History, layout: Layout, saved: SavedNotebook | None) -
     """Each warning once, with the answers that it concerns."""
     concerned: dict[str, dict[str, None]] = {}
     for name in history.answers:
+        is_stale = history.changed_since(name)  # then it is listed as not run
         for attempt in history.behind([name]):
             if not (attempt.is_provided or attempt.statement.blank or attempt.failure):
                 lacking = _lacking(attempt, layout, history.started)
-                # An answer that rests on an earlier version of another is listed as not run.
-                unsaved = () if history.changed_since(name) else _not_saved(attempt, saved)
+                unsaved = () if is_stale else _not_saved(attempt, saved)
                 for warning in (*lacking, *unsaved, *_changed_data(attempt, history)):
                     concerned.setdefault(warning, {})[name] = None
     return [f"{layout.named(names)}: {warning}" for warning, names in concerned.items()]
@@ -49,9 +49,10 @@ def _not_saved(attempt: Attempt, saved: SavedNotebook | None) -> Iterator[str]:
     if attempt.started > saved.saved:
         yield _UNSAVED
     else:
-        name = [*statement.binds, *statement.changes][0]
+        names = [*statement.binds, *statement.changes]  # a line that draws on a plot has none
+        what = f"`{names[0]}`" if names else "drawing"
         yield (
-            f"This `{name}` exists only in the running kernel: its line has been deleted or "
+            f"This {what} exists only in the running kernel: its line has been deleted or "
             "changed since it ran. Restart the kernel, and run all cells."
         )
 
