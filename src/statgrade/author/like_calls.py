@@ -94,8 +94,8 @@ def _draw(
         except Exception as error:
             problem = str(error) if isinstance(error, FormError) else repr(error)
             continue
-        is_frail = _is_near_a_step(question, call, result) or _is_singular(question, call, result)
-        if attempt < _CHOOSY and is_frail:
+        frailties = (_is_near_a_step, _is_singular)
+        if attempt < _CHOOSY and any(has(question, call, result) for has in frailties):
             continue
         fallback = fallback or call
         is_an_answer = to_plain(call) in map(to_plain, examples)

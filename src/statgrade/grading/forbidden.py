@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from statgrade.compare.marks import Mark
 from statgrade.grading.explain import hold_answer
-from statgrade.grading.own_code import OwnCode, is_import
+from statgrade.grading.own_code import OwnCode
 from statgrade.inspection.forbidden import Use, find_use
 from statgrade.inspection.functions import MAX_SOURCE
 from statgrade.inspection.holds import Hold
@@ -13,7 +13,7 @@ from statgrade.inspection.liveness import changed_by
 from statgrade.key.answer_key import AnswerKey
 from statgrade.key.forbidden_calls import exempt_answers
 from statgrade.sandbox.reading import ChildAnswers
-from statgrade.sandbox.trace import Step
+from statgrade.sandbox.trace import Step, is_import
 
 Readings = list[tuple[ChildAnswers, OwnCode]]
 _UNTRACED = re.compile(r"eval|exec|Out|_oh|_\d+|_{2,3}")

@@ -8,9 +8,9 @@ from typing import Any
 from statgrade.compare.chance import Gap
 from statgrade.compare.draws import PILOT, Draws
 from statgrade.compare.forms import FormError
-from statgrade.grading.own_code import OwnCode, is_import
+from statgrade.grading.own_code import OwnCode
 from statgrade.key.answer_key import AnswerKey
-from statgrade.sandbox.trace import Step
+from statgrade.sandbox.trace import Step, is_import
 
 NO_WORKING = "It is typed, and no code for this question draws at random. Show your simulation."
 _DRAWS = re.compile(

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from statgrade.author.questions import AnyQuestion, parameters
-from statgrade.grading.own_code import OwnCode, is_import
+from statgrade.grading.own_code import OwnCode
 from statgrade.inspection.answers import Answers
 from statgrade.inspection.plain import normalise
 from statgrade.key.answer_key import AnswerKey
+from statgrade.sandbox.trace import is_import
 
 # The last third of the rows stands twice, in the place of the first. Sizes and types stay.
 _CHANGE = """

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from statgrade.inspection.functions import MAX_SOURCE
-from statgrade.sandbox.trace import Step, Trace
+from statgrade.sandbox.trace import Step, Trace, is_import
 
 _MAX_STATEMENTS = 60
 _CONVERSIONS = {"np", "pd", "round", "float", "int", "dict", "list", "tuple"}
@@ -171,10 +171,6 @@ def _numbers_in(source: str) -> list[float]:
     with suppress(SyntaxError, ValueError, RecursionError):
         constants += (getattr(node, "value", None) for node in ast.walk(ast.parse(source)))
     return [float(value) for value in constants if _has_two_figures(value)]
-
-
-def is_import(step: Step) -> bool:
-    return step.statement.source.startswith(("import ", "from "))
 
 
 def _has_two_figures(value: object) -> bool:

@@ -26,8 +26,7 @@ def idle_drawing(trace: Trace, answers: Collection[str]) -> dict[Hashable, str]:
 
     A cell's drawing goes as a whole, and stays if any other statement may look at its figure.
     """
-    checked = (step for name in answers for step in trace.at_check.get(name, (None, []))[1])
-    needed = set(trace.behind(answers, checked))
+    needed = trace.behind_answers(answers)
     in_functions = {n for s in trace.steps if s.statement.defines for n in s.statement.loads}
     substitutes: dict[Hashable, str] = {}
     for _, group in groupby(trace.steps, lambda step: step.cell):

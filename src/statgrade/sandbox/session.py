@@ -12,7 +12,7 @@ from statgrade.sandbox.budget import Budget
 from statgrade.sandbox.engine import Engine
 from statgrade.sandbox.idle_drawing import idle_drawing
 from statgrade.sandbox.runner import Runner, run_notebook, start_notebook
-from statgrade.sandbox.trace import Trace
+from statgrade.sandbox.trace import Trace, is_import
 
 T = TypeVar("T")
 # Opens a cell that the grader adds. It is noted as a check, and calls nothing.
@@ -121,12 +121,9 @@ class Session:
 
     def _behind_no_function(self) -> Iterator[Hashable]:
         """The statements that the examples in a message can do without. No mark rests on those."""
-        trace, names = self.trace, self.job.functions
-        checked = (step for name in names for step in trace.at_check.get(name, (None, []))[1])
-        needed = set(trace.behind(names, checked))
-        for step in () if _reads_history(self._cells) else trace.steps:
-            is_import = step.statement.source.startswith(("import ", "from "))
-            if not (step in needed or step.in_setup or step.statement.defines or is_import):
+        needed = self.trace.behind_answers(self.job.functions)
+        for step in () if _reads_history(self._cells) else self.trace.steps:
+            if not (step in needed or step.in_setup or step.statement.defines or is_import(step)):
                 yield step.at
 
     def _run_on(self, runner: Runner, cells: Iterator[None], call: wire.Call) -> None:

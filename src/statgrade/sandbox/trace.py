@@ -1,7 +1,7 @@
 """The record of a run: which statements made each name, and the first cause of each failure."""
 
 import builtins
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from statgrade.inspection.holds import Hold
@@ -41,6 +41,10 @@ class Step:
     @property
     def cell(self) -> Hashable:
         return self.at[0]
+
+
+def is_import(step: Step) -> bool:
+    return step.statement.source.startswith(("import ", "from "))
 
 
 class Trace:
@@ -104,6 +108,11 @@ class Trace:
                 found.add(step)
                 pending += step.sources
         return sorted(found, key=lambda step: step.number)
+
+    def behind_answers(self, names: Collection[str]) -> set[Step]:
+        """Every step on which these answers rest, at their checks or at the end."""
+        checked = (step for name in names for step in self.at_check.get(name, (None, []))[1])
+        return set(self.behind(names, checked))
 
     def cause_of(self, names: Iterable[str]) -> Fault | None:
         if not self._spoiled:
