@@ -15,9 +15,11 @@ from statgrade.compare.draws import Draws
 from statgrade.compare.equality import is_extreme, round_to
 from statgrade.compare.marks import Expectation, Mark
 from statgrade.inspection.editing import TimeLimit, time_limit
+from statgrade.inspection.plain import to_plain
 from statgrade.key.edited_references import slips_of
 from statgrade.key.fresh_draws import with_fresh_histograms
-from statgrade.key.inputs import Purpose, tag
+from statgrade.key.inputs import Purpose
+from statgrade.kinds.base import without_last_digits
 
 if TYPE_CHECKING:
     from statgrade.key.answer_key import AnswerKey
@@ -98,7 +100,8 @@ def _catalogue_slips(
 
 
 def _tag(result: Any) -> str:
-    return tag(result.first if isinstance(result, Draws) else result)
+    value = result.first if isinstance(result, Draws) else result
+    return repr(without_last_digits(to_plain(value)))
 
 
 def _results(

@@ -142,7 +142,7 @@ class Kind(ABC):
 
     def dump(self, expected: Any) -> Any:
         """An expected result as JSON, for a check that may judge."""
-        return _without_last_digits(to_plain(expected))
+        return without_last_digits(to_plain(expected))
 
     def load(self, stored: Any) -> Any:
         return from_plain(stored)
@@ -163,8 +163,8 @@ class Kind(ABC):
         return LocalAnswers({name: result()})
 
 
-def _without_last_digits(plain: Any) -> Any:
+def without_last_digits(plain: Any) -> Any:
     """They differ between machines, and a build has to be reproducible."""
     if isinstance(plain, list):
-        return [_without_last_digits(item) for item in plain]
+        return [without_last_digits(item) for item in plain]
     return float(f"{plain:.10g}") if isinstance(plain, float) else plain
