@@ -53,6 +53,8 @@ def is_compound(expected: Any) -> bool:
 
 
 def _same_table(found: Any, expected: Any, form: Form, figures: int) -> bool:
+    if tables.is_copy(found, expected):
+        return True
     if tables.may_be_numbers(found, expected, form):
         with suppress(FormError):
             if _same(conform(found, expected), expected, form, figures):
@@ -85,6 +87,8 @@ def measurements(found: Any, expected: Any) -> Floats:
 
 def is_exact(found: Any, expected: Any) -> bool:
     """Whether a match holds to the last digits. A later step may magnify even a millionth."""
+    if tables.is_table(expected) and tables.is_copy(found, expected):
+        return True
     if isinstance(found, pd.DataFrame) and isinstance(expected, pd.DataFrame):
         absent = [name for name in expected.columns if isinstance(name, str) and name not in found]
         if any(is_near(name, absent) for name in found.columns if isinstance(name, str)):

@@ -30,6 +30,17 @@ def is_table(value: Any) -> bool:
     return isinstance(value, pd.Series | pd.DataFrame)
 
 
+def is_copy(found: Any, expected: Any) -> bool:
+    """Whether it has the reference's very cells, dtypes and labels, as most right tables do."""
+    return (
+        type(found) is type(expected)
+        and found.equals(expected)
+        and found.index.names == expected.index.names
+        and family(found.index) == family(expected.index)
+        and (expected.ndim == 2 or found.name == expected.name)
+    )
+
+
 def is_array(table: Any) -> bool:
     """Whether it is numbers with no names, whose places say what they are."""
     is_unnamed = table.ndim == 1 or is_row_numbers(table.columns)
