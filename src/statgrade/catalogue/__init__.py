@@ -7,11 +7,14 @@ the code that it edits.
 from statgrade.catalogue import (  # noqa: F401  (importing a family registers its finders)
     arithmetic,
     association,
+    branches,
     distributions,
     end_points,
     events,
     formulas,
     ingredients,
+    libraries,
+    like_reference,
     loops,
     models,
     parts,
@@ -28,6 +31,7 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
 )
 from statgrade.catalogue.ingredients import typed_numbers
 from statgrade.catalogue.model import Edit, Scope, Slip
+from statgrade.catalogue.pieces import vague_edits
 from statgrade.catalogue.search import edits
 
-__all__ = ["Edit", "Scope", "Slip", "edits", "typed_numbers"]
+__all__ = ["Edit", "Scope", "Slip", "edits", "typed_numbers", "vague_edits"]

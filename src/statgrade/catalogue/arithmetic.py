@@ -173,6 +173,13 @@ def regrouped(node: ast.BinOp, code: Code) -> Changes:
         case ast.BinOp(ast.BinOp(first, ast.Add(), one), ast.Sub(), ast.BinOp(p, ast.Mult(), by)):
             pair = f"({code.atom(one)} - {code.atom(p)}) * {code.atom(by)}"
             yield code.put(node, f"{code.atom(first)} + {pair}"), BRACKETS, None
+        case ast.BinOp(
+            ast.BinOp(first, ast.Add() | ast.Sub() as sign, ast.BinOp(p, by, one)), _, end
+        ):
+            if outer in ("+", "-") and (scale := _SYMBOLS.get(type(by))) in ("*", "/"):
+                pair = f"{code.atom(p)} {scale} ({code.atom(one)} {outer} {code.atom(end)})"
+                text = f"{code.atom(first)} {_SYMBOLS[type(sign)]} {pair}"
+                yield code.put(node, text), BRACKETS, None
     if (
         isinstance(left, ast.BinOp)
         and (inner := _SYMBOLS.get(type(left.op)))
@@ -196,9 +203,10 @@ def regrouped(node: ast.BinOp, code: Code) -> Changes:
     ):
         a, b, c = map(code.atom, (left, right.left, right.right))
         is_lost = inner in "+-" or (outer == "/" and inner == "*")
+        is_root = inner == "**" and number(right.right) == 0.5
         yield (
             code.put(node, f"({a} {outer} {b}) {inner} {c}"),
-            BRACKETS,
+            _ROOT_OF_A_PART if is_root else BRACKETS,
             (BRACKETS if is_lost else None),
         )
 
@@ -262,6 +270,25 @@ def moved_bracket(call: ast.Call, code: Code) -> Changes:
 
 @finder(32, ast.BinOp)
 def swapped_operands(node: ast.BinOp, code: Code) -> Changes:
+    return iter(()) if _has_twin(node, code) else _swapped(node, code)
+
+
+@finder(57, ast.BinOp)
+def swapped_unlike_its_twin(node: ast.BinOp, code: Code) -> Changes:
+    return _swapped(node, code) if _has_twin(node, code) else iter(())
+
+
+def _has_twin(node: ast.BinOp, code: Code) -> bool:
+    """As in `(x - mu[0], y - mu[1])`, where hardly one alone is the wrong way round."""
+
+    def shape(of: ast.AST) -> list[type]:
+        return list(map(type, ast.walk(of)))
+
+    entries = getattr(code.parent[node], "elts", ())
+    return any(other is not node and shape(other) == shape(node) for other in entries)
+
+
+def _swapped(node: ast.BinOp, code: Code) -> Changes:
     slip = {ast.Sub: REVERSED, ast.Div: UPSIDE_DOWN}.get(type(node.op))
     if slip:
         yield code.swap(node.left, node.right), slip, slip if number(node.left) != 1 else None

@@ -44,6 +44,7 @@ class Code:
         self.statement: dict[ast.AST, int] = {}
         self.function: dict[ast.AST, ast.FunctionDef | None] = {}  # the innermost one around it
         self.nodes: list[ast.AST] = []
+        self._by_kinds: dict[tuple[type, ...], list[ast.AST]] = {}
         self._starts = [[0, *accumulate(map(len, s.splitlines(True)))] for s in self.sources]
         with catch_warnings():
             simplefilter("ignore")
@@ -72,6 +73,11 @@ class Code:
 
     # Reading
 
+    def of_kinds(self, kinds: tuple[type, ...]) -> list[ast.AST]:
+        if kinds not in self._by_kinds:
+            self._by_kinds[kinds] = [node for node in self.nodes if isinstance(node, kinds)]
+        return self._by_kinds[kinds]
+
     def span(self, node: ast.AST) -> tuple[int, int]:
         starts, at = self._starts[self.statement[node]], vars(node)
         return (
@@ -99,6 +105,11 @@ class Code:
             if len(values) == 1:
                 return values[0]
         return node
+
+    def is_before(self, one: ast.AST, other: ast.AST) -> bool:
+        """Whether the first ends before the second does."""
+        first, second = ((self.statement[n], self.span(n)[1]) for n in (one, other))
+        return first < second
 
     def ancestors(self, node: ast.AST) -> list[ast.AST]:
         found = []

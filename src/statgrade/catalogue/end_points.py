@@ -94,7 +94,8 @@ def _comparisons(node: ast.Compare) -> list[tuple[ast.expr, str, ast.expr]]:
 def comparison(node: ast.Compare, code: Code) -> Changes:
     for left, symbol, right in _comparisons(node):
         if symbol in _STRICTNESS:
-            yield code.operator(node, left, right, _STRICTNESS[symbol]), STRICTNESS, STRICTNESS
+            mends = _LOOP_END if isinstance(code.parent[node], ast.While) else STRICTNESS
+            yield code.operator(node, left, right, _STRICTNESS[symbol]), mends, STRICTNESS
         yield code.operator(node, left, right, _REVERSED[symbol]), DIRECTION, DIRECTION
 
 
@@ -170,6 +171,11 @@ def index(node: ast.Subscript, code: Code) -> Changes:
         f"{code.quoted(node)} picks out the wrong entry. Check what each position holds, counting "
         "from zero."
     )
+    if code.text(node.slice) in ("0, 0", "1, 1"):  # another variable's variance
+        yield code.put(node.slice, "1, 1" if "0" in code.text(node.slice) else "0, 0"), mends, None
+    if code.text(node).endswith(("[0][0]", "[1][1]")):
+        other = "[1][1]" if code.text(node).endswith("0]") else "[0][0]"
+        yield code.put(node, code.text(node)[: -len(other)] + other), mends, None
     for part in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
         value = number(part)
         if isinstance(value, int):
@@ -237,6 +243,7 @@ def count_argument(node: ast.expr, code: Code) -> Changes:
             yield code.put(node, shifted(node, code.text(node), step)), slip, None
 
 
+_LOOP_END = RANGE.saying("The loop stops one step off, so it makes a pass too few or too many.")
 _COARSE = Slip(
     "coarse_grid", "The grid's steps are too wide for the precision that is asked for.", 0.5
 )

@@ -161,6 +161,16 @@ def other_argument(call: ast.Call, code: Code) -> Changes:
                 yield code.put(argument, text), Slip("wrong_argument", idea, 0), None
 
 
+@finder(30, ast.Call)
+def typed_for_worked_out(call: ast.Call, code: Code) -> Changes:
+    """Typed arguments, as from an example, beside variables that are worked out for them."""
+    if len(call.args) > 1 and None not in map(number, call.args) and not code.function[call]:
+        spare = [name for name in code.scope.spare if name in code.scope.variables]
+        for given in [*([f"*{name}"] for name in spare[-2:]), spare[-len(call.args) :]]:
+            idea = f"Typed numbers go into {code.quoted(call)}, and not the ones worked out for it."
+            yield code.recall(call, {}, given), Slip("typed_for_variable", idea, 0), None
+
+
 def _steps_through(loop: ast.For | ast.While, name: str) -> bool:
     header = loop.target if isinstance(loop, ast.For) else loop.test
     stored = (n for n in ast.walk(loop) if isinstance(getattr(n, "ctx", None), ast.Store))
@@ -221,16 +231,20 @@ def other_field_of_given(node: ast.Attribute, code: Code) -> Changes:
 @finder(30, ast.Name)
 def sibling_never_used(node: ast.Name, code: Code) -> Changes:
     """One of the student's own variables, where another is worked out and then forgotten."""
-    if not isinstance(node.ctx, ast.Load) or code.meaning(node) is node:
-        return
     known = code.scope.variables
+    is_number = not code.function[node] and known.get(node.id) == "number"
+    if not isinstance(node.ctx, ast.Load) or not (is_number or code.meaning(node) is not node):
+        return
+    read = {name.id for name in code.names if isinstance(name.ctx, ast.Load)}
     if code.function[node]:
-        read = {name.id for name in code.names if isinstance(name.ctx, ast.Load)}
         own = (n for n in local_variables(node, code) if n not in parameters(node, code))
         assigned = {n.id for n in code.names if isinstance(code.parent[n], ast.Assign)}
         spare = [name for name in own if name in assigned - read]
     else:
-        spare = [name for name in code.scope.spare if known.get(name) == known.get(node.id)]
+        earlier = (n for n in code.names if code.statement[n] < code.statement[node])
+        unpacked = [n.id for n in earlier if isinstance(code.parent[n], ast.Tuple)]
+        unread = [name for name in unpacked if name not in read and name not in code.scope.needed]
+        spare = [n for n in (*unread, *code.scope.spare) if known.get(n) == known.get(node.id)]
     for name in spare[-2:]:
         idea = f"`{node.id}` is the wrong variable here. `{name}` is worked out, but never used."
         yield code.rename(node, name), Slip("wrong_variable", idea, 0), None

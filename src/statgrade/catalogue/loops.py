@@ -218,6 +218,24 @@ def how_itis_drawn(call: ast.Call, code: Code) -> Changes:
         yield code.recall(call, {"dtype": "float"}), WHOLE_NUMBERS, None
 
 
+@finder(23, ast.Call)
+def draw_unlike_the_others(call: ast.Call, code: Code) -> Changes:
+    if not is_draw(call):
+        return
+    twins = [n for n in code.nodes if n is not call and is_call(n, called(call))]
+    for twin in twins:
+        size = keyword(twin, "size") or next(iter(twin.args[len(call.args) :]), None)
+        if size and not keyword(call, "size"):
+            yield code.recall(call, {"size": code.text(size)}), ONE_DRAW, None
+        above = code.parent[twin]
+        is_kept = isinstance(above, ast.Assign) and code.text(twin) == code.text(call)
+        if is_kept and not isinstance(code.parent[call], ast.Assign):
+            yield code.put(call, code.text(vars(above)["targets"][0])), _NOT_SHARED, None
+    ends = [*call.args, *(k.value for k in call.keywords if k.arg in ("low", "high"))][:2]
+    if is_call(call, "uniform") and len(ends) == 2:
+        yield code.put(ends[0], "0") + code.put(ends[1], "1"), _PART_OF_THE_RANGE, None
+
+
 @finder(49, ast.Call)
 def whatis_drawn(call: ast.Call, code: Code) -> Changes:
     if not is_draw(call) or "stats" in code.text(call.func).split("."):
@@ -235,4 +253,12 @@ def whatis_drawn(call: ast.Call, code: Code) -> Changes:
 _KEPT = Slip("accumulated", "A value builds up over the passes, where each should start afresh.")
 _NOT_RESET = Slip(
     "not_reset", "A running value is carried from one repetition into the next, and never reset."
+)
+_NOT_SHARED = Slip(
+    "drawn_again", "A new number is drawn, where an earlier draw has to be used a second time."
+)
+_PART_OF_THE_RANGE = Slip(
+    "uniform_range",
+    "The uniform numbers do not cover the range of a probability, so the tails are cut off or "
+    "overshot.",
 )

@@ -1,5 +1,6 @@
 """What the catalogue is given, and what it hands back."""
 
+import ast
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,7 @@ class Edit:
     label: str  # "before -> after"
     mends: Slip  # what the unedited code does wrong, if the edited code is right
     makes: Slip | None  # what the edited code does wrong, if students really make that slip
+    is_vague: bool = False  # it shows where the fault is, but no slip that a mark could rest on
 
     def applied_to(self, sources: Sequence[str]) -> list[str]:
         return [self.source if i == self.statement else s for i, s in enumerate(sources)]
@@ -45,5 +47,6 @@ class Scope:
     # What the reference works from: the notebook's variables, and its typed numbers as text.
     needed: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
+    references: list[ast.FunctionDef] = field(default_factory=list)  # with its alternatives
     provided: set[int] = field(default_factory=set)  # the statements that are not the student's
     spare: list[str] = field(default_factory=list)  # set in the answer's cell, and never read

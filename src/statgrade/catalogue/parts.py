@@ -116,6 +116,13 @@ def unused_given(node: ast.expr, code: Code) -> Changes:
                 yield code.put(node, f"{code.atom(node)} * (1 - {name})"), slip, None
 
 
+@finder(63, ast.BinOp)
+def given_left_out_of_a_sum(node: ast.BinOp, code: Code) -> Changes:
+    if isinstance(node.op, ast.Add | ast.Sub) and not code.function[node]:
+        for name in [n for n in code.scope.needed if code.scope.variables.get(n) == "number"][:4]:
+            yield from (c for c in _with_a_part(node, name, code) if c[1].name == NO_TERM.name)
+
+
 @finder(40, ast.Tuple, ast.List)
 def term_of_each_entry(node: ast.Tuple | ast.List, code: Code) -> Changes:
     """Each entry of a pair lacks its own argument, as a posterior that forgets its prior."""

@@ -149,7 +149,7 @@ def clipped_at_zero(call: ast.Call, code: Code) -> Changes:
             yield code.put(data, f"{code.np}.maximum({code.text(data)}, 0)"), NOT_CLIPPED, None
         elif isinstance(values, ast.Subscript) and isinstance(values.slice, ast.Compare):
             text = f"{code.atom(values.value)} * {code.atom(values.slice)}"
-            yield code.put(data, text), _ZEROS_DROPPED, None
+            yield code.put(data, text), ZEROS_DROPPED, None
 
 
 @finder(31, ast.BinOp)
@@ -224,7 +224,7 @@ _ABS_FOR_CLIP = Slip(
     "abs_for_clip",
     "The absolute value counts differences in both directions, where one should count as zero.",
 )
-_ZEROS_DROPPED = Slip(
+ZEROS_DROPPED = Slip(
     "conditional_mean",
     "The average is over the selected cases only. The others should stay in it, and count as zero.",
 )

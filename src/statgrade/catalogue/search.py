@@ -18,7 +18,7 @@ Finder = TypeVar("Finder", bound=Callable[[Any, Code], Changes])
 _FINDERS: dict[int, list[tuple[tuple[type, ...], Callable[[Any, Code], Changes]]]] = defaultdict(
     list
 )
-_PATTERNS, _GUESSES = 30, 60
+_PATTERNS, _GUESSES, VAGUE = 30, 60, 100
 _COMBINE_AT = (_PATTERNS, _GUESSES)
 _TOO_SMALL_TO_SHOW = (ast.Constant, ast.Name, ast.Attribute, ast.keyword, ast.Tuple, ast.Slice)
 
@@ -28,7 +28,8 @@ def finder(rank: int, *kinds: type) -> Callable[[Finder], Finder]:
 
     Low ranks are tried first. Where two edits give the same result, the one whose idea is more
     specific needs the lower rank: below 30 for a recognised pattern, below 60 for a general edit
-    to what is there, and above that for a guess at what is absent.
+    to what is there, and above that for a guess at what is absent. From `VAGUE` on, an edit says
+    little more than where the fault is, and `edits` leaves it out.
     """
 
     def register(function: Finder) -> Finder:
@@ -46,37 +47,46 @@ def edits(
     With `repeated`, they include the same slip made at every place in a statement.
     """
     code = Code(sources, scope or Scope())
-    seen = set(enumerate(code.sources))
-    for rank, (splices, mends, makes) in _changes(code, repeated):
-        node, index = splices[0].node, code.statement[splices[0].node]
-        original = code.sources[index]
-        edited = _spliced(original, splices, 0, len(original))
-        if (index, edited) not in seen:
-            seen.add((index, edited))
-            places = [len((original[: one.start] + b".").splitlines()) - 1 for one in splices]
-            # A guess that changes several lines does not show which of them was at fault.
-            is_vague = rank >= _GUESSES and len(set(places)) > 1
-            line = b"" if is_vague else original.splitlines()[places[0]]
-            label = _label(node, splices, code)
-            yield Edit(index, edited.decode(), line.decode().strip(), label, mends, makes)
+    seen = set(enumerate(source.decode() for source in code.sources))
+    for rank, change in _changes(code, repeated):
+        edit = as_edit(change, code, is_guess=rank >= _GUESSES)
+        if (edit.statement, edit.source) not in seen:
+            seen.add((edit.statement, edit.source))
+            yield edit
+
+
+def vague_changes(code: Code) -> Changes:
+    for rank in sorted(rank for rank in _FINDERS if rank >= VAGUE):
+        yield from _of_rank(rank, code)
+
+
+def as_edit(change: Change, code: Code, is_guess: bool = False) -> Edit:
+    splices, mends, makes = change
+    node, index = splices[0].node, code.statement[splices[0].node]
+    original = code.sources[index]
+    edited = _spliced(original, splices, 0, len(original)).decode()
+    places = [len((original[: one.start] + b".").splitlines()) - 1 for one in splices]
+    # A guess that changes several lines does not show which of them was at fault.
+    line = b"" if is_guess and len(set(places)) > 1 else original.splitlines()[places[0]]
+    return Edit(index, edited, line.decode().strip(), _label(node, splices, code), mends, makes)
 
 
 def _changes(code: Code, repeated: bool) -> Iterator[tuple[int, Change]]:
     made: list[tuple[int, Change]] = []
-    nodes: dict[tuple[type, ...], list[ast.AST]] = {}
-    for rank in sorted({*_FINDERS, *_COMBINE_AT}):
+    for rank in sorted(rank for rank in {*_FINDERS, *_COMBINE_AT} if rank < VAGUE):
         if repeated and rank in _COMBINE_AT:
             yield from ((rank - 1, change) for change in _everywhere(_ripe(made, rank), code))
-        for kinds, find in _FINDERS.get(rank, ()):
-            if kinds not in nodes:
-                nodes[kinds] = [node for node in code.nodes if isinstance(node, kinds)]
-            for node in nodes[kinds]:
-                # Students' code has every shape, and one that a finder cannot read costs one hint.
-                with suppress(Exception):
-                    for change in find(node, code):
-                        if not _overlap(change[0]):
-                            made.append((rank, change))
-                            yield rank, change
+        for change in _of_rank(rank, code):
+            made.append((rank, change))
+            yield rank, change
+
+
+def _of_rank(rank: int, code: Code) -> Changes:
+    for kinds, find in _FINDERS.get(rank, ()):
+        for node in code.of_kinds(kinds):
+            # Students' code has every shape, and one that a finder cannot read costs one hint.
+            with suppress(Exception):
+                yield from (change for change in find(node, code) if not _overlap(change[0]))
 
 
 def _ripe(made: list[tuple[int, Change]], rank: int) -> list[tuple[int, Change]]:

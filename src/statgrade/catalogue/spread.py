@@ -278,10 +278,12 @@ def scale_parameter(call: ast.Call, code: Code) -> Changes:
     scale = scale or (given[1] if len(given) > 1 else None)
     if name == "uniform" and start and scale and "rng" not in code.text(call.func):
         yield code.put(scale, f"{code.atom(scale)} - {code.atom(start)}"), WIDTH, None
+        yield code.put(start, f"{code.atom(start)} - {code.atom(scale)} / 2"), _CENTRE, None
         if is_operation(scale, ast.Sub):
             yield code.put(scale, code.text(scale.left)), WIDTH, WIDTH
 
 
+_CENTRE = Slip("centre_for_start", "scipy's uniform starts at `loc`, which is not its centre.", 0.5)
 _TOO_NARROW = Slip(
     "root_of_sd",
     "A normal's scale is its standard deviation, and here a square root is taken once too often.",

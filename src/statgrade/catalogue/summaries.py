@@ -1,6 +1,7 @@
 """Slips in summarising data: which summary, along which axis, and out of how many."""
 
 import ast
+from itertools import product
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
@@ -125,6 +126,8 @@ def look_alike(call: ast.Call, code: Code) -> Changes:
         is_common = new not in ("cumsum", "idxmax")
         if mends is TOTAL and _is_divided_by_a_count(call, code):
             continue  # it is an average already, and whatever is wrong is something else
+        if mends is TOTAL and _is_compared_with_a_count(call, code):
+            continue  # a mean of 1 is only another way to say "all"
         if new in ("comb", "perm") or (new in ("min", "max") and name in ("min", "max")):
             yield code.rename(call.func, new), mends, makes
         elif new != "idxmax" or code.scope.columns:
@@ -133,6 +136,11 @@ def look_alike(call: ast.Call, code: Code) -> Changes:
             yield code.put(call, f"{code.np}.median({code.text(data)})"), mends, makes
     if name in ("cov", "corr") and code.scope.columns:
         yield code.rename(call.func, "corr" if name == "cov" else "cov"), CORRELATION, CORRELATION
+
+
+def _is_compared_with_a_count(call: ast.Call, code: Code) -> bool:
+    tests = (n for n in code.nodes if isinstance(n, ast.Compare) and code.meaning(n.left) is call)
+    return any(isinstance(number(test.comparators[0]), int) for test in tests)
 
 
 def _is_divided_by_a_count(call: ast.Call, code: Code) -> bool:
@@ -174,7 +182,7 @@ def total_over_another_count(node: ast.BinOp, code: Code) -> Changes:
 @finder(46, ast.Call)
 def other_summary(call: ast.Call, code: Code) -> Changes:
     name, data = called(call), subject(call)
-    if name in _SUMMARIES:
+    if name in _SUMMARIES and not _is_compared_with_a_count(call, code):
         for other in _SUMMARIES:
             if other != name and (other != "count" or code.scope.columns):
                 makes = _summary(other) if name in ("mean", "max") and other != "prod" else None
@@ -282,8 +290,9 @@ def term_counted_once(node: ast.BinOp, code: Code) -> Changes:
     if isinstance(node.op, ast.Add | ast.Sub):
         for total, term in ((node.left, node.right), (node.right, node.left)):
             if _is_total(total, code) and not _is_total(term, code):
-                for count in counts(node, code)[:3]:
-                    yield code.put(term, f"{count} * {code.atom(term)}"), _ONCE, None
+                parts = (term.left, term.right) if is_operation(term, ast.Add, ast.Sub) else ()
+                for part, count in product((term, *parts), counts(node, code)[:3]):
+                    yield code.put(part, f"{count} * {code.atom(part)}"), _ONCE, None
 
 
 def _is_total(node: ast.expr, code: Code) -> bool:

@@ -114,6 +114,8 @@ def misplaced(function: str) -> Slip:
 def extra_function(call: ast.Call, code: Code) -> Changes:
     if called(call) in _REMOVED and (inner := subject(call)):
         yield code.put(call, code.text(inner)), *_REMOVED[called(call)]
+    if is_call(call, "pow", "power") and number(call.args[-1]) == 2 and (base := subject(call)):
+        yield code.put(call, code.text(base)), EXTRA_SQUARE, None
 
 
 @finder(30, ast.BinOp, ast.UnaryOp)
@@ -267,6 +269,19 @@ def typed_units(node: ast.Constant, code: Code) -> Changes:
             slip = UNITS.saying(f"A number in {code.quoted(above)} is off by a power of ten.")
         for factor in ("* 100", "/ 100", "* 1000", "/ 1000", "* 10", "/ 10"):
             yield code.put(node, f"{code.text(node)} {factor}"), slip, None
+
+
+@finder(50, ast.Constant)
+def typed_share_and_its_rest(node: ast.Constant, code: Code) -> Changes:
+    """A share is typed ten times too large or small, and its complement is worked out from that."""
+    share = number(node) or 0
+    typed = [n for n in code.nodes if code.statement[n] == code.statement[node] and number(n)]
+    same = [n for n in typed if number(n) == share]
+    rest = [n for n in typed if abs((number(n) or 0) + share - 1) < 1e-9 and n not in same]
+    slip = UNITS.saying(f"The typed {code.quoted(node)} is off by a power of ten.")
+    for right in (share / 10, share * 10, share / 100) if 0 < share < 1 and rest else ():
+        texts = [(n, repr(right)) for n in same] + [(n, repr(1 - right)) for n in rest]
+        yield tuple(code.put(*pair)[0] for pair in texts), slip, None
 
 
 @finder(74, ast.expr)

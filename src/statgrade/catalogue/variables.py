@@ -2,7 +2,7 @@
 
 import ast
 import re
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 from statgrade.catalogue.code import Code, Splices
 from statgrade.catalogue.events import REVERSED
@@ -242,6 +242,8 @@ def _other_variable(node: ast.Name, names: list[str], code: Code) -> Changes:
         yield code.rename(node, name), mends, makes
         if len(uses := _uses(node, code)) > 1 and node is uses[0]:
             yield _renamed(uses, name, code), mends, makes
+        if 1 < len(line := [n for n in uses if n.lineno == node.lineno]) < len(uses):
+            yield _renamed(line, name, code), mends, None
 
 
 @finder(43, ast.Name)
@@ -249,6 +251,29 @@ def similar_variable(node: ast.Name, code: Code) -> Changes:
     unused = unused_parameters(node, code)
     names = [name for name in _others(node, code) if name in unused or _are_alike(name, node.id)]
     yield from _other_variable(node, names, code)
+
+
+@finder(44, ast.Name)
+def variable_of_other_lines(node: ast.Name, code: Code) -> Changes:
+    """One line of several alike reads another table or array than the rest do."""
+    if code.scope.variables.get(node.id) in ("table", "array") and node is _uses(node, code)[0]:
+        own = {name.id for name in code.names if isinstance(name.ctx, ast.Store)}
+        read = {name.id for name in code.names} - own
+        for name in (name for name in _others(node, code) if name in read and node.id in read):
+            yield _renamed(_uses(node, code), name, code), _wrong("variable", node.id, name), None
+
+
+@finder(60, ast.Call)
+def other_two_numbers(call: ast.Call, code: Code) -> Changes:
+    """Two arguments from an earlier question, where two that were set together are needed."""
+    known = code.scope.variables
+    numbers = [name for name in reversed(known) if known[name] == "number"]
+    for one, other in () if code.function[call] else pairwise(call.args):
+        if known.get(called(one)) == known.get(called(other)) == "number":
+            idea = f"{code.quoted(one)} and {code.quoted(other)} are not the values needed here."
+            for second, first in list(pairwise(numbers))[:12]:
+                splices = code.put(one, first) + code.put(other, second)
+                yield splices, Slip("wrong_variable", idea, 0), None
 
 
 @finder(44, ast.Call)

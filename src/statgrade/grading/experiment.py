@@ -49,6 +49,7 @@ class Evidence:
     built_on: list[str] = field(default_factory=list)  # the answers that were made right for it
     mark: Mark | None = None  # what it earned then. Its message may hold right answers
     edit: Edit | None = None  # what else makes it right
+    wrong_step: Edit | None = None  # or a vague edit that does, which serves the message only
     printed: Printed | None = None  # what a typed answer is a copy of. It serves the message only
     cut_short: bool = False  # the search for that ran out of time
 
@@ -92,6 +93,7 @@ class Experiment:
         self.pending: set[Event] = set()
         self.seconds: float | None = None  # for each search, if not as long as is usual
         self.shared: dict[str, list[Step]] = {}  # an answer's steps that later wrong ones use too
+        self.searched: set[str] = set()  # in this child, whose edits may have shown their answers
         self.by_edit: dict[str, Evidence] = {}  # the answers that are made right by their edits
 
     def run(self) -> dict[str, Evidence]:
@@ -150,6 +152,7 @@ class Experiment:
 
         def prepare(runner: Runner) -> None:
             waiting, latest, made_right = list(events), -1, set[str]()
+            self.searched.clear()
 
             def before(at: Hashable) -> None:
                 nonlocal latest
@@ -162,7 +165,7 @@ class Experiment:
                     elif (
                         event in self.pending
                         and event.order >= latest
-                        and event.name not in made_right
+                        and event.name not in made_right | self.searched
                     ):
                         self._ask(runner, event, made_right)
                     latest = max(latest, event.order)
@@ -252,10 +255,12 @@ class Experiment:
         code = evidence.code
         name, mark = code.name, evidence.mark or self.marks[code.name]
         # A plot's cause has been read from the figure, and drawing it again is slow.
-        is_settled = mark.verdict in ("missing", "timeout", "held") or (code.is_plot and mark.hint)
+        is_read = code.is_plot and mark.hint and not mark.provisional
+        is_settled = mark.verdict in ("missing", "timeout", "held") or is_read
         is_open = self.key.questions[name].kind.is_open and mark.verdict != "error"
         if is_settled or is_open or not code.sources():
             return
+        self.searched.add(name)
         variables = answers.ask(wire.ListVariables(), wire.Variables, name, True)
         faults = [*(str(step.fault) for step in code.steps if step.fault), mark.message]
         error = " ".join(faults) if mark.verdict == "error" else ""
@@ -264,8 +269,10 @@ class Experiment:
         likely = self.shared.get(name) or [step for step in code.steps if step not in self.sound]
         first = list(map(code.steps.index, likely)) if len(likely) < len(code.steps) else []
         edit, evidence.cut_short = find_repair(
-            self.key, code, answers, scope, seconds, clock, first
+            self.key, code, answers, scope, seconds, clock, first, may_be_vague=not mark.hint
         )
+        if edit and edit.is_vague:
+            evidence.wrong_step, edit = edit, None
         step = code.steps[edit.statement] if edit else None
         # An edit that would spoil another cell's right answer has passed by chance.
         if step and (step not in self.sound or step.cell == code.cell):

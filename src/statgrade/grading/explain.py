@@ -85,7 +85,7 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
     Of the experiment's own mark only the hint is used, since its message may show right answers.
     Credit never rests on the search for an edit, which may run out of time.
     """
-    mark, again, edit = marks[name], evidence.mark, evidence.edit
+    mark, again, edit = marks[name], evidence.mark, evidence.edit or evidence.wrong_step
     causes = [other for other in evidence.built_on if marks[other].credit < 1]
     if again and (causes or again.hint):
         still = (
@@ -94,7 +94,8 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
             else mark.seen
         )
         if again.hint or edit:
-            mark.seen, mark.message, mark.chart = still, f"{still} {again.hint}".strip(), None
+            told = still if again.hint in still else f"{still} {again.hint}".strip()
+            mark.seen, mark.message, mark.chart = still, told, None
             mark.mistake, mark.hint, mark.provisional = again.mistake, again.hint, again.provisional
             mark.verdict, mark.line = "mistake" if again.hint else "wrong", ""
         elif causes and isinstance(mark.carry, pd.DataFrame | pd.Series):

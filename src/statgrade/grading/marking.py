@@ -133,7 +133,8 @@ class Marking:
             name_the_cause(name, needs, marks, run.session.trace, misplaced, changed)
             marks[name].provisional |= self._fits_by_chance(name, evidence)
             # With a given that has been changed, an edit would only work round the real cause.
-            add_evidence(name, marks, replace(evidence, edit=None) if changed else evidence)
+            unedited = replace(evidence, edit=None, wrong_step=None)
+            add_evidence(name, marks, unedited if changed else evidence)
             if hold := self._hold(name) or (evidence.mark and evidence.mark.hold):
                 hold_answer(marks[name], hold)
             elif name in shown and (shared := shared_mistake(name, marks, shown)):

@@ -1,14 +1,17 @@
 """Finds the slip in a student's code, by editing it until it passes."""
 
+import ast
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from enum import Enum
+from functools import cache
 from itertools import islice
 
 import numpy as np
 
 from statgrade.author.questions import AnyQuestion, bare_definition, parameters
-from statgrade.catalogue import Edit, Scope, edits, typed_numbers
+from statgrade.catalogue import Edit, Scope, edits, typed_numbers, vague_edits
 from statgrade.compare.equality import matches
 from statgrade.grading.other_data import check_on_other_data
 from statgrade.grading.own_code import OwnCode
@@ -18,9 +21,9 @@ from statgrade.kinds.tested import Tested
 from statgrade.sandbox.reading import ChildAnswers
 
 MAX_EDITS = 500
-_MAX_BY_CHANCE = 80  # for a count or a distribution, which the less likely edits may hit by chance
+_MAX_BY_CHANCE = 80  # for a count or a random value, which the less likely edits may hit by chance
 _NEAR = 0.003
-_FOR_DRAWN = 3.0  # seconds
+_FOR_DRAWN, _FOR_VAGUE = 3.0, 0.2  # seconds
 _Fit = Enum("_Fit", "WRONG NEAR EXACT")
 
 
@@ -32,6 +35,7 @@ def find_repair(
     seconds: float,
     clock: Callable[[], float],
     likely: Collection[int] = (),
+    may_be_vague: bool = False,
 ) -> tuple[Edit | None, bool]:
     """The likeliest edit that makes the answer right, and whether `seconds` ran out first.
 
@@ -43,10 +47,12 @@ def find_repair(
         return None, False  # many values pass, so an edit that reaches one shows no cause
     first, holds_elsewhere = cases.first_input(), check_on_other_data(key, question, code, answers)
     by_chance = kind.is_random or kind.is_drawn or isinstance(cases.right, int) or kind.form.within
-    started = clock()
+    is_promising, started = kind.screen(name, cases), clock()
 
     def fit(edited: Sequence[str], limit: float) -> _Fit:
         tried, found = answers.edited(edited, limit), _Fit.EXACT
+        if kind.is_random:
+            return found if is_promising(tried) else _Fit.WRONG
         if kind.is_drawn:
             return found if kind.passes(name, tried, cases) else _Fit.WRONG
         # Most edits fail on the first input, and are spared the rest.
@@ -73,13 +79,14 @@ def find_repair(
         seconds = max(seconds, min(_FOR_DRAWN, 30 * (clock() - started)))
     scope, started = _with_ingredients(scope, key, question), clock()  # slow code gets a try too
     provided = {place for place, step in enumerate(code.steps) if step.is_provided}
-    own = edits(sources, replace(scope, provided=provided))
-    found: Iterable[Edit] = islice(own, _MAX_BY_CHANCE if by_chance else MAX_EDITS)
+    scope = replace(scope, provided=provided)
+    most = _MAX_BY_CHANCE if by_chance and not kind.is_random else MAX_EDITS
+    found: Iterable[Edit] = islice(edits(sources, scope), most)
     waiting = iter(sorted(found, key=lambda e: e.statement not in likely) if likely else found)
-    best, places = None, set(range(len(sources)))
+    best, places, cut_short = None, set(range(len(sources))), False
     while places and (edit := next((e for e in waiting if e.statement in places), None)):
-        if clock() - started > seconds:
-            return best, True
+        if cut_short := clock() - started > seconds:
+            break
         result = fit(edited := edit.applied_to(sources), limit)
         if result is _Fit.EXACT and holds_elsewhere(edited):
             # If it only works round one of the student's variables, the slip is where that is set.
@@ -87,7 +94,19 @@ def find_repair(
             places = _setting(edit.dropped_from(sources), edit, code).intersection(likely or places)
         elif result is _Fit.NEAR and unedited is _Fit.WRONG:
             best = best or edit
-    return best, False
+    if (
+        best is None
+        and may_be_vague
+        and (kind.is_random or not by_chance)
+        and kind.reads != "figure"
+    ):
+        started = clock()
+        for edit in vague_edits(sources, scope, name):
+            if clock() - started > _FOR_VAGUE:
+                break
+            if fit(edit.applied_to(sources), limit) is _Fit.EXACT:
+                return edit, cut_short
+    return best, cut_short
 
 
 def _is_rounded(key: AnswerKey, name: str, edited: ChildAnswers) -> bool:
@@ -101,20 +120,29 @@ def _is_rounded(key: AnswerKey, name: str, edited: ChildAnswers) -> bool:
 
 
 def _setting(names: set[str], edit: Edit, code: OwnCode) -> set[int]:
-    """The places of the statements before the edit that set any of these names."""
-    earlier = enumerate(code.steps[: edit.statement])
-    return {place for place, step in earlier if not names.isdisjoint(step.statement.binds)}
+    """The places of the statements before the edit that set these names, and not the new ones."""
+    added = {*re.findall(r"\w+", edit.source)} - {
+        *re.findall(r"\w+", code.sources()[edit.statement])
+    }
+    earlier = enumerate(step.statement.binds for step in code.steps[: edit.statement])
+    return {at for at, binds in earlier if not names.isdisjoint(binds) and added.isdisjoint(binds)}
 
 
 def _with_ingredients(scope: Scope, key: AnswerKey, question: AnyQuestion) -> Scope:
     """The scope, with what the reference works from: a wrong ingredient is likely one of those."""
-    try:
-        numbers = typed_numbers(bare_definition(question.reference))
-    except OSError:
-        numbers = []  # its source is not on disk
+    references = _definitions(question)
+    numbers = typed_numbers(references[0]) if references else []
     needed = [] if question.is_code else question.ingredients or [*parameters(question.reference)]
     # A given that only the question's text shows has to be typed.
     told = (key.given.get(name) for name in needed if name not in scope.variables)
     typed = [str(value) for value in told if isinstance(value, int | float)]
     numbers += [*typed, f"[{', '.join(typed)}]"] if len(typed) > 1 else typed
-    return replace(scope, needed=needed, numbers=numbers)
+    return replace(scope, needed=needed, numbers=numbers, references=references)
+
+
+@cache
+def _definitions(question: AnyQuestion) -> list[ast.FunctionDef]:
+    try:
+        return list(map(bare_definition, (question.reference, *question.alternatives)))
+    except OSError:
+        return []  # their source is not on disk

@@ -93,6 +93,10 @@ class Kind(ABC):
         found = self.observe(name, answers, cases)
         return any(self.accepts(found, fair.expected, cases) for fair in cases.fair())
 
+    def screen(self, name: str, cases: Cases) -> Callable[[Answers], bool]:
+        """A test for edits of a wrong answer, which nearly every right one gets through."""
+        return lambda edited: True
+
     # How it is explained
 
     def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:

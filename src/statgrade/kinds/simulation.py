@@ -26,6 +26,8 @@ from statgrade.kinds.base import Code, Context, Kind
 from statgrade.kinds.function import about_code, no_result, not_a_function
 
 Batches = list[list[Outcome]]  # the calls on each input
+_FIRST_CALLS = (1, 4, 16)  # on each input, when edits are screened
+_EDIT_FIT = 0.002
 _HINT_FIT = 1e-4  # a hint is a claim about the student's code, so it needs a better fit than a pass
 _SLIP_FIT = 0.01  # and one that no author foresaw needs a better fit still
 # Guesses at a cause, which give way to one that is shown.
@@ -79,6 +81,33 @@ class Simulation(Kind):
 
     def accepts(self, found: Batches, expected: list[Sample], cases: Cases) -> bool:
         return not found[-1][-1].error and _fit(found, expected, cases) > cases.false_failure
+
+    def screen(self, name: str, cases: Cases) -> Callable[[Answers], bool]:
+        """A few calls rule out an edit that fails, misses by far, or acts as an earlier one did.
+
+        Of hundreds of edits, some come near by chance. So one has to fit better than an answer.
+        """
+        strict = replace(cases, false_failure=_EDIT_FIT)
+        calls = self.calls_for(cases.right[0].pooled, cases.right[0].shape)
+        thorough = replace(self, calls=3 * calls)
+        tried: set[bytes] = set()
+
+        def is_promising(edited: Answers) -> bool:
+            for calls in _FIRST_CALLS:
+                outcomes = edited.call(name, cases.inputs, cases.seed, calls, cases.secret)
+                if outcomes[-1].error:
+                    return False
+                batches = [outcomes[start:][:calls] for start in range(0, len(outcomes), calls)]
+                if not any(_is_near(batches, fair.expected) for fair in cases.fair()):
+                    return False
+                pairs = zip(batches, cases.right, strict=True)
+                results = b"".join(stack(batch, one).tobytes() for batch, one in pairs)
+                if calls > 1 and results in tried:
+                    return False
+                tried.add(results)
+            return self.passes(name, edited, strict) and thorough.passes(name, edited, strict)
+
+        return is_promising
 
     def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:
         definition = answers.definition(name)
@@ -181,6 +210,20 @@ def _fit(
         if cases and smallest * tests <= cases.false_failure:
             break
     return smallest * tests
+
+
+def _is_near(batches: Batches, samples: list[Sample]) -> bool:
+    """Whether, on each input, the first column's mean is within five standard errors."""
+    for outcomes, sample in zip(batches, samples, strict=True):
+        try:
+            draws = columns_of(stack(outcomes, sample), sample.pooled)[0]
+        except FormError:
+            return False
+        reach = 5 * sample.sd / len(draws) ** 0.5 + 0.2 * sample.sd + 1e-3 * abs(sample.mean)
+        with np.errstate(all="ignore"):
+            if not abs(draws.mean() - sample.mean) <= reach:
+                return False
+    return True
 
 
 def _is_from_a_list(name: str, answers: Answers, batches: Batches, right: list[Sample]) -> bool:

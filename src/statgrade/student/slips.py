@@ -20,11 +20,12 @@ def find_slip(check: Check, answers: LocalAnswers, error: str, took: float) -> E
     earlier = tuple(f"def {other}(" for other in check.uses)  # these have their own checks
     theirs = {place for place, source in enumerate(sources) if source.startswith(earlier)}
     scope = Scope(*variables_in(answers.namespace), error, provided=theirs)
-    deadline = time.process_time() + _SECONDS
+    is_promising, deadline = kind.screen(name, cases), time.process_time() + _SECONDS
     for edit in islice(edits(sources, scope), _MOST_BY_CHANCE if kind.is_random else _MOST):
         if time.process_time() > deadline:
             break
         edited = answers.edited(edit.applied_to(sources), 0.05 + 3 * took)
-        if all(kind.passes(name, edited, some) for some in (cases.first_input(), cases) if some):
+        tests = filter(None, (cases.first_input(), cases))
+        if is_promising(edited) and all(kind.passes(name, edited, some) for some in tests):
             return edit
     return None

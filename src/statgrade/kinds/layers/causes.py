@@ -16,9 +16,12 @@ class Cause:
 
     def mark(self, seen: str) -> Mark:
         message = f"{seen} {self.hint}"
-        return Mark(
+        mark = Mark(
             "mistake" if self.credit else "wrong", message, self.credit, self.name, self.hint
         )
+        if self in _SYMPTOMS:
+            mark.seen, mark.provisional = message, True
+        return mark
 
 
 SWAPPED = Cause("swapped", "The x and y axes are swapped.", 0.5)
@@ -126,6 +129,8 @@ PP_PLOT = Cause("pp_plot", "It compares probabilities (a PP plot), not quantiles
 NOT_APART = Cause("panels_merged", "The right marks are there, but not each in its own panel.", 0.5)
 WRONG_TITLES = Cause("wrong_titles", "The right panels are there, but under the wrong titles.")
 PANEL_MISSING = Cause("panel_missing", "Draw all of them in one figure, as `plt.subplots` can.")
+# These say what looks wrong. An edit of the student's code may add why.
+_SYMPTOMS = (OTHER_X, X_UNITS, SCALED, RAISED, SHIFTED, STRETCHED, MOVED)
 
 
 def is_whole(values: Floats) -> bool:
