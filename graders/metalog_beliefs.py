@@ -174,7 +174,7 @@ a_belief.mistake("Three points cannot settle four terms.", lambda assessed, prob
 
 def metalogs_and_levels(rng: Generator) -> Inputs:
     for n, k in ((2, 3), (3, 4), (3, 2), (4, 3), (3, 3), (5, 4), (4, 4), (7, 3)):
-        yield some_metalog(rng, k), some_levels(rng, n)
+        yield some_metalog(rng, k), some_levels(rng, n)[:: -1 if n == 5 else 1]  # they need not rise
 
 
 @activity.function(points=2, inputs=metalogs_and_levels)

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 from support import ROOT
 
-from statgrade.catalogue import Scope, edits, typed_numbers
+from statgrade.catalogue import Scope, edits, typed_numbers, vague_edits
 
 X = np.array([3.1, 0.4, 7.9, 2.2, 5.5, 1.3, 11.6])
 NOTEBOOK = {
@@ -143,6 +143,52 @@ SLIPS = [
         "from sklearn.metrics import recall_score\nrecall_score([1, 1, 1, 0], [1, 0, 0, 1])",
         "0.5",
     ),
+    ("probability_or_quantile", "stats.norm.isf(p)", "stats.norm.sf(p)"),
+    ("strict_or_inclusive", "table.height.gt(3.1).mean()", "np.mean(x >= 3.1)"),
+    ("max_for_maximum", "np.max(x - y, 0).mean()", "np.maximum(x - y, 0).mean()"),
+    ("argsort_for_rank", "np.argsort(x) + 1", "stats.rankdata(x)"),
+    ("wrong_pairs", "sum(a > b for a, b in zip(x, y))", "np.sum(x[:, None] > y)"),
+    ("free_location", "stats.expon.fit(x)[1]", "x.mean()"),
+    ("integers_for_mask", "def f(v):\n k1 = 1 * (v > 3)\n return v[k1].sum()\nf(x)", "28.1"),
+    ("reshape_for_transpose", "np.array([x, y]).reshape(7, 2)", "np.c_[x, y]"),
+    ("repeated_index", "t = np.zeros(2)\nt[[0, 0, 1]] += x[:3]\nt", "[3.5, 7.9]"),
+    ("extra_abs", "np.mean(abs(x - 5) > 2)", "np.mean(x < 3)"),
+    ("entries_for_rows", "np.sum(m > 2)", "np.sum((m > 2).all(axis=1))"),
+    ("row_for_column", "m[0].mean(), m[1].mean()", "m.mean(0)[:2]"),
+    ("brackets", "np.mean(x) ** 1/2", "np.mean(x) ** 0.5"),
+    ("upside_down", "n = len(x)\nsens * (n - 1) / n", "sens * 7 / 6"),
+    ("miscopied", "p * 0.468", "p * 0.486"),
+    ("miscopied", "2.62 * p", "2.062 * p"),
+    ("units", "sens * 0.8 / (sens * 0.8 + p * 0.2)", "sens * 0.08 / (sens * 0.08 + p * 0.92)"),
+    ("one_comparison_for_two", "sum(a and b < 3 for a, b in zip(x, y))", "2"),
+    ("line_not_continued", "def f(v):\n t = v.sum()\n + v.max()\n return t\nf(x)", "43.6"),
+    ("outside_loop", "t = []\nfor a in x:\n    d = a**2\nt.append(d)\nsum(t)", "x @ x"),
+    (
+        "not_reset",
+        "t = 0\nk = []\nfor row in m:\n    for a in row:\n        t += a\n    k.append(t)\nk",
+        "m.sum(1)",
+    ),
+    (
+        "else_indented_wrongly",
+        "k = 0\nfor a in x:\n    if a > 3:\n        k += a\nelse:\n    k -= a\nk",
+        "x[x > 3].sum() - x[x <= 3].sum()",
+    ),
+    (
+        "if_for_elif",
+        "k = 0\nfor a in x:\n if a > 5: k += a\n if a < 1: k -= a\n else: k += 100\nk",
+        "324.6",
+    ),
+    (
+        "best_not_kept",
+        "top = 0\nfor i in range(7):\n    if y[i] > top:\n        at = i\nx[at]",
+        "x[y.argmax()]",
+    ),
+    ("break_or_continue", "k = 0\nfor a in x:\n if a < 1: break\n k += a\nk", "31.6"),
+    (
+        "overwritten_variable",
+        "kept = x[x > 1]\nkept = x[x < 7]\nkept.sum()",
+        "x[(x > 1) & (x < 7)].sum()",
+    ),
     ("misspelt", "np.meen(x)", "x.mean()"),
     ("misspelt", "np.std(x, dof=1)", "x.std(ddof=1)"),
     ("misspelt", "table['Height'].sum()", "x.sum()"),
@@ -179,7 +225,7 @@ def edits_giving(text, wanted):
     variables = {name: KINDS.get(type(value), "other") for name, value in NOTEBOOK.items()}
     scope = Scope(variables, list(NOTEBOOK["table"]), run(sources)[1])
     for edit in islice(edits(sources, scope), 400):
-        found, _ = run([edit.source if i == edit.statement else s for i, s in enumerate(sources)])
+        found, _ = run(edit.applied_to(sources))
         if found is not None and found.shape == right.shape and np.allclose(found, right, 1e-9):
             yield edit
 
@@ -268,3 +314,16 @@ def test_edits_of_real_code_parse_and_differ():
             for slip in filter(None, (edit.mends, edit.makes)):
                 assert re.fullmatch("[a-z_]+", slip.name)
                 assert slip.credit in (0, 0.25, 0.5)
+
+
+def test_a_piece_of_the_reference_shows_where_code_goes_wrong_and_is_not_quoted():
+    reference = "def answer(x, y):\n    low = y < 3\n    return x[~low].std() / x[low].std()"
+    variables = {"x": "array", "y": "array", "np": "other"}
+    scope = Scope(variables, references=ast.parse(reference).body)
+    sources = ["top = x[y >= 3].std()", "answer = top / x.std()"]
+    right = X[NOTEBOOK["y"] >= 3].std() / X[NOTEBOOK["y"] < 3].std()
+    found = vague_edits(sources, scope, "answer")
+    edit = next(edit for edit in found if np.array_equal(run(edit.applied_to(sources))[0], right))
+    assert edit.is_vague and edit.line == sources[1]
+    assert re.search(r"`x(\.std\(\))?` is not .* leaves `y` out", edit.mends.idea)
+    assert "3" not in edit.mends.idea

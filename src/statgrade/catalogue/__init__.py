@@ -8,11 +8,13 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
     arithmetic,
     association,
     branches,
+    copying,
     distributions,
     end_points,
     events,
     formulas,
     ingredients,
+    layout,
     libraries,
     like_reference,
     loops,
@@ -30,8 +32,17 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
     variables,
 )
 from statgrade.catalogue.ingredients import typed_numbers
-from statgrade.catalogue.model import Edit, Scope, Slip
+from statgrade.catalogue.model import OF_STRUCTURE, OF_WRITING, Edit, Scope, Slip
 from statgrade.catalogue.pieces import vague_edits
 from statgrade.catalogue.search import edits
 
-__all__ = ["Edit", "Scope", "Slip", "edits", "typed_numbers", "vague_edits"]
+__all__ = [
+    "OF_STRUCTURE",
+    "OF_WRITING",
+    "Edit",
+    "Scope",
+    "Slip",
+    "edits",
+    "typed_numbers",
+    "vague_edits",
+]

@@ -214,6 +214,45 @@ def regrouped(node: ast.BinOp, code: Code) -> Changes:
 _SAME_EITHER_WAY = {("+", "+"), ("+", "-"), ("*", "*"), ("*", "/"), ("@", "@"), ("&", "&")}
 
 
+@finder(32, ast.BinOp)
+def factor_upside_down(node: ast.BinOp, code: Code) -> Changes:
+    """`x * (n - 1) / n`, whose ratio is not an operand of its own."""
+    if isinstance(node.op, ast.Div) and is_operation(node.left, ast.Mult):
+        yield code.swap(node.left.right, node.right), UPSIDE_DOWN, None
+
+
+@finder(33, ast.BinOp)
+def whole_exponent(node: ast.BinOp, code: Code) -> Changes:
+    """`x ** 1/2`, or `p ** n - k`. As a float, the exponent cannot make a huge integer."""
+    power = node.left.right if is_operation(node.left, ast.Mult, ast.Div) else node.left
+    if is_operation(power, ast.Pow) and (symbol := _SYMBOLS.get(type(node.op))) in ("/", "-", "+"):
+        start, end = code.span(power.right)[0], code.span(node)[1]
+        text = f"(1.0 * {code.atom(power.right)} {symbol} {code.atom(node.right)})"
+        slip = BRACKETS.saying("The exponent lacks brackets, so only its first part is the power.")
+        yield (Splice(start, end, text, node),), slip, None
+
+
+@finder(12, ast.Compare)
+def comparison_of_a_summary(node: ast.Compare, code: Code) -> Changes:
+    if is_call(node.left, "all", "any") and node.left.args:
+        end, last = code.span(node.left)[1], code.span(node)[1]
+        closed = Splice(end - 1, end, "", node), Splice(last, last, ")", node)
+        yield closed, misplaced(called(node.left)), None
+
+
+@finder(10, ast.BoolOp)
+def one_comparison_for_two(node: ast.BoolOp, code: Code) -> Changes:
+    first, last = node.values[0], node.values[-1]
+    if isinstance(last, ast.Compare) and isinstance(
+        first, ast.Name | ast.Subscript | ast.Attribute
+    ):
+        test = ast.unparse(ast.Compare(first, last.ops, last.comparators))
+        idea = (
+            f"Only the last value is compared. {code.quoted(first)} needs a comparison of its own."
+        )
+        yield code.put(first, test), Slip("one_comparison_for_two", idea), None
+
+
 @finder(34, ast.BinOp)
 def whole_denominator(node: ast.BinOp, code: Code) -> Changes:
     """Brackets around all that follows a division sign, put in or left out."""

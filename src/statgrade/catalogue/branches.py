@@ -11,6 +11,7 @@ from statgrade.catalogue.roles import parameters, surroundings
 from statgrade.catalogue.search import VAGUE, Changes, finder
 from statgrade.catalogue.syntax import (
     LIBRARIES,
+    PLOTS,
     called,
     is_call,
     keyword,
@@ -58,17 +59,16 @@ def _has_elif(branch: ast.If) -> bool:
     return isinstance(other, ast.If) and other.col_offset == branch.col_offset
 
 
-@finder(32, ast.If)
+@finder(11, ast.If)
 def elif_for_if(branch: ast.If, code: Code) -> Changes:
     if _has_elif(branch):
         start = code.span(branch.orelse[0])[0]
         yield (Splice(start, start + 2, "", branch.orelse[0]),), _ELIF, None
 
 
-@finder(32, ast.If)
+@finder(11, ast.If)
 def if_for_elif(branch: ast.If, code: Code) -> Changes:
-    block = getattr(code.parent[branch], "body", [])
-    earlier = block[: block.index(branch)] if branch in block else []
+    earlier = code.around(branch)[0] if not isinstance(code.parent[branch], ast.Module) else []
     if earlier and isinstance(earlier[-1], ast.If) and not _last_branch(earlier[-1]).orelse:
         start = code.span(branch)[0]
         yield (Splice(start, start, "el", branch),), _SECOND_IF, None
@@ -170,6 +170,25 @@ def earlier_step_lost(step: ast.Assign, code: Code) -> Changes:
         if any(mentions(other.value, source) for other in earlier):
             splices = tuple(code.rename(use, name)[0] for use in read if use.id == source)
             yield splices, Slip("overwritten_variable", idea), None
+
+
+@finder(13, ast.Expr)
+def result_not_kept(step: ast.Expr, code: Code) -> Changes:
+    """A call stands alone, so a later line still reads the variable's earlier value."""
+    if isinstance(step.value, ast.Call) and not is_call(step.value, *PLOTS):
+        kept = [
+            n
+            for n in code.around(step)[0]
+            if is_call(getattr(n, "value", None), called(step.value))
+        ]
+        for earlier in (n for n in kept[-1:] if isinstance(n, ast.Assign)):
+            target = code.text(earlier.targets[0])
+            idea = f"The result is not assigned, so `{target}` keeps its earlier value."
+            yield (
+                code.put(step, f"{target} = {code.text(step)}"),
+                Slip("result_discarded", idea),
+                None,
+            )
 
 
 @finder(VAGUE, ast.Assign, ast.AugAssign)

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from warnings import catch_warnings, simplefilter
 
 from statgrade.catalogue.model import Scope
@@ -13,7 +13,8 @@ from statgrade.catalogue.syntax import ATOMS, PLOTS, SYMBOLS, called, is_call, i
 
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _STYLES = {"s", "alpha", "lw", "linewidth", "ms", "markersize", "zorder", "rot", "label", "ax"}
-_DECORATIONS = ("grid", "legend", "tight_layout", "set_title", "set_xlabel", "set_ylabel")
+_DECORATIONS = {"grid", "legend", "tight_layout", "set_title", "set_xlabel", "set_ylabel", "set"}
+_DECORATIONS |= {"title", "xlabel", "ylabel", "text", "annotate", "axhspan", "axvspan", "despine"}
 _BINDING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.Attribute, ast.IfExp, ast.Starred)
 
 
@@ -105,6 +106,17 @@ class Code:
             if len(values) == 1:
                 return values[0]
         return node
+
+    def around(self, step: ast.stmt) -> tuple[list[ast.stmt], list[ast.stmt]]:
+        """The statements before it in its block, and those after it."""
+        above = self.parent[step]
+        block: list[Any] = getattr(above, "body", [])
+        if isinstance(above, ast.Module):
+            tops = (n for n in self.of_kinds((ast.stmt,)) if isinstance(self.parent[n], ast.Module))
+            block = sorted(tops, key=self.statement.__getitem__)
+        elif step not in block:
+            block = getattr(above, "orelse", [])
+        return block[: block.index(step)], block[block.index(step) + 1 :]
 
     def is_before(self, one: ast.AST, other: ast.AST) -> bool:
         """Whether the first ends before the second does."""

@@ -11,6 +11,7 @@ from statgrade.catalogue.syntax import (
     STATS,
     called,
     is_call,
+    is_count,
     is_operation,
     mentions,
     number,
@@ -174,7 +175,8 @@ def complement_of_a_number(node: ast.Constant, code: Code) -> Changes:
 
 @finder(42, ast.Name, ast.Subscript)
 def complement_of_a_variable(node: ast.expr, code: Code) -> Changes:
-    if is_quantity(node, code) and not isinstance(code.parent[node], ast.Attribute):
+    is_whole = isinstance(code.parent[node], ast.Attribute) or is_count(node)
+    if is_quantity(node, code) and not is_whole:
         yield from _complement(node, code)
 
 

@@ -6,7 +6,15 @@ from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import is_result
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call, is_operation, number, shifted
+from statgrade.catalogue.syntax import (
+    called,
+    is_call,
+    is_count,
+    is_operation,
+    mentions,
+    number,
+    shifted,
+)
 
 STRICTNESS = Slip(
     "strict_or_inclusive",
@@ -114,6 +122,10 @@ def range_ends(call: ast.Call, code: Code) -> Changes:
     if called(call) not in ("range", "arange", "integers", "randint") or not call.args:
         return
     ends = call.args[:2]
+    counters = [called(a.target) for a in code.ancestors(call)[1:] if isinstance(a, ast.For)]
+    for start in "01" if len(ends) == 2 and mentions(ends[0], *counters) else ():
+        idea = "The inner loop starts from the outer one's position, and so leaves out some pairs."
+        yield code.put(ends[0], start), Slip("wrong_pairs", idea), None
     for step in (1, -1):
         moved = [shifted(end, code.atom(end), step) for end in ends]
         for end, text in zip(ends, moved, strict=True):
@@ -161,6 +173,8 @@ def slice_ends(node: ast.Slice, code: Code) -> Changes:
     for end in filter(None, (node.lower, node.upper)):
         for step in (1, -1):
             yield code.put(end, shifted(end, code.atom(end), step)), SLICE, SLICE
+    if node.upper and number(node.upper) == 1:
+        yield code.put(node.upper, "-1"), SLICE, None
     if text not in (":", "::-1"):
         yield code.put(node, ":"), SLICE, None
 
@@ -179,7 +193,7 @@ def index(node: ast.Subscript, code: Code) -> Changes:
     for part in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
         value = number(part)
         if isinstance(value, int):
-            for other in dict.fromkeys((value + 1, value - 1, 0, 1, -1)):
+            for other in dict.fromkeys((value + 1, value - 1, 0, 1, -1, 2)):
                 if other != value:
                     is_common = other >= 0 and abs(other - value) == 1
                     yield code.put(part, str(other)), mends, INDEX if is_common else None
@@ -188,6 +202,17 @@ def index(node: ast.Subscript, code: Code) -> Changes:
         ):
             for step in (-1, 1):
                 yield code.put(part, shifted(part, code.atom(part), step)), mends, None
+
+
+@finder(39, ast.Subscript)
+def row_for_column(node: ast.Subscript, code: Code) -> Changes:
+    is_array = code.function[node] or code.scope.variables.get(called(node.value)) == "array"
+    if is_array and number(node.slice) is not None and isinstance(node.value, ast.Name):
+        slip = Slip("row_for_column", f"{code.quoted(node)} is a row, where a column is needed.")
+        same = [n for n in code.of_kinds((ast.Subscript,)) if number(vars(n)["slice"]) is not None]
+        rows = [vars(n)["slice"] for n in same if called(vars(n)["value"]) == node.value.id]
+        yield code.put(node.slice, f":, {code.text(node.slice)}"), slip, None
+        yield tuple(code.put(row, f":, {code.text(row)}")[0] for row in rows), slip, None
 
 
 @finder(26, ast.Call)
@@ -230,7 +255,7 @@ def typed_number(node: ast.Constant, code: Code) -> Changes:
 def count_argument(node: ast.expr, code: Code) -> Changes:
     above = code.parent[node]
     is_argument = isinstance(above, ast.Call) and node in above.args
-    is_whole = isinstance(node, ast.Name) or is_call(node, "len")
+    is_whole = is_count(node) or (isinstance(node, ast.Name) and code.function[node])
     if (
         is_whole
         and (is_argument or isinstance(above, ast.Tuple | ast.keyword))

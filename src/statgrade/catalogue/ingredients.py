@@ -213,8 +213,8 @@ def other_given(node: ast.Name, code: Code) -> Changes:
     if node.id not in code.scope.needed and not is_own and known.get(node.id) != "other":
         idea = f"`{node.id}` is not the {_NOUNS[known[node.id]]} that this step needs."
         uses = [n for n in code.names if n.id == node.id and _together(n, node, code)]
-        for name in unused_needs(code)[:3]:
-            if known[name] == known[node.id]:
+        for name in unused_needs(code)[:3] or code.scope.needed[:3]:
+            if known.get(name) == known[node.id]:
                 splices = tuple(code.rename(use, name)[0] for use in uses)
                 yield splices, Slip("wrong_variable", idea, 0), None
 

@@ -5,15 +5,20 @@ import ast
 from statgrade.catalogue.code import Code, Splices
 from statgrade.catalogue.distributions import INVERSE
 from statgrade.catalogue.end_points import DIRECTION, EQUALITY, STRICTNESS
-from statgrade.catalogue.events import ODDS
+from statgrade.catalogue.events import ODDS, REVERSED
+from statgrade.catalogue.loops import is_draw
 from statgrade.catalogue.model import Slip
+from statgrade.catalogue.models import PENALISED
 from statgrade.catalogue.preparation import ZEROS_DROPPED
+from statgrade.catalogue.roles import unused_needs, unused_parameters
 from statgrade.catalogue.search import VAGUE, Changes, finder
 from statgrade.catalogue.syntax import (
     CASTS,
+    DISTRIBUTION_METHODS,
     PLOTS,
     called,
     is_call,
+    is_count,
     keyword,
     mentions,
     number,
@@ -57,6 +62,13 @@ _BOTH_ENDS = Slip(
     "range_end",
     "`linspace` counts both ends among its points, so its step is not a whole one.",
     0.5,
+)
+_STEP = Slip("step_for_count", "The third argument of `arange` is a step, not a number of points.")
+_RESHAPED = Slip(
+    "reshape_for_transpose", "`reshape` keeps the entries in their order, and is no transpose.", 0.5
+)
+_RESCALED = Slip(
+    "rescaled_polynomial", "`Polynomial.fit` gives coefficients for a rescaled x, not for x itself."
 )
 _REPEATED_INDEX = Slip(
     "repeated_index", "With an array of positions, `+=` counts each repeated position only once."
@@ -105,7 +117,9 @@ def alike_function(call: ast.Call, code: Code) -> Changes:
     name = called(call)
     for group in (group.split() for group in _ALIKE if name in group.split()):
         for other in (other for other in group if other != name):
-            yield _sibling(call, other, code), other_function(call), None
+            is_reversed = {name, other} == {"recall_score", "precision_score"}
+            slip = REVERSED if is_reversed else other_function(call)
+            yield _sibling(call, other, code), slip, None
     for other in ("cdf", "sf") if name in ("ppf", "isf") else ():
         idea = f"`{name}` turns a probability into a value, and here the reverse is needed."
         yield code.rename(call.func, other), INVERSE.saying(idea), None
@@ -159,10 +173,52 @@ def misread_function(call: ast.Call, code: Code) -> Changes:
         and code.text(call.args[1]) == code.text(last := call.args[2])
     ):
         yield code.put(last, f"{code.atom(last)} + 1"), _BOTH_ENDS, None
+    if name == "arange" and len(call.args) == 3 and (number(call.args[2]) or 0) >= 10:
+        yield code.rename(call.func, "linspace"), _STEP, None
     if name == "exp" and call.args and mentions(call, "logit", "log"):
         yield code.put(call.func, "__import__('scipy.special').special.expit"), ODDS, None
     if name in ("where", "mask") and len(call.args) == 1 and data is not call.args[0]:
         yield code.put(call, f"{code.text(call)}.fillna(0)"), ZEROS_DROPPED, None
+
+
+@finder(21, ast.Call)
+def argument_in_another_place(call: ast.Call, code: Code) -> Changes:
+    last, texts = call.args[-1], list(map(code.text, call.args))
+    if is_draw(call) and is_count(last):
+        idea = f"In that place {code.quoted(last)} is a parameter of the distribution, not a size."
+        size = {} if keyword(call, "size") else {"size": texts[-1]}
+        yield code.recall(call, size, texts[:-1]), Slip("size_as_parameter", idea), None
+    if is_call(call, "reshape") and len(shape := getattr(last, "elts", call.args)) == 2:
+        turned = f"{code.text(call.func)}({code.text(shape[1])}, {code.text(shape[0])}).T"
+        yield code.put(call, turned), _RESHAPED, None
+
+
+@finder(46, ast.Call)
+def parameter_left_out(call: ast.Call, code: Code) -> Changes:
+    unused = unused_parameters(call, code) if code.function[call] else unused_needs(code)
+    for name in unused[:2] if called(call) in DISTRIBUTION_METHODS | {*_FAMILIES} else ():
+        slip = Slip(
+            "default_parameter", f"`{name}` is not passed, so scipy's default stands for it."
+        )
+        yield code.recall(call, {}, [*map(code.text, call.args), name]), slip, None
+        yield code.recall(call, {"scale": name}), slip, None
+
+
+@finder(12, ast.Call)
+def needless_penalty(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "Ridge", "Lasso", "ElasticNet"):
+        yield code.recall(call, {"alpha": 0}, []), PENALISED, None
+    if code.text(call.func).endswith("Polynomial.fit"):
+        yield code.put(call, f"{code.text(call)}.convert()"), _RESCALED, None
+
+
+@finder(29, ast.keyword)
+def opposite_keyword(node: ast.keyword, code: Code) -> Changes:
+    for one, other in (("upper", "lower"), ("lower", "upper"), ("max", "min"), ("min", "max")):
+        if node.arg == one:
+            idea = f"`{one}` limits the values at the other end from the one that is meant."
+            text = f"{other}={code.text(node.value)}"
+            yield code.put(node, text), Slip("wrong_keyword", idea), None
 
 
 @finder(27, ast.AugAssign)

@@ -1,9 +1,8 @@
 """Slips in loops and simulations: accumulators, indentation, and how random numbers are drawn."""
 
 import ast
-import textwrap
 
-from statgrade.catalogue.code import Code, Splice, Splices
+from statgrade.catalogue.code import Code, Splice
 from statgrade.catalogue.end_points import CONSTANT
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import counts
@@ -19,15 +18,6 @@ NOT_CARRIED = Slip(
     "Each pass of the loop starts again from the original value, so only the last pass counts.",
 )
 START = Slip("accumulator_start", "A running sum or product starts from the wrong value.")
-EARLY_RETURN = Slip(
-    "return_in_loop", "The `return` is inside the loop, so the function stops after one pass.", 0.5
-)
-INSIDE = Slip(
-    "inside_loop", "A step that should happen once is inside the loop, so every pass repeats it."
-)
-OUTSIDE = Slip(
-    "outside_loop", "A step that every pass needs is outside the loop, so it happens only once."
-)
 PRINTED = Slip("printed_not_returned", "The result is printed, but it is not returned.", 0.5)
 NOT_RETURNED = Slip("not_returned", "The result is worked out, but it is not returned.", 0.5)
 REUSED = Slip(
@@ -64,25 +54,6 @@ def is_draw(node: ast.AST) -> bool:
 
 def _in_loop(node: ast.AST, code: Code) -> bool:
     return any(isinstance(above, ast.For | ast.While) for above in code.ancestors(node))
-
-
-def _moved(node: ast.stmt, beside: ast.stmt, code: Code, *, after: bool) -> Splices:
-    """The statement put next to another one, at that one's indentation."""
-    indent = " " * beside.col_offset
-    source = code.sources[code.statement[node]]
-    start, end = code.span(beside)
-    if (typed := source[start - beside.col_offset : start].decode()).isspace():
-        indent = typed
-    text = textwrap.indent(ast.unparse(node), indent)
-    place, text = (end, f"\n{text}") if after else (start, f"{text.lstrip()}\n{indent}")
-    return (*code.put(node, "pass"), Splice(place, place, text, node))
-
-
-@finder(9, ast.Return)
-def return_in_loop(node: ast.Return, code: Code) -> Changes:
-    for loop in code.ancestors(node):
-        if isinstance(loop, ast.For | ast.While):
-            yield _moved(node, loop, code, after=True), EARLY_RETURN, None
 
 
 @finder(7, ast.FunctionDef)
@@ -161,40 +132,48 @@ def totals_not_reset(loop: ast.For, code: Code) -> Changes:
     }
     if starts and not _in_loop(loop, code):
         again = "".join(f"{text}\n{' ' * loop.col_offset}" for text in starts.values())
-        slip = _NOT_RESET.saying(
+        slip = NOT_RESET.saying(
             "This loop's running total is never reset, so it goes on from what came before it."
         )
         yield (Splice(place[1], place[1], again, loop),), slip, None
 
 
-@finder(47, ast.For, ast.While)
-def indentation(loop: Loop, code: Code) -> Changes:
-    first, last = loop.body[0], loop.body[-1]
-    if len(loop.body) > 1:
-        yield _moved(first, loop, code, after=False), INSIDE, None
-        yield _moved(last, loop, code, after=True), INSIDE, None
-    block = getattr(code.parent[loop], "body", [])
-    if loop not in block:
-        return
-    place = block.index(loop)
-    for earlier in block[max(0, place - 3) : place]:
-        if isinstance(earlier, ast.Assign):
-            slip = REUSED if any(map(is_draw, ast.walk(earlier))) else OUTSIDE
-            yield _moved(earlier, first, code, after=False), slip, None
-            if isinstance(earlier.value, ast.Tuple) and isinstance(earlier.targets[0], ast.Tuple):
-                start = code.span(first)[0]
-                for pair in zip(earlier.targets[0].elts, earlier.value.elts, strict=False):
-                    reset = f"{' = '.join(map(code.text, pair))}\n{' ' * first.col_offset}"
-                    yield (Splice(start, start, reset, first),), _NOT_RESET, None
-    for later in block[place + 1 : place + 2]:
-        is_return = isinstance(later, ast.Return)
-        yield _moved(later, last, code, after=True), OUTSIDE, EARLY_RETURN if is_return else None
+@finder(11, ast.If)
+def best_not_updated(branch: ast.If, code: Code) -> Changes:
+    """A search compares each value with a best so far that it never changes."""
+    match branch.test:
+        case ast.Compare(value, [ast.Gt() | ast.GtE() | ast.Lt() | ast.LtE()], [ast.Name(best)]):
+            loop, last = code.parent[branch], branch.body[-1]
+            stored = (n for n in ast.walk(loop) if isinstance(getattr(n, "ctx", None), ast.Store))
+            if isinstance(last, ast.Assign) and best not in map(called, stored):
+                end = code.span(last)[1]
+                update = f"\n{' ' * last.col_offset}{best} = {code.text(value)}"
+                start = code.span(branch)[0]
+                splices = Splice(start, start, "", branch), Splice(end, end, update, last)
+                idea = f"`{best}` is never updated, so each value is compared with its first one."
+                yield splices, Slip("best_not_kept", idea), None
+
+
+@finder(29, ast.AugAssign, ast.Assign)
+def counter_and_alias(step: ast.AugAssign | ast.Assign, code: Code) -> Changes:
+    if isinstance(step, ast.AugAssign):
+        if isinstance(code.parent[step], ast.If) and isinstance(step.value, ast.Name):
+            idea = f"{code.quoted(step.value)} itself is added, where its case should be counted."
+            yield code.put(step.value, "1"), Slip("length_or_sum", idea), None
+    elif len(step.targets) > 1 and number(step.value) is None:
+        apart = "; ".join(f"{code.text(one)} = {code.text(step.value)}" for one in step.targets)
+        idea = "These names stand for one and the same object, so a change to one changes all."
+        yield code.put(step, apart), Slip("shared_object", idea), None
 
 
 @finder(22, ast.Name)
 def reused_draw(node: ast.Name, code: Code) -> Changes:
     draw = code.meaning(node)
-    if not isinstance(node.ctx, ast.Load) or not is_draw(draw):
+    if (
+        not isinstance(node.ctx, ast.Load)
+        or not is_draw(draw)
+        or called(code.parent[node]) == "sort"
+    ):
         return
     uses = [n for n in code.names if isinstance(n.ctx, ast.Load) and code.meaning(n) is draw]
     is_repeated = any(isinstance(a, ast.ListComp | ast.GeneratorExp) for a in code.ancestors(node))
@@ -251,7 +230,7 @@ def whatis_drawn(call: ast.Call, code: Code) -> Changes:
 
 
 _KEPT = Slip("accumulated", "A value builds up over the passes, where each should start afresh.")
-_NOT_RESET = Slip(
+NOT_RESET = Slip(
     "not_reset", "A running value is carried from one repetition into the next, and never reset."
 )
 _NOT_SHARED = Slip(

@@ -5,6 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+# Slips in how code is written. Other code with the same result need have nothing like them.
+OF_WRITING = ("brackets", "swapped_entries", "reversed_comparison")
+# Slips that only the code shows. A known mistake may give the same result for another reason.
+OF_STRUCTURE = {"else_indented_wrongly", "line_not_continued", "break_or_continue", "best_not_kept"}
+OF_STRUCTURE |= {"miscopied", "one_comparison_for_two", "left_over_variable", "shared_object"}
+
 
 @dataclass(frozen=True)
 class Slip:
@@ -26,9 +32,14 @@ class Edit:
     mends: Slip  # what the unedited code does wrong, if the edited code is right
     makes: Slip | None  # what the edited code does wrong, if students really make that slip
     is_vague: bool = False  # it shows where the fault is, but no slip that a mark could rest on
+    also: tuple[tuple[int, str], ...] = ()  # other statements that it changes, as a move does
+
+    @property
+    def changed(self) -> dict[int, str]:
+        return {self.statement: self.source, **dict(self.also)}
 
     def applied_to(self, sources: Sequence[str]) -> list[str]:
-        return [self.source if i == self.statement else s for i, s in enumerate(sources)]
+        return list((dict(enumerate(sources)) | self.changed).values())
 
     def dropped_from(self, sources: Sequence[str]) -> set[str]:
         """The names that the statement no longer mentions."""

@@ -58,6 +58,17 @@ def extra_part(node: ast.expr, code: Code) -> Changes:
         yield right, EXTRA_CONDITION, NO_CONDITION
 
 
+@finder(40, ast.Call, ast.Tuple)
+def extra_term_of_each(node: ast.Call | ast.Tuple, code: Code) -> Changes:
+    """As a prior that is added once more to both of a distribution's parameters."""
+    pair = node.args if isinstance(node, ast.Call) else node.elts
+    sums = [one for one in pair if is_operation(one, ast.Add)]
+    for kept, dropped in (("left", "right"), ("right", "left")) if len(sums) == 2 else ():
+        terms = " and ".join(code.quoted(getattr(one, dropped)) for one in sums)
+        splices = tuple(code.put(one, code.text(getattr(one, kept)))[0] for one in sums)
+        yield splices, EXTRA_TERM.saying(f"The terms {terms} do not belong there."), None
+
+
 _PARTS = {
     "term": (EXTRA_TERM, NO_TERM),
     "factor": (EXTRA_FACTOR, NO_FACTOR),

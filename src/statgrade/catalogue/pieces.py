@@ -20,7 +20,7 @@ from statgrade.catalogue.roles import is_quantity, is_result, parameters
 from statgrade.catalogue.search import Changes, as_edit, vague_changes
 from statgrade.catalogue.syntax import CASTS, is_call, number
 
-_MOST = 60
+_MOST, _SHORT = 60, 9
 _MAX_NODES = 150  # of an expression, once its variables are written out
 _PIECES = (ast.BinOp, ast.Call, ast.Subscript, ast.Compare)
 
@@ -52,19 +52,17 @@ def _replaced_pieces(code: Code, name: str) -> Changes:
     likeliest.sort(key=lambda pair: (len(_tokens(pair[2])), isinstance(pair[1], ast.Name)))
     for _, node, own, piece in likeliest:
         mine, right = ({*re.findall(r"\w+", text)} & known for text in (own, piece))
-        slip = Slip("wrong_step", f"{code.quoted(node)} {_difference(mine, right)}", 0)
+        slip = Slip("wrong_step", f"{code.quoted(node)} {_difference(mine, right, own)}", 0)
         slip = typed_wrongly(node, code) if isinstance(node, ast.Constant) else slip
         yield code.put(node, piece), slip, None
 
 
-def _difference(mine: set[str], right: set[str]) -> str:
+def _difference(mine: set[str], right: set[str], own: str) -> str:
     """Other routes have other ingredients, so only one too few or too many shows a cause."""
     wrong = "is not the quantity that is needed there"
-    if len(mine) == len(right) + 1 and mine > right:
-        return f"{wrong}: it should not depend on `{min(mine - right)}`."
     if len(right) == len(mine) + 1 and right > mine:
         return f"{wrong}: it leaves `{min(right - mine)}` out of account."
-    if len(mine - right) == len(right - mine) == 1:
+    if len(mine - right) == 1 >= len(right - mine) and len(_tokens(own)) <= _SHORT:
         return f"{wrong}: it is worked out from `{min(mine - right)}`, and should not be."
     return f"{wrong}."
 

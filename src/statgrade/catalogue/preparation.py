@@ -77,8 +77,6 @@ _STEPS = {
     "dropna": (DROPPED, MISSING),
     "drop_duplicates": (DROPPED, DUPLICATES),
     "unique": (DROPPED, DUPLICATES),
-    "sort": (SORTED, UNSORTED),
-    "sorted": (SORTED, UNSORTED),
     "sort_values": (SORTED, UNSORTED),
     "add_constant": (INTERCEPT, NO_INTERCEPT),
 }
@@ -120,6 +118,12 @@ def extra_step(call: ast.Call, code: Code) -> Changes:
         yield code.put(call, code.text(data)), *_STEPS[called(call)]
 
 
+@finder(17, ast.Call)
+def needless_sorting(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "sort", "sorted") and (data := subject(call)):
+        yield code.put(call, code.text(data)), SORTED, UNSORTED
+
+
 @finder(29, ast.Call)
 def counts_by_frequency(call: ast.Call, code: Code) -> Changes:
     if is_call(call, "value_counts"):
@@ -156,7 +160,8 @@ def clipped_at_zero(call: ast.Call, code: Code) -> Changes:
 def normalised(node: ast.BinOp, code: Code) -> Changes:
     summed = subject(node.right) if is_call(node.right, "sum") else None
     if isinstance(node.op, ast.Div) and summed and code.text(summed) == code.text(node.left):
-        yield code.put(node, code.text(node.left)), NORMALISED, NOT_NORMALISED
+        mends = NORMALISED.saying("The values are scaled to add up to one, and should not be.")
+        yield code.put(node, code.text(node.left)), mends, NOT_NORMALISED
 
 
 @finder(32, ast.Call)

@@ -19,7 +19,7 @@ _FINDERS: dict[int, list[tuple[tuple[type, ...], Callable[[Any, Code], Changes]]
     list
 )
 _PATTERNS, _GUESSES, VAGUE = 30, 60, 100
-_COMBINE_AT = (_PATTERNS, _GUESSES)
+_COMBINE_AT = (18, _PATTERNS, _GUESSES)
 _TOO_SMALL_TO_SHOW = (ast.Constant, ast.Name, ast.Attribute, ast.keyword, ast.Tuple, ast.Slice)
 
 
@@ -47,11 +47,11 @@ def edits(
     With `repeated`, they include the same slip made at every place in a statement.
     """
     code = Code(sources, scope or Scope())
-    seen = set(enumerate(source.decode() for source in code.sources))
+    seen: set[object] = {(index, text.decode(), ()) for index, text in enumerate(code.sources)}
     for rank, change in _changes(code, repeated):
         edit = as_edit(change, code, is_guess=rank >= _GUESSES)
-        if (edit.statement, edit.source) not in seen:
-            seen.add((edit.statement, edit.source))
+        if (edit.statement, edit.source, edit.also) not in seen:
+            seen.add((edit.statement, edit.source, edit.also))
             yield edit
 
 
@@ -61,14 +61,25 @@ def vague_changes(code: Code) -> Changes:
 
 
 def as_edit(change: Change, code: Code, is_guess: bool = False) -> Edit:
-    splices, mends, makes = change
-    node, index = splices[0].node, code.statement[splices[0].node]
+    parts, (_, mends, makes) = _by_statement(change[0], code), change
+    edited = [
+        (index, _spliced(code.sources[index], part, 0, len(code.sources[index])).decode())
+        for index, part in parts.items()
+    ]
+    index, splices = next(iter(parts.items()))
     original = code.sources[index]
-    edited = _spliced(original, splices, 0, len(original)).decode()
     places = [len((original[: one.start] + b".").splitlines()) - 1 for one in splices]
     # A guess that changes several lines does not show which of them was at fault.
     line = b"" if is_guess and len(set(places)) > 1 else original.splitlines()[places[0]]
-    return Edit(index, edited, line.decode().strip(), _label(node, splices, code), mends, makes)
+    label = _label(splices[0].node, splices, code)
+    return Edit(*edited[0], line.decode().strip(), label, mends, makes, also=tuple(edited[1:]))
+
+
+def _by_statement(splices: Splices, code: Code) -> dict[int, Splices]:
+    parts: dict[int, Splices] = defaultdict(tuple)
+    for splice in splices:
+        parts[code.statement[splice.node]] += (splice,)
+    return parts
 
 
 def _changes(code: Code, repeated: bool) -> Iterator[tuple[int, Change]]:
@@ -86,7 +97,7 @@ def _of_rank(rank: int, code: Code) -> Changes:
         for node in code.of_kinds(kinds):
             # Students' code has every shape, and one that a finder cannot read costs one hint.
             with suppress(Exception):
-                yield from (change for change in find(node, code) if not _overlap(change[0]))
+                yield from (change for change in find(node, code) if not _overlap(change[0], code))
 
 
 def _ripe(made: list[tuple[int, Change]], rank: int) -> list[tuple[int, Change]]:
@@ -95,7 +106,7 @@ def _ripe(made: list[tuple[int, Change]], rank: int) -> list[tuple[int, Change]]
 
 
 def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:
-    """The same slip at every place in a statement."""
+    """The same slip at every place in a statement, or in the cell."""
     groups: dict[object, dict[ast.AST, Change]] = defaultdict(dict)
     last: dict[object, dict[ast.AST, Change]] = defaultdict(dict)
     for rank, change in made:
@@ -103,6 +114,8 @@ def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:
         index = code.statement[first.node]
         before = code.sources[index][first.start : first.end]
         groups[index, mends.name, before, first.text].setdefault(first.node, change)
+        if not code.function[first.node]:  # a cell's lines are copied as a function's are
+            groups[mends.name, before, first.text].setdefault(first.node, change)
         # These are one slip even where they are spelt differently.
         if rank < _PATTERNS or mends.name == "brackets":
             groups[index, mends.name].setdefault(first.node, change)
@@ -110,14 +123,15 @@ def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:
     for group in (*groups.values(), *last.values()):
         changes = list(group.values())
         splices = tuple(splice for change in changes for splice in change[0])
-        if len(changes) > 1 and not _overlap(splices):
+        if len(changes) > 1 and not _overlap(splices, code):
             _, mends, makes = changes[0]
             # Nobody loses every complement at once, and the result would fit others by chance.
             yield splices, mends, None if mends.name == "complement" else makes
 
 
-def _overlap(splices: Splices) -> bool:
-    return any(a[1] > b[0] for a, b in pairwise(sorted(splice[:2] for splice in splices)))
+def _overlap(splices: Splices, code: Code) -> bool:
+    spans = sorted((code.statement[splice.node], *splice[:2]) for splice in splices)
+    return any(a[0] == b[0] and a[2] > b[1] for a, b in pairwise(spans))
 
 
 def _spliced(source: bytes, splices: Splices, start: int, end: int) -> bytes:

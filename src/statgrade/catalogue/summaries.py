@@ -145,6 +145,8 @@ def _is_compared_with_a_count(call: ast.Call, code: Code) -> bool:
 
 def _is_divided_by_a_count(call: ast.Call, code: Code) -> bool:
     above = code.parent[call]
+    if is_operation(above, ast.Add, ast.Sub) and is_operation(above.right, ast.Div):
+        return is_count(above.right.right)  # it lacks only the brackets
     is_numerator = is_operation(above, ast.Div) and call is above.left
     return is_numerator and any(map(is_count, ast.walk(vars(above)["right"])))
 
@@ -166,6 +168,26 @@ def other_summary_by_name(node: ast.Constant, code: Code) -> Changes:
         for other in (other for other in _SUMMARIES if other != name):
             slip = LENGTH if {name, other} == {"sum", "count"} else _summary(name)
             yield code.put(node, repr(other)), slip, None
+
+
+@finder(17, ast.BinOp)
+def total_over_a_typed_count(node: ast.BinOp, code: Code) -> Changes:
+    if isinstance(node.op, ast.Div) and is_call(node.left, "sum") and (number(node.right) or 0) > 2:
+        idea = f"The total is divided by a typed {code.quoted(node.right)}, which is not always"
+        slip = DENOMINATOR.saying(f"{idea} the number of values in it.")
+        yield code.call_other(node.left, "mean") + code.put(node.right, "1"), slip, None
+
+
+@finder(47, ast.Call, ast.Attribute, ast.Subscript)
+def other_count(node: ast.expr, code: Code) -> Changes:
+    if is_count(node) and not is_call(code.parent[node], "range"):
+        slip = Slip(
+            "wrong_count", f"{code.quoted(node)} counts other things than are needed there."
+        )
+        rows = [f"len({code.text(node.value)})"] if isinstance(node, ast.Attribute) else []
+        typed = [text for text in code.scope.numbers if text.isdigit()]
+        for other in (*rows, *counts(node, code)[:5], *typed[:2]):
+            yield code.put(node, other), slip, None
 
 
 @finder(45, ast.BinOp)

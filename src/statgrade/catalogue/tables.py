@@ -124,11 +124,6 @@ def groups(call: ast.Call, code: Code) -> Changes:
     if is_call(call, "groupby", "value_counts"):
         dropna = False if _setting(call, "dropna", True) else None
         yield code.recall(call, {"dropna": dropna}), MISSING_GROUP, MISSING_GROUP
-    if is_call(call, "groupby") and (key := keyword(call, "by") or next(iter(call.args), None)):
-        keys = [code.text(one) for one in getattr(key, "elts", [key])]
-        for other in (*keys, *map(repr, code.scope.columns[:_MAX_COLUMNS])):
-            yield code.put(key, other), GROUP_KEY, None
-            yield code.put(key, f"[{', '.join([*keys, other])}]"), GROUP_KEY, None
     if is_call(call, "crosstab"):
         current = _setting(call, "normalize", False)
         for total in (False, "index", "columns", "all"):
@@ -136,6 +131,15 @@ def groups(call: ast.Call, code: Code) -> Changes:
                 slips = (SHARES, SHARES) if current else (NOT_NORMALISED, NORMALISED)
                 slips = slips if total else (NORMALISED, NOT_NORMALISED)
                 yield code.recall(call, {"normalize": repr(total)}), *slips
+
+
+@finder(28, ast.Call)
+def group_key(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "groupby") and (key := keyword(call, "by") or next(iter(call.args), None)):
+        keys = [code.text(one) for one in getattr(key, "elts", [key])]
+        for other in (*keys, *map(repr, code.scope.columns[:_MAX_COLUMNS])):
+            yield code.put(key, other), GROUP_KEY, None
+            yield code.put(key, f"[{', '.join([*keys, other])}]"), GROUP_KEY, None
 
 
 @finder(28, ast.Call)

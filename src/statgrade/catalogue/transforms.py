@@ -7,6 +7,7 @@ from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import is_final, is_quantity, is_result
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import (
+    DISTRIBUTION_METHODS,
     called,
     is_call,
     is_count,
@@ -113,7 +114,10 @@ def misplaced(function: str) -> Slip:
 @finder(30, ast.Call)
 def extra_function(call: ast.Call, code: Code) -> Changes:
     if called(call) in _REMOVED and (inner := subject(call)):
-        yield code.put(call, code.text(inner)), *_REMOVED[called(call)]
+        mends, makes = _REMOVED[called(call)]
+        if called(call) == "exp":
+            mends = mends.saying("An exponential is taken of something that needs none.")
+        yield code.put(call, code.text(inner)), mends, makes
     if is_call(call, "pow", "power") and number(call.args[-1]) == 2 and (base := subject(call)):
         yield code.put(call, code.text(base)), EXTRA_SQUARE, None
 
@@ -121,7 +125,9 @@ def extra_function(call: ast.Call, code: Code) -> Changes:
 @finder(30, ast.BinOp, ast.UnaryOp)
 def extra_operation(node: ast.BinOp | ast.UnaryOp, code: Code) -> Changes:
     if isinstance(node, ast.UnaryOp):
-        if isinstance(node.op, ast.USub) and not isinstance(code.parent[node], ast.Slice):
+        if isinstance(node.op, ast.USub) and not isinstance(
+            code.parent[node], ast.Slice | ast.Subscript
+        ):
             yield code.put(node, code.text(node.operand)), SIGN, SIGN
         return
     left, right = number(node.left), number(node.right)
@@ -148,6 +154,13 @@ def log_base(call: ast.Call, code: Code) -> Changes:
             yield code.rename(call.func, base), LOG_BASE, LOG_BASE
     if called(call) == "log" and len(call.args) == 2:  # math's takes a base
         yield code.put(call.args[1], f"{code.np}.e"), LOG_BASE, None
+
+
+@finder(13, ast.BinOp)
+def base_of_a_power(node: ast.BinOp, code: Code) -> Changes:
+    if isinstance(node.op, ast.Pow) and number(node.left) == 10:
+        slip = Slip("log_base", "A power of ten stands where the exponential function is needed.")
+        yield code.put(node.left, f"{code.np}.e"), slip, None
 
 
 @finder(25, ast.Call)
@@ -261,14 +274,26 @@ def not_transformed_back(node: ast.expr, code: Code) -> Changes:
             yield code.put(node, text), ON_LOG_SCALE, None
 
 
+@finder(64, ast.Constant)
+def repeated_number_in_other_units(node: ast.Constant, code: Code) -> Changes:
+    """A number that stands twice is likelier to be at fault than the one that it is set against."""
+    if sum(number(other) == number(node) for other in code.of_kinds((ast.Constant,))) > 1:
+        yield from typed_units(node, code)
+
+
 @finder(65, ast.Constant)
 def typed_units(node: ast.Constant, code: Code) -> Changes:
     if number(node) not in (None, 0, 1, 2) and not is_call(code.parent[node], "range", "arange"):
         slip = UNITS.saying(f"The typed {code.quoted(node)} is off by a power of ten.")
         if is_operation(above := code.parent[node], ast.Mult, ast.Div):  # either side would mend it
             slip = UNITS.saying(f"A number in {code.quoted(above)} is off by a power of ten.")
+        if is_call(above, "quad", *DISTRIBUTION_METHODS):  # a limit may only have to be far off
+            slip = Slip("typed_for_variable", f"The typed {code.quoted(node)} does not suit.", 0)
+        same = [n for n in code.nodes if number(n) == number(node) and isinstance(n, ast.Constant)]
         for factor in ("* 100", "/ 100", "* 1000", "/ 1000", "* 10", "/ 10"):
-            yield code.put(node, f"{code.text(node)} {factor}"), slip, None
+            text = f"{code.text(node)} {factor}"
+            yield tuple(code.put(one, text)[0] for one in same), slip, None
+            yield code.put(node, text), slip, None
 
 
 @finder(50, ast.Constant)

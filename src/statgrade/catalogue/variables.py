@@ -133,6 +133,29 @@ def global_for_argument(node: ast.Name, code: Code) -> Changes:
         yield _renamed(uses, name, code), Slip("global_for_argument", idea, 0.5), None
 
 
+@finder(9, ast.FunctionDef)
+def globals_for_arguments(function: ast.FunctionDef, code: Code) -> Changes:
+    """Two of the notebook's variables, for two unused arguments or for what is fitted to one."""
+    last, known = function.body[-1], code.scope.variables
+    read = [n for n in code.names if code.function[n] is function and _is_read(n, code)]
+    own = {*parameters(last, code), *(n.id for n in code.names if isinstance(n.ctx, ast.Store))}
+    outer = list(dict.fromkeys(n.id for n in read if known.get(n.id) == "number"))
+    outer = [name for name in outer if name not in own]
+    if len(outer) < 2 or not function.args.args:
+        return
+    data = parameters(last, code)[0]
+    fitted = [f"{code.np}.mean({data})", f"{code.np}.std({data})"]
+    idea = (
+        f"`{outer[0]}` and `{outer[1]}` are variables of the notebook, so they stay the same "
+        "whatever the function is given. A function should work from its arguments."
+    )
+    for texts in (unused_parameters(last, code)[:2], fitted, fitted[::-1]):
+        stand_ins = dict(zip(outer, texts, strict=False))
+        splices = tuple(code.put(n, stand_ins[n.id])[0] for n in read if n.id in stand_ins)
+        if len(stand_ins) == 2:
+            yield splices, Slip("global_for_argument", idea, 0.5), None
+
+
 @finder(23, ast.Constant)
 def typed_for_argument(node: ast.Constant, code: Code) -> Changes:
     if number(node) is not None and code.function[node]:

@@ -2,13 +2,13 @@
 
 import re
 
-from statgrade.catalogue import Edit
+from statgrade.catalogue import OF_STRUCTURE, Edit
 from statgrade.compare.marks import Mark
 
 
 def name_the_slip(mark: Mark, edit: Edit) -> None:
     line = f" Look at the line {quoted_line(edit.line)}." if edit.line else ""
-    if mark.hint and not mark.provisional:
+    if mark.hint and not mark.provisional and edit.mends.name not in OF_STRUCTURE:
         # A line that only hands the result on may be editable, but is not where it went wrong.
         if re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
             return

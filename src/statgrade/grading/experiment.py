@@ -20,7 +20,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from statgrade.catalogue import Edit, Scope
+from statgrade.catalogue import OF_WRITING, Edit, Scope
 from statgrade.compare.marks import Mark
 from statgrade.grading.own_code import OwnCode
 from statgrade.grading.printed import Printed, find_printed
@@ -60,6 +60,11 @@ class Evidence:
     @property
     def edited_step(self) -> Step | None:
         return self.code.steps[self.edit.statement] if self.edit else None
+
+    @property
+    def edited(self) -> dict[Step, str]:
+        changed = self.edit.changed if self.edit else {}
+        return {self.code.steps[place]: source for place, source in changed.items()}
 
     @property
     def dropped(self) -> set[str]:
@@ -182,8 +187,9 @@ class Experiment:
         for name, code in self.given.items():
             order = self.order[name]
             later = [event for event in self.pending if event.order > order]
-            if (step := self.by_edit[name].edited_step if name in self.by_edit else None) and later:
-                yield Event(step.number, order, "edit", name)
+            if name in self.by_edit and later:
+                first = min(step.number for step in self.by_edit[name].edited)
+                yield Event(first, order, "edit", name)
             else:
                 users = (e.position for e in later if self.asked[e.name][e.reading].uses(code))
                 yield from (Event(at, order, "give", name) for at in when_given(code, users))
@@ -191,8 +197,8 @@ class Experiment:
     def _make_right(self, runner: Runner, event: Event) -> None:
         name, evidence = event.name, self.evidence.get(event.name)
         if event.action == "edit":
-            assert evidence and evidence.edit
-            runner.substitutes[self.steps[event.position].at] = evidence.edit.source
+            assert evidence
+            runner.substitutes.update({step.at: text for step, text in evidence.edited.items()})
             return
         if evidence and evidence.mark and evidence.mark.exact:
             return  # the student's own is right by now, and in the form that they count on
@@ -269,7 +275,14 @@ class Experiment:
         likely = self.shared.get(name) or [step for step in code.steps if step not in self.sound]
         first = list(map(code.steps.index, likely)) if len(likely) < len(code.steps) else []
         edit, evidence.cut_short = find_repair(
-            self.key, code, answers, scope, seconds, clock, first, may_be_vague=not mark.hint
+            self.key,
+            code,
+            answers,
+            scope,
+            seconds,
+            clock,
+            first,
+            not mark.hint or mark.mistake in OF_WRITING,
         )
         if edit and edit.is_vague:
             evidence.wrong_step, edit = edit, None

@@ -15,6 +15,7 @@ from statgrade.inspection.plain import normalise
 from statgrade.key.answer_key import AnswerKey
 from statgrade.sandbox.trace import is_import
 
+_MANY = 20  # so many numbers are not all right by chance
 # The last third of the rows stands twice, in the place of the first. Sizes and types stay.
 _CHANGE = """
 _rows = [*range(len({0}) - len({0}) // 3, len({0})), *range(len({0}) // 3, len({0}))]
@@ -31,6 +32,8 @@ def check_on_other_data(
     starts = read & {*key.given, *(n for n, q in key.questions.items() if not q.is_code)}
     data = [name for name in names if _has_rows(key.given.get(name))]
     if not question.is_calculated or question.kind.is_drawn or not data or starts != set(names):
+        return lambda sources: True
+    if isinstance(whole := key.expected(question.name), np.ndarray) and whole.size > _MANY:
         return lambda sources: True
 
     def holds(sources: Sequence[str]) -> bool:

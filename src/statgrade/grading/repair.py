@@ -46,15 +46,13 @@ def find_repair(
     if (kind.is_drawn or isinstance(kind, Tested)) and code.is_only_typed:
         return None, False  # many values pass, so an edit that reaches one shows no cause
     first, holds_elsewhere = cases.first_input(), check_on_other_data(key, question, code, answers)
-    by_chance = kind.is_random or kind.is_drawn or isinstance(cases.right, int) or kind.form.within
-    is_promising, started = kind.screen(name, cases), clock()
+    by_chance = kind.is_drawn or isinstance(cases.right, int) or kind.form.within
+    passes, started = kind.edit_test(name, answers, cases), clock()
 
     def fit(edited: Sequence[str], limit: float) -> _Fit:
         tried, found = answers.edited(edited, limit), _Fit.EXACT
-        if kind.is_random:
-            return found if is_promising(tried) else _Fit.WRONG
-        if kind.is_drawn:
-            return found if kind.passes(name, tried, cases) else _Fit.WRONG
+        if kind.is_random or kind.is_drawn:
+            return found if passes(edited, limit) else _Fit.WRONG
         # Most edits fail on the first input, and are spared the rest.
         for some in [first, cases] if first else [cases]:
             result = kind.observe(name, tried, some)
@@ -80,7 +78,7 @@ def find_repair(
     scope, started = _with_ingredients(scope, key, question), clock()  # slow code gets a try too
     provided = {place for place, step in enumerate(code.steps) if step.is_provided}
     scope = replace(scope, provided=provided)
-    most = _MAX_BY_CHANCE if by_chance and not kind.is_random else MAX_EDITS
+    most = _MAX_BY_CHANCE if by_chance else MAX_EDITS
     found: Iterable[Edit] = islice(edits(sources, scope), most)
     waiting = iter(sorted(found, key=lambda e: e.statement not in likely) if likely else found)
     best, places, cut_short = None, set(range(len(sources))), False
@@ -94,12 +92,7 @@ def find_repair(
             places = _setting(edit.dropped_from(sources), edit, code).intersection(likely or places)
         elif result is _Fit.NEAR and unedited is _Fit.WRONG:
             best = best or edit
-    if (
-        best is None
-        and may_be_vague
-        and (kind.is_random or not by_chance)
-        and kind.reads != "figure"
-    ):
+    if best is None and may_be_vague and not by_chance and kind.reads != "figure":
         started = clock()
         for edit in vague_edits(sources, scope, name):
             if clock() - started > _FOR_VAGUE:

@@ -10,6 +10,7 @@ from itertools import combinations, islice, product, tee
 from typing import TYPE_CHECKING, Any
 
 from statgrade.author.questions import AnyQuestion, Code
+from statgrade.catalogue import OF_WRITING
 from statgrade.catalogue.distributions import FIXED_LEVEL
 from statgrade.compare.draws import Draws
 from statgrade.compare.equality import is_extreme, round_to
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 StandIns = Mapping[str, Any]
 _Recipe = tuple[Expectation, Code, StandIns]
 _MAX_SUBSETS, _MAX_INHERITED = 15, 25
+_MISWRITTEN = "Compare it with the formula, step by step."
 _SECONDS = 5.0  # for an edited reference, which may loop for ever
 
 
@@ -95,7 +97,8 @@ def _catalogue_slips(
                 seen.add(_tag(result))
                 credit = 0.0 if key.is_given(result) else slip.credit  # a stub earns nothing
                 # It is shown of the result, and not of any line of the student's.
-                hint = f"The result points to a slip somewhere in the working. {slip.hint}"
+                idea = _MISWRITTEN if slip.name in OF_WRITING else slip.hint
+                hint = f"The result points to a slip somewhere in the working. {idea}"
                 yield Expectation(result, credit, hint, slip.name, made_in=name)
 
 

@@ -18,6 +18,7 @@ from statgrade.inspection.plain import from_plain, normalise, to_plain
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 Code = Callable[..., Any]
+EditTest = Callable[[Sequence[str], float], bool]  # of edited statements, with a time limit
 Outline = dict[str, Any]  # JSON that tells the form of the right answer, and nothing more
 
 
@@ -93,9 +94,14 @@ class Kind(ABC):
         found = self.observe(name, answers, cases)
         return any(self.accepts(found, fair.expected, cases) for fair in cases.fair())
 
-    def screen(self, name: str, cases: Cases) -> Callable[[Answers], bool]:
-        """A test for edits of a wrong answer, which nearly every right one gets through."""
-        return lambda edited: True
+    def edit_test(self, name: str, answers: Answers, cases: Cases) -> EditTest:
+        """A test of many edits to one wrong answer. Most fail on the first input."""
+
+        def passes(sources: Sequence[str], seconds: float) -> bool:
+            tests = filter(None, (cases.first_input(), cases))
+            return all(self.passes(name, answers.edited(sources, seconds), one) for one in tests)
+
+        return passes
 
     # How it is explained
 

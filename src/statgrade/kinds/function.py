@@ -73,7 +73,8 @@ def about_code(name: str, definition: Definition) -> str:
             "Rename your variable, and restart the kernel."
         )
     unused = [f"`{parameter}`" for parameter in definition.unused if parameter != "rng"]
-    reads = ", ".join(f"`{variable}`" for variable in definition.reads[:3])
+    variables = [name for name in definition.reads if not name.isupper()]  # the rest are constants
+    reads = ", ".join(f"`{variable}`" for variable in variables[:3])
     if unused and reads:
         return f"`{name}` reads {reads} from the notebook and never uses its argument {unused[0]}."
     if unused:
@@ -139,7 +140,8 @@ class Function(Kind):
         )
         if mistake := matched or slip:
             # Many mistakes give the same run of True and False.
-            is_guess = slip is not None or all(isinstance(value, bool) for value in values)
+            is_guess = all(isinstance(value, bool) for value in values)
+            is_guess |= slip is not None or bool(mistake.made_in)
             mark = replace(mark_for(mistake, seen, ""), provisional=is_guess)
         else:
             if not seen:

@@ -22,12 +22,12 @@ from statgrade.compare.show import count, show, show_call
 from statgrade.compare.two_sample import Binned
 from statgrade.inspection.answers import Answers, Outcome, Reads
 from statgrade.inspection.namespace import LocalAnswers
-from statgrade.kinds.base import Code, Context, Kind
+from statgrade.kinds.base import Code, Context, EditTest, Kind
 from statgrade.kinds.function import about_code, no_result, not_a_function
 
 Batches = list[list[Outcome]]  # the calls on each input
 _FIRST_CALLS = (1, 4, 16)  # on each input, when edits are screened
-_EDIT_FIT = 0.002
+_EDIT_FIT, _MAX_SECONDS = 0.002, 10.0
 _HINT_FIT = 1e-4  # a hint is a claim about the student's code, so it needs a better fit than a pass
 _SLIP_FIT = 0.01  # and one that no author foresaw needs a better fit still
 # Guesses at a cause, which give way to one that is shown.
@@ -82,18 +82,19 @@ class Simulation(Kind):
     def accepts(self, found: Batches, expected: list[Sample], cases: Cases) -> bool:
         return not found[-1][-1].error and _fit(found, expected, cases) > cases.false_failure
 
-    def screen(self, name: str, cases: Cases) -> Callable[[Answers], bool]:
+    def edit_test(self, name: str, answers: Answers, cases: Cases) -> EditTest:
         """A few calls rule out an edit that fails, misses by far, or acts as an earlier one did.
 
         Of hundreds of edits, some come near by chance. So one has to fit better than an answer.
         """
         strict = replace(cases, false_failure=_EDIT_FIT)
-        calls = self.calls_for(cases.right[0].pooled, cases.right[0].shape)
-        thorough = replace(self, calls=3 * calls)
+        usual = self.calls_for(cases.right[0].pooled, cases.right[0].shape)
+        thorough = replace(self, calls=3 * usual)
         tried: set[bytes] = set()
 
-        def is_promising(edited: Answers) -> bool:
+        def passes(sources: Sequence[str], seconds: float) -> bool:
             for calls in _FIRST_CALLS:
+                edited = answers.edited(sources, min(_MAX_SECONDS, calls * seconds))
                 outcomes = edited.call(name, cases.inputs, cases.seed, calls, cases.secret)
                 if outcomes[-1].error:
                     return False
@@ -105,9 +106,10 @@ class Simulation(Kind):
                 if calls > 1 and results in tried:
                     return False
                 tried.add(results)
+            edited = answers.edited(sources, min(_MAX_SECONDS, thorough.calls * seconds))
             return self.passes(name, edited, strict) and thorough.passes(name, edited, strict)
 
-        return is_promising
+        return passes
 
     def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:
         definition = answers.definition(name)

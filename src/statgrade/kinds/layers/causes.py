@@ -130,7 +130,7 @@ NOT_APART = Cause("panels_merged", "The right marks are there, but not each in i
 WRONG_TITLES = Cause("wrong_titles", "The right panels are there, but under the wrong titles.")
 PANEL_MISSING = Cause("panel_missing", "Draw all of them in one figure, as `plt.subplots` can.")
 # These say what looks wrong. An edit of the student's code may add why.
-_SYMPTOMS = (OTHER_X, X_UNITS, SCALED, RAISED, SHIFTED, STRETCHED, MOVED)
+_SYMPTOMS = (MISSING, INVISIBLE, OTHER_X, X_UNITS, SCALED, RAISED, SHIFTED, STRETCHED, MOVED)
 
 
 def is_whole(values: Floats) -> bool:

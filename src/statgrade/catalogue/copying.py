@@ -1,0 +1,40 @@
+"""Slips in copying a number from the screen."""
+
+import ast
+import re
+from itertools import pairwise
+
+from statgrade.catalogue.code import Code
+from statgrade.catalogue.model import Slip
+from statgrade.catalogue.search import Changes, finder
+from statgrade.catalogue.syntax import is_call
+
+
+def _misread(text: str) -> list[tuple[str, str]]:
+    """What may have been meant, each with what happened to it."""
+    places = [at for at, sign in enumerate(text) if sign.isdigit()]
+    found = []
+    for one, other in pairwise(places):
+        signs = list(text)
+        signs[one], signs[other] = text[other], text[one]
+        if text[:other].strip("0."):  # moving a leading zero is a slip of the decimal point
+            found.append(("".join(signs), "two digits have changed places"))
+    for at, sign in enumerate(text):
+        extra = sorted({"0", sign} - {"."}) if "." in text else list("0123456789")
+        if text[: at + 1].strip("0."):
+            found += [(text[: at + 1] + d + text[at + 1 :], "a digit is left out") for d in extra]
+    return found
+
+
+@finder(50, ast.Constant)
+def miscopied(node: ast.Constant, code: Code) -> Changes:
+    text = code.text(node)
+    figures = len(text.replace(".", "").lstrip("0"))
+    is_plain = re.fullmatch(r"\d*\.?\d+", text) and not is_call(code.parent[node], "range")
+    if not is_plain or figures < (2 if "." in text else 3) or len(text.strip("0.")) < 2:
+        return
+    same = [n for n in code.of_kinds((ast.Constant,)) if code.text(n) == text]
+    for meant, how in _misread(text) if node is same[0] else ():
+        if float(meant) != float(text) and ("." in text or "digits" in how or figures > 3):
+            slip = Slip("miscopied", f"The typed `{text}` looks miscopied: {how}.", 0.5)
+            yield tuple(code.put(one, meant.lstrip("0"))[0] for one in same), slip, None
