@@ -101,7 +101,7 @@ def test_a_mistake_that_looks_like_another_is_not_taken_for_it(results_of, path)
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("beta_ab_testing-fifth-pasted_early_a", "`early_a` is used where another"),
+        ("beta_ab_testing-fifth-pasted_early_a", "`early_a` is not the data"),
         ("bayes_tests-tenth-takes_healthy_row", "picks out the wrong entry"),
         ("resampling-first_b-boot_means_500", "asks for 5,000"),
         ("bayes_tests-twelfth-ratio_not_share", r"^(?!.*prior has dropped out).*45 / 47\.5"),

@@ -31,6 +31,7 @@ class Edit:
     label: str  # "before -> after"
     mends: Slip  # what the unedited code does wrong, if the edited code is right
     makes: Slip | None  # what the edited code does wrong, if students really make that slip
+    is_pattern: bool = False  # the slip is recognised in the code, and not only tried
     is_vague: bool = False  # it shows where the fault is, but no slip that a mark could rest on
     also: tuple[tuple[int, str], ...] = ()  # other statements that it changes, as a move does
 

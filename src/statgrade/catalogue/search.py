@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -52,7 +53,7 @@ def edits(
         edit = as_edit(change, code, is_guess=rank >= _GUESSES)
         if (edit.statement, edit.source, edit.also) not in seen:
             seen.add((edit.statement, edit.source, edit.also))
-            yield edit
+            yield replace(edit, is_pattern=True) if rank < _PATTERNS else edit
 
 
 def vague_changes(code: Code) -> Changes:

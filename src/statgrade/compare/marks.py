@@ -116,6 +116,7 @@ class Mark:
     seen: str = ""  # the sentence that opens the message, on what was found
     line: str = ""  # the student's line that failed, or that an edit has shown to be at fault
     provisional: bool = False  # its hint fits the result, but the student's code may tell better
+    inherited: bool = False  # its hint is for an earlier question, and so for other code
     # For a later typed number or choice: the student's value, or code that acts like theirs.
     carry: Any = field(default=None, repr=False)
 
@@ -124,7 +125,8 @@ def mark_for(matched: Expectation, seen: str, right: str) -> Mark:
     """The mark for an answer that came out so. `seen` or `right` opens the message."""
     if matched.mistake:
         message = f"{seen} {matched.hint}".strip()
-        return Mark("mistake", message, matched.credit, matched.mistake, matched.hint, seen=seen)
+        mark = Mark("mistake", message, matched.credit, matched.mistake, matched.hint, seen=seen)
+        return replace(mark, inherited=bool(matched.made_in))
     if matched.carried_from:
         message = f"This follows correctly from your {listed(matched.carried_from)}"
         return Mark("carried", f"{message}, so it loses nothing more.", 1.0)

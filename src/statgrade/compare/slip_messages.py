@@ -8,7 +8,8 @@ from statgrade.compare.marks import Mark
 
 def name_the_slip(mark: Mark, edit: Edit) -> None:
     line = f" Look at the line {quoted_line(edit.line)}." if edit.line else ""
-    if mark.hint and not mark.provisional and edit.mends.name not in OF_STRUCTURE:
+    tells_better = edit.mends.name in OF_STRUCTURE or (mark.inherited and edit.is_pattern)
+    if mark.hint and not (mark.provisional or tells_better):
         # A line that only hands the result on may be editable, but is not where it went wrong.
         if re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
             return

@@ -140,8 +140,7 @@ class Function(Kind):
         )
         if mistake := matched or slip:
             # Many mistakes give the same run of True and False.
-            is_guess = all(isinstance(value, bool) for value in values)
-            is_guess |= slip is not None or bool(mistake.made_in)
+            is_guess = slip is not None or all(isinstance(value, bool) for value in values)
             mark = replace(mark_for(mistake, seen, ""), provisional=is_guess)
         else:
             if not seen:

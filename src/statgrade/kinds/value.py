@@ -107,9 +107,8 @@ class Value(Kind):
             for one in () if self.is_guessable(cases.right) else fair.values():
                 if steps.explain([found], [one.expected], form):
                     return mark_for(one, seen, seen)
-        if known:  # many slips lead to -1, 0 or 1, and an earlier answer's was made in other code
-            is_guess = _is_plain(found) or bool(known.made_in)
-            return replace(mark_for(known, seen, ""), provisional=is_guess)
+        if known:  # many slips lead to -1, 0 or 1
+            return replace(mark_for(known, seen, ""), provisional=_is_plain(found))
         return _diagnose(name, found, list(fair.values()), form, seen, cases)
 
     def outline(self, expected: Any) -> Outline:
