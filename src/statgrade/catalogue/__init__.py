@@ -32,6 +32,7 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
     variables,
 )
 from statgrade.catalogue.ingredients import typed_numbers
+from statgrade.catalogue.like_reference import nearest_first
 from statgrade.catalogue.model import OF_STRUCTURE, OF_WRITING, Edit, Scope, Slip
 from statgrade.catalogue.pieces import vague_edits
 from statgrade.catalogue.search import edits
@@ -43,6 +44,7 @@ __all__ = [
     "Scope",
     "Slip",
     "edits",
+    "nearest_first",
     "typed_numbers",
     "vague_edits",
 ]

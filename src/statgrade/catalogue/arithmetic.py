@@ -203,10 +203,13 @@ def regrouped(node: ast.BinOp, code: Code) -> Changes:
     ):
         a, b, c = map(code.atom, (left, right.left, right.right))
         is_lost = inner in "+-" or (outer == "/" and inner == "*")
-        is_root = inner == "**" and number(right.right) == 0.5
+        mends = BRACKETS
+        if inner == "**" and outer in "*/":
+            idea = f"The power does not cover {code.quoted(left)}, which needs it too."
+            mends = _ROOT_OF_A_PART if number(right.right) == 0.5 else BRACKETS.saying(idea)
         yield (
             code.put(node, f"({a} {outer} {b}) {inner} {c}"),
-            _ROOT_OF_A_PART if is_root else BRACKETS,
+            mends,
             (BRACKETS if is_lost else None),
         )
 

@@ -91,6 +91,21 @@ def missing_else(branch: ast.If, code: Code) -> Changes:
             yield _after(branch, f"else: {text}", code), _NO_ELSE, None
 
 
+@finder(12, ast.If)
+def cases_passed_over(branch: ast.If, code: Code) -> Changes:
+    last = _last_branch(branch)
+    if last.orelse:
+        return
+    if isinstance(branch.body[-1], ast.Continue):
+        yield code.put(branch.test, "False"), _ALWAYS, None
+    for step in branch.body if last is not branch else ():
+        if isinstance(step, ast.AugAssign) and code.text(step) in map(code.text, last.body):
+            start = code.span(step)[0]
+            other = _after(branch, f"else: {code.text(step)}", code)
+            idea = f"`{called(step.target)}` leaves out the cases that take none of the branches."
+            yield (Splice(start, start, "", step), *other), Slip("missing_branch", idea), None
+
+
 @finder(55, ast.If, ast.IfExp)
 def needless_condition(branch: ast.If | ast.IfExp, code: Code) -> Changes:
     if not branch.orelse or isinstance(branch, ast.IfExp):

@@ -1,11 +1,13 @@
-"""Slips in copying a number from the screen."""
+"""Slips in copying: a number from the screen, or a line that is then not adapted."""
 
 import ast
 import re
 from itertools import pairwise
 
 from statgrade.catalogue.code import Code
+from statgrade.catalogue.ingredients import typed_wrongly
 from statgrade.catalogue.model import Slip
+from statgrade.catalogue.roles import is_final
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import is_call
 
@@ -33,8 +35,25 @@ def miscopied(node: ast.Constant, code: Code) -> Changes:
     is_plain = re.fullmatch(r"\d*\.?\d+", text) and not is_call(code.parent[node], "range")
     if not is_plain or figures < (2 if "." in text else 3) or len(text.strip("0.")) < 2:
         return
+    if text in code.scope.numbers:
+        return  # the reference has it too
     same = [n for n in code.of_kinds((ast.Constant,)) if code.text(n) == text]
     for meant, how in _misread(text) if node is same[0] else ():
         if float(meant) != float(text) and ("." in text or "digits" in how or figures > 3):
             slip = Slip("miscopied", f"The typed `{text}` looks miscopied: {how}.", 0.5)
             yield tuple(code.put(one, meant.lstrip("0"))[0] for one in same), slip, None
+
+
+@finder(52, ast.Constant)
+def another_typed_value(node: ast.Constant, code: Code) -> Changes:
+    """The wrong one of the numbers or labels that the code has elsewhere."""
+    others = [vars(n)["value"] for n in code.of_kinds((ast.Constant,))]
+    if isinstance(node.value, str) and node.value not in code.scope.columns:
+        labels = [value for value in others if isinstance(value, str) and value != node.value]
+        idea = f"{code.quoted(node)} is not the label that this line needs."
+        for label in [v for v in dict.fromkeys(labels) if v not in code.scope.columns][:5]:
+            yield code.put(node, repr(label)), Slip("wrong_label", idea, 0), None
+    elif isinstance(node.value, float) and not is_final(node, code):
+        numbers = [value for value in dict.fromkeys(others) if isinstance(value, float)][:6]
+        for value in (*numbers, *(round(1 - share, 12) for share in numbers if 0 < share < 1)):
+            yield code.put(node, repr(value)), typed_wrongly(node, code), None

@@ -4,7 +4,7 @@ import ast
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import is_result
+from statgrade.catalogue.roles import counts, is_result
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import (
     called,
@@ -123,6 +123,9 @@ def range_ends(call: ast.Call, code: Code) -> Changes:
         return
     ends = call.args[:2]
     counters = [called(a.target) for a in code.ancestors(call)[1:] if isinstance(a, ast.For)]
+    for count in counts(call, code)[:2] if mentions(ends[-1], *counters) else ():
+        idea = "The inner loop stops at the outer one's position, and so leaves out some pairs."
+        yield code.put(ends[-1], count), Slip("wrong_pairs", idea), None
     for start in "01" if len(ends) == 2 and mentions(ends[0], *counters) else ():
         idea = "The inner loop starts from the outer one's position, and so leaves out some pairs."
         yield code.put(ends[0], start), Slip("wrong_pairs", idea), None

@@ -199,8 +199,11 @@ def left_over_from_a_loop(node: ast.Name, code: Code) -> Changes:
         for target in step.targets
         if isinstance(target, ast.Name)
     ]
+    above = code.parent[node]
+    is_scaled = isinstance(above, ast.BinOp) and number(above.right) is not None
     for name in (*unused_needs(code)[:3], *kept, *code.scope.needed[:3]):
-        yield code.rename(node, name), Slip("left_over_variable", idea, 0.5), None
+        for place in (node, above) if is_scaled else (node,):
+            yield code.put(place, name), Slip("left_over_variable", idea, 0.5), None
 
 
 @finder(19, ast.Name)
@@ -217,6 +220,10 @@ def other_given(node: ast.Name, code: Code) -> Changes:
             if known.get(name) == known[node.id]:
                 splices = tuple(code.rename(use, name)[0] for use in uses)
                 yield splices, Slip("wrong_variable", idea, 0), None
+        pair = [name for name in unused_needs(code) if known[name] == "number"][:2]
+        if known[node.id] == "array" and len(pair) == 2:  # as a prior's two parameters
+            splices = tuple(code.rename(use, f"({', '.join(pair)})")[0] for use in uses)
+            yield splices, Slip("wrong_variable", idea, 0), None
 
 
 @finder(19, ast.Attribute)
@@ -228,7 +235,7 @@ def other_field_of_given(node: ast.Attribute, code: Code) -> Changes:
             yield code.rename(node, name), Slip("wrong_variable", idea, 0), None
 
 
-@finder(30, ast.Name)
+@finder(29, ast.Name)
 def sibling_never_used(node: ast.Name, code: Code) -> Changes:
     """One of the student's own variables, where another is worked out and then forgotten."""
     known = code.scope.variables

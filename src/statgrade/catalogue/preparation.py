@@ -174,6 +174,15 @@ def no_intercept(call: ast.Call, code: Code) -> Changes:
 
 
 @finder(12, ast.Call)
+def constant_added(call: ast.Call, code: Code) -> Changes:
+    """Without it, the slope is the first coefficient."""
+    if is_call(call, "add_constant"):
+        entries = (vars(node)["slice"] for node in code.of_kinds((ast.Subscript,)))
+        moved = tuple(code.put(place, "0")[0] for place in entries if number(place) == 1)
+        yield code.put(call, code.text(call.args[0])) + moved, INTERCEPT, None
+
+
+@finder(12, ast.Call)
 def intercept_in_a_model(call: ast.Call, code: Code) -> Changes:
     if is_call(call, "LogisticRegression", "PoissonRegressor"):
         has_one = getattr(keyword(call, "fit_intercept"), "value", True)

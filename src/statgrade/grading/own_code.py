@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from typing import Any
 
 from statgrade.inspection.functions import MAX_SOURCE
@@ -67,8 +68,7 @@ class OwnCode:
         """Those behind it, back to the set-up, the imports and other answers."""
 
         def is_own(step: Step) -> bool:
-            statement = step.statement
-            written = {*statement.binds, *statement.changes}
+            written = _written(step)
             if self.name in written:
                 return True
             return not (step.in_setup or is_import(step)) and written.isdisjoint(self.answers)
@@ -135,6 +135,18 @@ class OwnCode:
         too_long = len(sources) > _MAX_STATEMENTS or any(len(s) > MAX_SOURCE for s in sources)
         return [] if too_long or any(s.statement.broken for s in self.steps) else sources
 
+    @cached_property
+    def settled(self) -> int:
+        """How many of its first statements are of other cells, with results that still stand."""
+        if not self.steps:
+            return 0
+        last = self.steps[-1]
+        earlier = list(takewhile(lambda step: step.cell not in (self.cell, last.cell), self.steps))
+        made = {name for step in earlier for name in _written(step)}
+        since = self.trace.steps[earlier[-1].number + 1 : last.number + 1] if earlier else []
+        is_kept = self.name not in made and all(made.isdisjoint(_written(step)) for step in since)
+        return len(earlier) if is_kept else 0
+
     def sources_through(self, others: Collection[str]) -> list[str]:
         """Its own statements, with those of these earlier answers as far as it builds on them."""
         answers = [name for name in self.answers if name not in others]
@@ -163,6 +175,10 @@ class OwnCode:
     def typed_numbers(self) -> list[float]:
         """Those of two figures or more."""
         return [number for source in self.sources() for number in _numbers_in(source)]
+
+
+def _written(step: Step) -> set[str]:
+    return {*step.statement.binds, *step.statement.changes}
 
 
 @lru_cache(maxsize=1000)  # many answers, and many students, share a statement

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from statgrade.author.questions import AnyQuestion, bare_definition, parameters
-from statgrade.catalogue import Edit, Scope, edits, typed_numbers, vague_edits
+from statgrade.catalogue import Edit, Scope, edits, nearest_first, typed_numbers, vague_edits
 from statgrade.compare.equality import matches
 from statgrade.grading.other_data import check_on_other_data
 from statgrade.grading.own_code import OwnCode
@@ -23,6 +23,7 @@ from statgrade.sandbox.reading import ChildAnswers
 MAX_EDITS = 500
 _MAX_BY_CHANCE = 80  # for a count or a random value, which the less likely edits may hit by chance
 _NEAR = 0.003
+_SLOW = 0.025  # seconds for one try
 _FOR_DRAWN, _FOR_VAGUE = 3.0, 0.2  # seconds
 _Fit = Enum("_Fit", "WRONG NEAR EXACT")
 
@@ -72,21 +73,24 @@ def find_repair(
         near = replace(kind, form=replace(kind.form, tolerance=max(_NEAR, kind.form.tolerance)))
     if (unedited := fit(sources, 5 * seconds)) is _Fit.EXACT:
         return None, False  # it is running these again, and no edit, that makes the difference
-    limit = 0.03 + 3 * max(1, len(cases.inputs)) * (clock() - started)
+    one_try = clock() - started
+    limit = 0.03 + 3 * max(1, len(cases.inputs)) * one_try
     if kind.is_drawn:  # each try is a whole simulation, and the usual time would allow hardly one
-        seconds = max(seconds, min(_FOR_DRAWN, 30 * (clock() - started)))
+        seconds = max(seconds, min(_FOR_DRAWN, 30 * one_try))
     scope, started = _with_ingredients(scope, key, question), clock()  # slow code gets a try too
     provided = {place for place, step in enumerate(code.steps) if step.is_provided}
     scope = replace(scope, provided=provided)
     most = _MAX_BY_CHANCE if by_chance else MAX_EDITS
     found: Iterable[Edit] = islice(edits(sources, scope), most)
+    if kind.reads == "figure" or (one_try > _SLOW and not kind.is_drawn):
+        found = nearest_first(found, sources, scope)
     waiting = iter(sorted(found, key=lambda e: e.statement not in likely) if likely else found)
     best, places, cut_short = None, set(range(len(sources))), False
     while places and (edit := next((e for e in waiting if e.statement in places), None)):
         if cut_short := clock() - started > seconds:
             break
-        result = fit(edited := edit.applied_to(sources), limit)
-        if result is _Fit.EXACT and holds_elsewhere(edited):
+        result = fit(_to_run(edit, code), limit)
+        if result is _Fit.EXACT and holds_elsewhere(edit.applied_to(sources)):
             # If it only works round one of the student's variables, the slip is where that is set.
             best, unedited = edit, result
             places = _setting(edit.dropped_from(sources), edit, code).intersection(likely or places)
@@ -97,9 +101,15 @@ def find_repair(
         for edit in vague_edits(sources, scope, name):
             if clock() - started > _FOR_VAGUE:
                 break
-            if fit(edit.applied_to(sources), limit) is _Fit.EXACT:
+            if fit(_to_run(edit, code), limit) is _Fit.EXACT:
                 return edit, cut_short
     return best, cut_short
+
+
+def _to_run(edit: Edit, code: OwnCode) -> list[str]:
+    """The edited statements, without earlier cells that the edit leaves as they ran."""
+    edited = edit.applied_to(code.sources())
+    return edited[code.settled :] if min(edit.changed) >= code.settled else edited
 
 
 def _is_rounded(key: AnswerKey, name: str, edited: ChildAnswers) -> bool:
