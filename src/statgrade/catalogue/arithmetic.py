@@ -243,6 +243,27 @@ def comparison_of_a_summary(node: ast.Compare, code: Code) -> Changes:
         yield closed, misplaced(called(node.left)), None
 
 
+@finder(10, ast.Compare)
+def comparisons_without_brackets(node: ast.Compare, code: Code) -> Changes:
+    """`a == 0 & b == 0`, in which `&` goes first."""
+    if len(node.ops) == 2 and is_operation(middle := node.comparators[0], ast.BitAnd, ast.BitOr):
+        first = ast.Compare(node.left, node.ops[:1], [middle.left])
+        second = ast.Compare(middle.right, node.ops[1:], node.comparators[1:])
+        slip = BRACKETS.saying("`&` and `|` go before a comparison, unless that is in brackets.")
+        yield code.put(node, ast.unparse(ast.BinOp(first, middle.op, second))), slip, None
+
+
+@finder(48, ast.BinOp)
+def base_and_exponent(node: ast.BinOp, code: Code) -> Changes:
+    if isinstance(node.op, ast.Pow) and number(node.right) != 0.5:
+        text = f"(1.0 * {code.atom(node.right)}) ** {code.atom(node.left)}"
+        yield (
+            code.put(node, text),
+            Slip("wrong_power", "The base and the exponent are swapped."),
+            None,
+        )
+
+
 @finder(10, ast.BoolOp)
 def one_comparison_for_two(node: ast.BoolOp, code: Code) -> Changes:
     first, last = node.values[0], node.values[-1]

@@ -5,10 +5,10 @@ import ast
 from statgrade.catalogue.code import Code, Splice
 from statgrade.catalogue.events import TIES
 from statgrade.catalogue.loops import NOT_CARRIED
-from statgrade.catalogue.model import Slip
+from statgrade.catalogue.model import VAGUE, Slip
 from statgrade.catalogue.preparation import ZEROS_DROPPED
 from statgrade.catalogue.roles import parameters, surroundings
-from statgrade.catalogue.search import VAGUE, Changes, finder
+from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import (
     LIBRARIES,
     PLOTS,

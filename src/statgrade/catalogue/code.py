@@ -158,7 +158,8 @@ class Code:
 
     def call_other(self, call: ast.Call, name: str) -> Splices:
         """Call another method, or numpy's function of that name, with the same arguments."""
-        if isinstance(call.func, ast.Attribute) and not is_library(call.func.value):
+        owner = call.func.value if isinstance(call.func, ast.Attribute) else None
+        if owner and (isinstance(owner, ast.Attribute) or not is_library(owner)):
             return self.rename(call.func, name)
         if call.args and isinstance(call.args[0], ast.GeneratorExp):
             return self.put(call, f"{self.np}.{name}(list{self.text(call.args[0])})")

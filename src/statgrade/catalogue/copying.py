@@ -21,6 +21,10 @@ def _misread(text: str) -> list[tuple[str, str]]:
         signs[one], signs[other] = text[other], text[one]
         if text[:other].strip("0."):  # moving a leading zero is a slip of the decimal point
             found.append(("".join(signs), "two digits have changed places"))
+    for one, other, third in zip(places, places[1:], places[2:], strict=False):
+        if text[one] == text[other] != text[third] or text[one] != text[other] == text[third]:
+            digit = text[third] if text[one] == text[other] else text[one]
+            found.append((text[:other] + digit + text[other + 1 :], "the wrong digit is repeated"))
     for at, sign in enumerate(text):
         extra = sorted({"0", sign} - {"."}) if "." in text else list("0123456789")
         if text[: at + 1].strip("0."):
@@ -39,7 +43,7 @@ def miscopied(node: ast.Constant, code: Code) -> Changes:
         return  # the reference has it too
     same = [n for n in code.of_kinds((ast.Constant,)) if code.text(n) == text]
     for meant, how in _misread(text) if node is same[0] else ():
-        if float(meant) != float(text) and ("." in text or "digits" in how or figures > 3):
+        if float(meant) != float(text) and ("." in text or "left out" not in how or figures > 3):
             slip = Slip("miscopied", f"The typed `{text}` looks miscopied: {how}.", 0.5)
             yield tuple(code.put(one, meant.lstrip("0"))[0] for one in same), slip, None
 

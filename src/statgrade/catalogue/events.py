@@ -83,6 +83,17 @@ def filtered(node: ast.Subscript | ast.comprehension, code: Code) -> Changes:
         yield code.put(node, code.text(node.value)), FILTERED, UNFILTERED
 
 
+@finder(30, ast.Call)
+def values_for_cases(call: ast.Call, code: Code) -> Changes:
+    """The values that meet a condition are averaged, where its cases should be counted."""
+    data = subject(call) if is_call(call, "mean", "sum") else None
+    slip = Slip("length_or_sum", "The values themselves are used, where their cases should count.")
+    if isinstance(data, ast.Subscript) and not isinstance(data.slice, ast.Slice | ast.Constant):
+        yield code.put(data, code.text(data.slice)), slip, None
+    if is_call(data, "where") and len(data.args) == 3:
+        yield code.put(data.args[1], "1"), slip, None
+
+
 @finder(68, ast.Name)
 def all_rows(node: ast.Name, code: Code) -> Changes:
     """A whole table, where the question is about its first so many rows."""

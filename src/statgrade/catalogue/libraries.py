@@ -7,11 +7,11 @@ from statgrade.catalogue.distributions import INVERSE
 from statgrade.catalogue.end_points import DIRECTION, EQUALITY, STRICTNESS
 from statgrade.catalogue.events import ODDS, REVERSED
 from statgrade.catalogue.loops import is_draw
-from statgrade.catalogue.model import Slip
+from statgrade.catalogue.model import VAGUE, Slip
 from statgrade.catalogue.models import PENALISED
 from statgrade.catalogue.preparation import ZEROS_DROPPED
 from statgrade.catalogue.roles import unused_needs, unused_parameters
-from statgrade.catalogue.search import VAGUE, Changes, finder
+from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import (
     CASTS,
     DISTRIBUTION_METHODS,

@@ -9,25 +9,33 @@ from collections.abc import Iterable, Sequence
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.libraries import other_function
-from statgrade.catalogue.model import Edit, Scope, Slip
+from statgrade.catalogue.model import VAGUE, Edit, Scope, Slip
 from statgrade.catalogue.roles import is_quantity, is_result, unused_needs
-from statgrade.catalogue.search import VAGUE, Changes, finder
+from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import CASTS, PLOTS, called, is_call, is_library
 
 _MAX_TRIED = 4
+_SURE = 12  # an edit of a lower rank is seldom possible unless it is needed
+_TOO_SHORT = 9  # characters, which the reference may hold by chance
 
 
 def nearest_first(found: Iterable[Edit], sources: Sequence[str], scope: Scope) -> list[Edit]:
     """For slow code, where few get a try: first the edits that make it more like the reference."""
-    right = "".join("".join(map(ast.unparse, scope.references)).split())
+    right = _squeezed("".join(map(ast.unparse, scope.references)))
     lacking = set(scope.needed).difference(re.findall(r"\w+", " ".join(sources)))
 
     def distance(edit: Edit) -> int:
-        before, _, after = "".join(edit.label.split()).partition("->")
-        is_nearer = after in right or not lacking.isdisjoint(re.findall(r"\w+", after))
-        return 3 if before in right else 0 if is_nearer else 1 if edit.is_pattern else 2
+        before, _, after = _squeezed(edit.label).partition("->")
+        is_in_it = after in right and len(after) > _TOO_SHORT
+        if edit.rank < _SURE or is_in_it or not lacking.isdisjoint(re.findall(r"\w+", after)):
+            return 0
+        return 1 if edit.is_pattern else 3 if before in right else 2
 
     return sorted(found, key=distance)
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.replace('"', "'").split())
 
 
 def _calls(code: Code) -> list[ast.Call]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+PATTERNS, GUESSES, VAGUE = 30, 60, 100  # bounds of the ranks
 # Slips in how code is written. Other code with the same result need have nothing like them.
 OF_WRITING = ("brackets", "swapped_entries", "reversed_comparison")
 # Slips that only the code shows. A known mistake may give the same result for another reason.
@@ -31,9 +32,18 @@ class Edit:
     label: str  # "before -> after"
     mends: Slip  # what the unedited code does wrong, if the edited code is right
     makes: Slip | None  # what the edited code does wrong, if students really make that slip
-    is_pattern: bool = False  # the slip is recognised in the code, and not only tried
-    is_vague: bool = False  # it shows where the fault is, but no slip that a mark could rest on
+    rank: int  # see `finder`
     also: tuple[tuple[int, str], ...] = ()  # other statements that it changes, as a move does
+
+    @property
+    def is_pattern(self) -> bool:
+        """Whether the slip is recognised in the code, and not only tried."""
+        return self.rank < PATTERNS
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether it shows where the fault is, but no slip that a mark could rest on."""
+        return self.rank >= VAGUE
 
     @property
     def changed(self) -> dict[int, str]:

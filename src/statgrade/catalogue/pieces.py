@@ -8,14 +8,13 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import chain
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.ingredients import typed_wrongly
 from statgrade.catalogue.loops import is_draw
-from statgrade.catalogue.model import Edit, Scope, Slip
+from statgrade.catalogue.model import VAGUE, Edit, Scope, Slip
 from statgrade.catalogue.roles import is_quantity, is_result, parameters
 from statgrade.catalogue.search import Changes, as_edit, vague_changes
 from statgrade.catalogue.syntax import CASTS, is_call, number
@@ -29,7 +28,7 @@ def vague_edits(sources: Sequence[str], scope: Scope, name: str) -> Iterator[Edi
     """The last edits to try on the code for the answer `name`."""
     code = Code(sources, scope)
     for change in chain(vague_changes(code), _replaced_pieces(code, name)):
-        yield replace(as_edit(change, code), is_vague=True)
+        yield as_edit(change, code, VAGUE)
 
 
 def _replaced_pieces(code: Code, name: str) -> Changes:

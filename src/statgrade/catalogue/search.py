@@ -4,12 +4,11 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TypeVar
 
 from statgrade.catalogue.code import Code, Splices
-from statgrade.catalogue.model import Edit, Scope, Slip
+from statgrade.catalogue.model import GUESSES, PATTERNS, VAGUE, Edit, Scope, Slip
 from statgrade.catalogue.syntax import STATS
 
 Change = tuple[Splices, Slip, Slip | None]  # with what it mends, and what it makes
@@ -19,8 +18,7 @@ Finder = TypeVar("Finder", bound=Callable[[Any, Code], Changes])
 _FINDERS: dict[int, list[tuple[tuple[type, ...], Callable[[Any, Code], Changes]]]] = defaultdict(
     list
 )
-_PATTERNS, _GUESSES, VAGUE = 30, 60, 100
-_COMBINE_AT = (18, _PATTERNS, _GUESSES)
+_COMBINE_AT = (18, PATTERNS, GUESSES)
 _TOO_SMALL_TO_SHOW = (ast.Constant, ast.Name, ast.Attribute, ast.keyword, ast.Tuple, ast.Slice)
 
 
@@ -50,10 +48,10 @@ def edits(
     code = Code(sources, scope or Scope())
     seen: set[object] = {(index, text.decode(), ()) for index, text in enumerate(code.sources)}
     for rank, change in _changes(code, repeated):
-        edit = as_edit(change, code, is_guess=rank >= _GUESSES)
+        edit = as_edit(change, code, rank)
         if (edit.statement, edit.source, edit.also) not in seen:
             seen.add((edit.statement, edit.source, edit.also))
-            yield replace(edit, is_pattern=True) if rank < _PATTERNS else edit
+            yield edit
 
 
 def vague_changes(code: Code) -> Changes:
@@ -61,7 +59,7 @@ def vague_changes(code: Code) -> Changes:
         yield from _of_rank(rank, code)
 
 
-def as_edit(change: Change, code: Code, is_guess: bool = False) -> Edit:
+def as_edit(change: Change, code: Code, rank: int) -> Edit:
     parts, (_, mends, makes) = _by_statement(change[0], code), change
     edited = [
         (index, _spliced(code.sources[index], part, 0, len(code.sources[index])).decode())
@@ -71,9 +69,11 @@ def as_edit(change: Change, code: Code, is_guess: bool = False) -> Edit:
     original = code.sources[index]
     places = [len((original[: one.start] + b".").splitlines()) - 1 for one in splices]
     # A guess that changes several lines does not show which of them was at fault.
-    line = b"" if is_guess and len(set(places)) > 1 else original.splitlines()[places[0]]
+    line = b"" if rank >= GUESSES and len(set(places)) > 1 else original.splitlines()[places[0]]
     label = _label(splices[0].node, splices, code)
-    return Edit(*edited[0], line.decode().strip(), label, mends, makes, also=tuple(edited[1:]))
+    return Edit(
+        *edited[0], line.decode().strip(), label, mends, makes, rank, also=tuple(edited[1:])
+    )
 
 
 def _by_statement(splices: Splices, code: Code) -> dict[int, Splices]:
@@ -103,7 +103,7 @@ def _of_rank(rank: int, code: Code) -> Changes:
 
 def _ripe(made: list[tuple[int, Change]], rank: int) -> list[tuple[int, Change]]:
     """Swaps in several places may only relabel things, so any single edit is tried before them."""
-    return [one for one in made if rank == _GUESSES or not one[1][1].name.startswith("swapped")]
+    return [one for one in made if rank == GUESSES or not one[1][1].name.startswith("swapped")]
 
 
 def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:
@@ -118,7 +118,7 @@ def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:
         if not code.function[first.node]:  # a cell's lines are copied as a function's are
             groups[mends.name, before, first.text].setdefault(first.node, change)
         # These are one slip even where they are spelt differently.
-        if rank < _PATTERNS or mends.name == "brackets":
+        if rank < PATTERNS or mends.name == "brackets":
             groups[index, mends.name].setdefault(first.node, change)
             last[index, mends.name][first.node] = change
     for group in (*groups.values(), *last.values()):

@@ -57,6 +57,19 @@ def name(node: ast.Name, code: Code) -> Changes:
             yield splices, Slip("missing_library", idea, 0.5), None
 
 
+@finder(8, ast.Name)
+def set_under_another_spelling(node: ast.Name, code: Code) -> Changes:
+    """It raises no error, since an earlier cell has set the name that is read."""
+    spare = code.scope.spare if isinstance(node.ctx, ast.Load) and not code.function[node] else []
+    alike = [name for name in spare if name.lower() == node.id.lower()]
+    for other in alike or get_close_matches(node.id, spare, 1, 0.85):
+        uses = [
+            n for n in code.names if n.id == node.id and code.statement[n] == code.statement[node]
+        ]
+        idea = f"The cell sets `{other}` but reads `{node.id}`, which still has an earlier value."
+        yield tuple(code.rename(use, other)[0] for use in uses), Slip("misspelt", idea, 0.5), None
+
+
 @finder(1, ast.Attribute)
 def attribute(node: ast.Attribute, code: Code) -> Changes:
     if node.attr not in _blamed(code) or "attribute" not in code.scope.error:

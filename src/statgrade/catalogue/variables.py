@@ -276,6 +276,34 @@ def similar_variable(node: ast.Name, code: Code) -> Changes:
     yield from _other_variable(node, names, code)
 
 
+@finder(31, ast.For, ast.ListComp, ast.GeneratorExp)
+def counter_not_used(loop: ast.For | ast.ListComp | ast.GeneratorExp, code: Code) -> Changes:
+    """An end of the loop's range stands inside it, where the counter should."""
+    head = loop if isinstance(loop, ast.For) else loop.generators[0]
+    body = loop.body if isinstance(loop, ast.For) else [loop.elt]
+    names = [n for part in body for n in ast.walk(part) if isinstance(n, ast.Name)]
+    ends = head.iter.args if is_call(head.iter, "range") else []
+    for end in (end.id for end in ends if isinstance(end, ast.Name)):
+        if uses := [name for name in names if name.id == end]:
+            idea = f"`{end}` stays the same in every pass, where the loop's own variable is needed."
+            yield _renamed(uses, called(head.target), code), Slip("wrong_variable", idea, 0), None
+
+
+@finder(39, ast.Name)
+def partner_variable(node: ast.Name, code: Code) -> Changes:
+    """The other of two variables that are set together, or that count two nested loops."""
+    pairs = [
+        vars(n)["elts"]
+        for n in code.of_kinds((ast.Tuple,))
+        if isinstance(vars(n)["ctx"], ast.Store)
+    ]
+    pairs.append([above.target for above in code.ancestors(node) if isinstance(above, ast.For)])
+    for names in (list(map(called, pair)) for pair in pairs if len(pair) == 2):
+        if node.id in names and _is_read(node, code):
+            other = names[1 - names.index(node.id)]
+            yield code.rename(node, other), _wrong("variable", node.id, other), None
+
+
 @finder(44, ast.Name)
 def variable_of_other_lines(node: ast.Name, code: Code) -> Changes:
     """One line of several alike reads another table or array than the rest do."""

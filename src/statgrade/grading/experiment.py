@@ -93,7 +93,7 @@ class Experiment:
         self.key, self.session, self.marks = key, session, marks
         self.asked, self.given, self.sound = asked, given, sound
         self.steps = session.trace.steps
-        self.order = {name: place for place, name in enumerate(key.questions)}
+        self.order = {name: place for place, name in enumerate(marks)}
         self.evidence: dict[str, Evidence] = {}
         self.pending: set[Event] = set()
         self.seconds: float | None = None  # for each search, if not as long as is usual

@@ -36,7 +36,7 @@ class Marking:
         self.marks: dict[str, Mark] = {}
         self.repeated: set[str] = set()  # values that only happen to fit, if they fit anything
         self.counted: dict[str, tuple[ChildAnswers, OwnCode]] = {}  # the reading that is marked
-        for name in self.key.questions:
+        for name in run.order:
             self.marks[name] = self._first_mark(name)
 
     def _first_mark(self, name: str) -> Mark:
@@ -120,7 +120,7 @@ class Marking:
         found = {name: Evidence(self.counted[name][1]) for name in marks} | self._experiment()
         shown = {n: e for n, e in found.items() if n not in (*self.guessable, *self.no_carry)}
         misplaced = misplaced_answers(run.job.answers, run.notebook, run.handout.notebook)
-        for name in (name for name in self.key.questions if marks[name].credit < 1):
+        for name in (name for name in run.order if marks[name].credit < 1):
             evidence = found[name]
             if evidence.passes:
                 marks[name] = carried(marks[name], evidence.built_on, marks)

@@ -75,13 +75,29 @@ class NotebookRun(ExitStack):
             self.session.start()
             for name in self.key.questions:
                 self._read(name)
+            changed = []
             if not forgiving:
                 with suppress(StoppedError):
                     changed = self.session.ask(wire.ChangedGiven(), wire.Names)
                     self.changed = [name for name in changed if name in self.key.given]
-            if not (self.session.out_of_order or self.changed):
+            spoilt = not self.key.questions.keys().isdisjoint(changed)
+            if not (self.session.out_of_order or self.changed or spoilt):
                 break
         self.breaches = screen(self.key, self.readings)
+
+    @cached_property
+    def order(self) -> list[str]:
+        """The questions, in the order of marking. Of two that one line checks, either may be
+        worked out from the other, as an intercept is from its slope."""
+        order, checks = list(self.key.questions), self.session.trace.at_check
+        for place in range(len(order) - 1):
+            first, second = order[place : place + 2]
+            if first in checks and second in checks and checks[first][0] is checks[second][0]:
+                one, other = (self.readings[name][-1][1] for name in (first, second))
+                is_free = first not in self.key.graph.needs(second) and not other.uses(one)
+                if is_free and one.uses(other) and not {first, second} & {*self.job.few}:
+                    order[place : place + 2] = second, first
+        return order
 
     def _read(self, name: str) -> None:
         """An answer at its last check and at the end. A guessable one is read only once."""

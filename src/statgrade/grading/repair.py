@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from enum import Enum
 from functools import cache
@@ -50,7 +50,10 @@ def find_repair(
     by_chance = kind.is_drawn or isinstance(cases.right, int) or kind.form.within
     passes, started = kind.edit_test(name, answers, cases), clock()
 
-    def fit(edited: Sequence[str], limit: float) -> _Fit:
+    def fit(edit: Edit | None, limit: float) -> _Fit:
+        whole = edit.applied_to(sources) if edit else sources
+        # Earlier cells that the edit leaves alone need not run again.
+        edited = whole[code.settled :] if edit and min(edit.changed) >= code.settled else whole
         tried, found = answers.edited(edited, limit), _Fit.EXACT
         if kind.is_random or kind.is_drawn:
             return found if passes(edited, limit) else _Fit.WRONG
@@ -58,7 +61,8 @@ def find_repair(
         for some in [first, cases] if first else [cases]:
             result = kind.observe(name, tried, some)
             if not any(kind.accepts(result, fair.expected, some) for fair in some.fair()):
-                if question.is_calculated and not by_chance and _is_rounded(key, name, tried):
+                may_round = question.is_calculated and not by_chance
+                if may_round and _is_rounded(key, name, result, answers.edited(whole, limit)):
                     return _Fit.EXACT
                 if not (near and near.accepts(result, some.right, some)):
                     return _Fit.WRONG
@@ -71,7 +75,7 @@ def find_repair(
     near = None
     if is_many and not kind.is_random and kind.reads != "figure":
         near = replace(kind, form=replace(kind.form, tolerance=max(_NEAR, kind.form.tolerance)))
-    if (unedited := fit(sources, 5 * seconds)) is _Fit.EXACT:
+    if (unedited := fit(None, 5 * seconds)) is _Fit.EXACT:
         return None, False  # it is running these again, and no edit, that makes the difference
     one_try = clock() - started
     limit = 0.03 + 3 * max(1, len(cases.inputs)) * one_try
@@ -89,7 +93,7 @@ def find_repair(
     while places and (edit := next((e for e in waiting if e.statement in places), None)):
         if cut_short := clock() - started > seconds:
             break
-        result = fit(_to_run(edit, code), limit)
+        result = fit(edit, limit)
         if result is _Fit.EXACT and holds_elsewhere(edit.applied_to(sources)):
             # If it only works round one of the student's variables, the slip is where that is set.
             best, unedited = edit, result
@@ -101,20 +105,14 @@ def find_repair(
         for edit in vague_edits(sources, scope, name):
             if clock() - started > _FOR_VAGUE:
                 break
-            if fit(_to_run(edit, code), limit) is _Fit.EXACT:
+            if fit(edit, limit) is _Fit.EXACT:
                 return edit, cut_short
     return best, cut_short
 
 
-def _to_run(edit: Edit, code: OwnCode) -> list[str]:
-    """The edited statements, without earlier cells that the edit leaves as they ran."""
-    edited = edit.applied_to(code.sources())
-    return edited[code.settled :] if min(edit.changed) >= code.settled else edited
-
-
-def _is_rounded(key: AnswerKey, name: str, edited: ChildAnswers) -> bool:
+def _is_rounded(key: AnswerKey, name: str, found: object, edited: ChildAnswers) -> bool:
     """Whether the student's own rounding is all that keeps the edited value from being right."""
-    question, found = key.questions[name], edited.read(name)
+    question = key.questions[name]
     cases = key.cases(question, {})
     if not matches(found, cases.right, replace(question.kind.form, tolerance=_NEAR)):
         return False

@@ -1,6 +1,6 @@
 """Finds a wrong answer whose only fault may be a step that an earlier wrong answer uses too.
 
-The experiment settles this where an edit mends that step. Here are the cases where none does.
+The experiment settles this where mending that step makes the later answer exact. Here are the rest.
 """
 
 from collections.abc import Mapping
@@ -33,7 +33,8 @@ def shared_mistake(
         shared = doubtful.intersection(earlier.code.steps)
         if marks[other].verdict not in _WRONG or earlier.code.cell == later.code.cell:
             continue
-        if _avoided(earlier, shared) & _avoided(later, shared):
+        is_one_edit = bool(shared and earlier.edited) and earlier.edited == later.edited
+        if is_one_edit or _avoided(earlier, shared) & _avoided(later, shared):
             return other, True
         is_unmended = not earlier.edit or _avoided(earlier, shared)
         if shared and is_unmended and later.edited_step in (None, *shared):

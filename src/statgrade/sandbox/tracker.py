@@ -91,7 +91,8 @@ class AnswerTracker:
                 return self.render(name)
             case wire.ChangedGiven():
                 given = (name for name in self.pristine if name in self.names)
-                return [*(n for n in given if self.differs(n, self.names[n])), *self.data.changed]
+                changed = [name for name in given if self.differs(name, self.names[name])]
+                return [*changed, *self.data.changed, *filter(self.was_overwritten, self.moments)]
 
     def ask(self, request: wire.Inspect | wire.Call, question: Callable[[], T]) -> T | None:
         """Put a question to the notebook as it stood, or as it would be after an edit."""
@@ -149,6 +150,12 @@ class AnswerTracker:
             return not pd.Series(np.ravel(original)).equals(pd.Series(np.ravel(value)))
         except Exception:
             return True
+
+    def was_overwritten(self, name: str) -> bool:
+        """Whether an answer is the very array that was checked, but with other contents."""
+        moment, value = self.moments[name], self.names.get(name)
+        is_same_array = isinstance(value, np.ndarray) and value is moment.names.get(name)
+        return is_same_array and namespace.read(self.names, name) != moment.value
 
     def restore_given(self) -> None:
         """Undo what a statement did to the handout's data in place."""
