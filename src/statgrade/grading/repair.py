@@ -97,10 +97,12 @@ def find_repair(
         if result is _Fit.EXACT and holds_elsewhere(edit.applied_to(sources)):
             # If it only works round one of the student's variables, the slip is where that is set.
             best, unedited = edit, result
+            if edit.mends.name == "misspelt":
+                break
             places = _setting(edit.dropped_from(sources), edit, code).intersection(likely or places)
         elif result is _Fit.NEAR and unedited is _Fit.WRONG:
             best = best or edit
-    if best is None and may_be_vague and not by_chance and kind.reads != "figure":
+    if best is None and may_be_vague and not by_chance:
         started = clock()
         for edit in vague_edits(sources, scope, name):
             if clock() - started > _FOR_VAGUE:
