@@ -53,6 +53,13 @@ CARRIED = {
         },
         ["spread"],
     ),
+    "from the next answer of the same check": (
+        {
+            "mean": "sd = np.ptp(sample) / 4\nmean = (np.mean(sample**2) - sd**2) ** 0.5",
+            "sd": "pass",
+        },
+        ["sd"],
+    ),
     "made afresh": ({"spread": WRONG_SPREAD, "sd": "sd = np.ptp(sample) / 4"}, ["spread", "sd"]),
     "typed": ({"sd": "sd = 4.25", "se": "se = 0.2125"}, ["sd"]),
     "typed in code": ({"sd": "sd = 4.25", "se": "se = 4.25 / np.sqrt(400)"}, ["sd"]),
@@ -206,3 +213,20 @@ def test_the_check_in_the_notebook_accepts_the_same_rounding(tiny, tmp_path):
         cells = execute(solved(tiny).answer(spread=spread), tiny / "assignments/tiny/A1", tmp_path)
         assert "[Passed] spread" in shown(cells)
         assert "[Passed] standardise" in shown(cells)
+
+
+def test_a_shared_fit_and_an_overwritten_array_do_not_cost_twice(built, tmp_path):
+    fit = """from sklearn.linear_model import LogisticRegression
+model = LogisticRegression(C=1e12).fit(spreads[:, None], won)
+slope_hat = model.coef_[0, 0]"""
+    overwrites = """def confusion(probs, won, threshold):
+    probs[:] = probs >= threshold
+    return [int(np.sum((probs == a) & (won == b))) for a, b in ((1, 1), (1, 0), (0, 1), (0, 0))]
+confusion(fitted, won, 0.7)"""
+    cells = {
+        "fit": {"slope_hat": fit, "fitted": "fitted = model.predict_proba(spreads[:, None])[:, 1]"},
+        "overwrites": {"confusion": overwrites},
+    }
+    notebooks = {n: solved(built, "classification").answer(**typed) for n, typed in cells.items()}
+    found = grade(built, tmp_path, notebooks, activity="classification")
+    assert [list(lost(found[name])) for name in cells] == [["slope_hat"], []]

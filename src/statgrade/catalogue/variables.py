@@ -1,15 +1,13 @@
-"""The right method on the wrong thing: swapped or mistaken variables, columns and keywords."""
+"""The right method on the wrong thing: swapped or mistaken variables and columns."""
 
 import ast
 import re
 from itertools import combinations, pairwise, product
 
 from statgrade.catalogue.code import Code, Splices
-from statgrade.catalogue.events import REVERSED
 from statgrade.catalogue.ingredients import typed_wrongly
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import (
-    is_final,
     is_result,
     local_variables,
     parameters,
@@ -17,54 +15,19 @@ from statgrade.catalogue.roles import (
     visible_variables,
 )
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.summaries import AXIS
 from statgrade.catalogue.syntax import (
-    CASTS,
     LIBRARIES,
     called,
     is_call,
-    is_count,
-    keyword,
-    mentions,
     number,
 )
 
-ARGUMENTS = Slip(
-    "swapped_arguments",
-    "Two arguments are swapped. Check the order in which the function takes them.",
-)
-AXES = Slip("swapped_axes", "The horizontal and the vertical axis are swapped.")
-RESULTS = Slip(
-    "swapped_results", "The right values are in the wrong order. Check which comes first.", 0.5
-)
-UNPACKED = Slip(
-    "swapped_targets",
-    "Two of the unpacked values are mixed up. Check which comes first, and where each is used.",
-    0.5,
-)
-ENTRIES = Slip("swapped_entries", "Two entries are in the wrong order. Check what each one means.")
 EXCHANGED = Slip("swapped_variables", "Two quantities are swapped: each is in the other's place.")
 TYPED = Slip(
     "typed_for_argument",
     "A typed number stands where an argument should be used, so it suits one case only.",
     0.5,
 )
-ATTRIBUTE = Slip("wrong_field", "The wrong part of the result is read. Check what each one means.")
-KEYWORD = Slip("wrong_keyword", "A value is passed as the wrong parameter.")
-_FIELDS = [
-    {"slope", "intercept"},
-    {"stderr", "intercept_stderr"},
-    {"statistic", "pvalue"},
-    {"x", "fun"},
-    {"low", "high"},
-    {"coef_", "intercept_"},
-    {"params", "bse", "pvalues", "tvalues"},
-    {"head", "tail"},
-    {"loc", "iloc"},
-]
-_TAKE_A_SHAPE = ("poisson", "binomial", "normal", "uniform", "random", "integers", "reshape")
-_UNLABELLED = ("ravel", "flatten", "bincount", "diag", "diagonal", "value_counts", "pearsonr")
-_SYMMETRIC = {"max", "min", "maximum", "minimum", "print", "range", "arange", "isinstance", "round"}
 
 
 def _wrong(name: str, used: str, needed: str = "") -> Slip:
@@ -166,76 +129,6 @@ def typed_for_argument(node: ast.Constant, code: Code) -> Changes:
                 TYPED.saying(f"{idea} used, so it suits one case only."),
                 None,
             )
-
-
-@finder(37, ast.Call)
-def swapped_arguments(call: ast.Call, code: Code) -> Changes:
-    given = [*call.args, *(k.value for k in call.keywords if k.arg in ("loc", "scale", "x", "y"))]
-    if called(call) in _SYMMETRIC or any(isinstance(a, ast.Starred) for a in given):
-        return
-    slip = AXES if called(call) in ("plot", "scatter", "bar") else ARGUMENTS
-    for (first, one), (second, other) in combinations(enumerate(given[:5]), 2):
-        # The order may be right, and the function or its options wrong.
-        is_share = is_call(call, "recall_score", "precision_score") or keyword(call, "normalize")
-        mends = REVERSED if is_share else _exchanged(one, other, code, slip)
-        yield code.swap(one, other), mends, slip if second == first + 1 else None
-
-
-def _exchanged(one: ast.expr, other: ast.expr, code: Code, slip: Slip) -> Slip:
-    return slip.saying(f"{slip.idea} Look at {code.quoted(one)} and {code.quoted(other)}.")
-
-
-@finder(27, ast.Tuple, ast.List)
-def swapped_entries(node: ast.Tuple | ast.List, code: Code) -> Changes:
-    above = code.parent[node]
-    while is_call(above, *CASTS):
-        above = code.parent[above]
-    slip = RESULTS if isinstance(above, ast.Return) else ENTRIES
-    is_shape = getattr(above, "arg", "") in ("size", "shape") or is_call(above, *_TAKE_A_SHAPE)
-    if isinstance(node.ctx, ast.Load) and len(node.elts) <= 5:
-        for one, other in combinations(node.elts, 2):
-            mends = _exchanged(one, other, code, slip)
-            if is_shape and all(map(is_count, node.elts)):
-                idea = f"The shape {code.quoted(node)} does not suit the axis that is then used."
-                mends = AXIS.saying(f"{idea} Check what the rows and the columns stand for.")
-            yield code.swap(one, other), mends, slip
-
-
-@finder(26, ast.Assign)
-def unpacked_in_a_guessed_order(node: ast.Assign, code: Code) -> Changes:
-    """A library's result, whose order only its manual shows."""
-    target = node.targets[0]
-    if not isinstance(target, ast.Tuple) or not mentions(code.meaning(node.value), *_UNLABELLED):
-        return
-    if called(target.elts[0]).lower() not in ("tn", "r", "stat", "t"):  # these do come first
-        yield from swapped_targets(target, code)
-
-
-@finder(61, ast.Tuple)  # late, since it also undoes a wrong use of rightly unpacked names
-def swapped_targets(node: ast.Tuple, code: Code) -> Changes:
-    if isinstance(node.ctx, ast.Store) and len(node.elts) <= 5:
-        for one, other in combinations(node.elts, 2):
-            mends = UNPACKED.saying(
-                f"{code.quoted(one)} and {code.quoted(other)} are swapped: either they are "
-                "unpacked in the wrong order here, or each is then used in the other's place."
-            )
-            yield code.swap(one, other), mends, UNPACKED
-
-
-@finder(22, ast.Call)
-def powers_in_reverse(call: ast.Call, code: Code) -> Changes:
-    if is_call(call, "polyval", "poly1d", "Polynomial") and call.args:
-        idea = f"`{called(call)}` takes the coefficients in the opposite order of their powers."
-        first = call.args[0]
-        yield code.put(first, f"{code.atom(first)}[::-1]"), ENTRIES.saying(idea), None
-
-
-@finder(53, ast.Call, ast.Name, ast.Subscript)
-def reversed_result(node: ast.expr, code: Code) -> Changes:
-    if is_final(node, code) or is_call(node, "polyfit"):
-        yield code.put(node, f"{code.atom(node)}[::-1]"), RESULTS, None
-    if isinstance(node, ast.Subscript) and code.text(node.slice) == "::-1":
-        yield code.put(node, code.text(node.value)), RESULTS, RESULTS
 
 
 def _others(node: ast.Name, code: Code) -> list[str]:
@@ -410,35 +303,4 @@ def swapped_columns(node: ast.Attribute | ast.Constant, code: Code) -> Changes:
                 return
 
 
-@finder(29, ast.Attribute, ast.Call)
-def other_field(node: ast.Attribute | ast.Call, code: Code) -> Changes:
-    if isinstance(node, ast.Attribute):
-        for fields in (fields for fields in _FIELDS if node.attr in fields):
-            for name in sorted(fields - {node.attr}):
-                idea = f"`{node.attr}` is the wrong part of the result. Check what each one means."
-                if mentions(code.ancestors(node)[-2], name):  # both are read, so neither is wrong
-                    idea = f"`{node.attr}` and `{name}` are mixed up. Check their order."
-                yield code.rename(node, name), ATTRIBUTE.saying(idea), ATTRIBUTE
-        if node.attr == "fittedvalues":
-            yield code.rename(node, "predict()"), _LINEAR_PREDICTOR, None
-        return
-    given = {each.arg: code.text(each.value) for each in node.keywords}
-    for one, other in (("loc", "scale"), ("scale", "loc")):
-        if one in given and other not in given:
-            yield code.recall(node, {one: None, other: given[one]}), KEYWORD, None
-
-
-@finder(29, ast.Subscript)
-def other_row_of_a_summary(node: ast.Subscript, code: Code) -> Changes:
-    rows = ("mean", "std", "50%", "25%", "75%", "min", "max", "count")  # of `describe`
-    if (row := getattr(node.slice, "value", None)) in rows:
-        slip = ATTRIBUTE.saying(f"`{row}` is not the summary that the question asks for.")
-        for other in (other for other in rows if other != row):
-            yield code.put(node.slice, repr(other)), slip, None
-
-
-_LINEAR_PREDICTOR = ATTRIBUTE.saying(
-    "This model's `fittedvalues` are on the scale of its linear part, as log-odds are, and not on "
-    "the scale of the outcome, as probabilities are."
-)
 _COLUMNS = Slip("swapped_columns", "Two columns are swapped: each is in the other's place.")

@@ -117,6 +117,7 @@ class Mark:
     line: str = ""  # the student's line that failed, or that an edit has shown to be at fault
     provisional: bool = False  # its hint fits the result, but the student's code may tell better
     inherited: bool = False  # its hint is for an earlier question, and so for other code
+    same_slip: str = ""  # the catalogue's name for that mistake, if it has one
     # For a later typed number or choice: the student's value, or code that acts like theirs.
     carry: Any = field(default=None, repr=False)
 

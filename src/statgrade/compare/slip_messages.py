@@ -8,7 +8,8 @@ from statgrade.compare.marks import Mark
 
 def name_the_slip(mark: Mark, edit: Edit) -> None:
     line = f" Look at the line {quoted_line(edit.line)}." if edit.line else ""
-    tells_better = edit.mends.name in OF_STRUCTURE or (mark.inherited and edit.is_pattern)
+    is_another = edit.is_pattern and edit.mends.name != mark.same_slip
+    tells_better = edit.mends.name in OF_STRUCTURE or (mark.inherited and is_another)
     if mark.hint and not (mark.provisional or tells_better):
         # A line that only hands the result on may be editable, but is not where it went wrong.
         if re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):

@@ -98,7 +98,7 @@ def add_evidence(name: str, marks: Mapping[str, Mark], evidence: Evidence) -> No
             mark.seen, mark.message, mark.chart = still, told, None
             mark.mistake, mark.hint, mark.provisional = again.mistake, again.hint, again.provisional
             mark.verdict, mark.line = "mistake" if again.hint else "wrong", ""
-            mark.inherited = again.inherited
+            mark.inherited, mark.same_slip = again.inherited, again.same_slip
         elif causes and isinstance(mark.carry, pd.DataFrame | pd.Series):
             # Most of a table's differences may be inherited, and would hide that it has its own.
             mark.message = f"{still} As it stands, {mark.message}"

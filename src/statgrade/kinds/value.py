@@ -108,7 +108,10 @@ class Value(Kind):
                 if steps.explain([found], [one.expected], form):
                     return mark_for(one, seen, seen)
         if known:  # many slips lead to -1, 0 or 1
-            return replace(mark_for(known, seen, ""), provisional=_is_plain(found))
+            alike = (s for s in cases.slips() if matches(found, s.expected, exact, 0))
+            same_slip = next(alike, known).mistake if known.made_in else ""
+            mark = mark_for(known, seen, "")
+            return replace(mark, provisional=_is_plain(found), same_slip=same_slip)
         return _diagnose(name, found, list(fair.values()), form, seen, cases)
 
     def outline(self, expected: Any) -> Outline:

@@ -27,9 +27,9 @@ def picture(figure: Any, pixels_wide: int = 2400) -> bytes:
     figure.savefig(raw, format="rgba", dpi=dpi, bbox_inches=box)
     pixels = np.frombuffer(raw.getbuffer(), np.uint32).reshape(rows, columns)
     drawn = pixels != pixels[0, 0]
-    (down,), (across,) = drawn.any(axis=1).nonzero(), drawn.any(axis=0).nonzero()
+    down, across = (np.flatnonzero(drawn.any(axis=axis)).tolist() for axis in (1, 0))
     image = Image.frombuffer("RGBA", (columns, rows), raw.getbuffer())  # type: ignore[arg-type]
-    if len(down):
+    if down:
         corners = (
             max(across[0] - 8, 0),
             max(down[0] - 8, 0),
