@@ -388,6 +388,7 @@ def unsorted_samples(rng: Generator) -> Inputs:
         while len(set(x)) < n or np.all(np.diff(x) > 0) or np.all(np.diff(x) < 0):
             x = (5 + rng.gamma(3, 4, n)).round(1 if n < 20 else 2)
         yield x, k
+    yield rng.permutation(np.repeat((5 + rng.gamma(3, 4, 4)).round(1), [1, 3, 1, 2])), 3  # ties
 
 
 @activity.function(points=3, inputs=unsorted_samples)
@@ -397,6 +398,7 @@ def fit_data(x: Array, k: int) -> Array:
 
 fit_data.alternative(lambda x, k: fit_metalog(x, (stats.rankdata(x, "ordinal") - 0.5) / len(x), k))
 fit_data.alternative(lambda x, k: np.linalg.pinv(basis(np.linspace(0, 1, 2 * len(x) + 1)[1::2], k)) @ sorted(x))
+fit_data.also_accept(lambda x, k: fit_metalog(x, (stats.rankdata(x) - 0.5) / len(x), k))
 fit_data.mistake(
     "You used i / (n + 1). The question asks for another convention.",
     lambda x, k: fit_metalog(np.sort(x), np.arange(1, len(x) + 1) / (len(x) + 1), k),

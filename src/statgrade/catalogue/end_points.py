@@ -209,6 +209,11 @@ def index(node: ast.Subscript, code: Code) -> Changes:
 
 @finder(39, ast.Subscript)
 def row_for_column(node: ast.Subscript, code: Code) -> Changes:
+    if is_call(node.value, "predict_proba") and number(node.slice) is not None:
+        slip = Slip(
+            "row_for_column", "This picks one case's row, where a class's column is needed."
+        )
+        yield code.put(node.slice, f":, {code.text(node.slice)}"), slip, None
     is_array = code.function[node] or code.scope.variables.get(called(node.value)) == "array"
     if is_array and number(node.slice) is not None and isinstance(node.value, ast.Name):
         slip = Slip("row_for_column", f"{code.quoted(node)} is a row, where a column is needed.")

@@ -176,6 +176,8 @@ def total_over_a_typed_count(node: ast.BinOp, code: Code) -> Changes:
         idea = f"The total is divided by a typed {code.quoted(node.right)}, which is not always"
         slip = DENOMINATOR.saying(f"{idea} the number of values in it.")
         yield code.call_other(node.left, "mean") + code.put(node.right, "1"), slip, None
+    if isinstance(node.op, ast.Div) and is_call(node.left, "bincount") and number(node.right):
+        yield code.put(node.right, f"len({code.text(node.left.args[0])})"), DENOMINATOR, None
 
 
 @finder(47, ast.Call, ast.Attribute, ast.Subscript)

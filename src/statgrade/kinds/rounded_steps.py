@@ -85,6 +85,9 @@ class RoundedSteps:
         typed = [
             one for tree in trees for one in _typed_numbers(tree) if one[0].value not in self.exact
         ]
+        # One whole number may be a rounded one: half a step cannot hide a count that is off by one.
+        if len({node.value for node, _ in typed if _may_be_count(node.value)}) > 1:
+            typed = [one for one in typed if not _may_be_count(one[0].value)]
         has_rounding = any(_rounded_part(node) for tree in trees for node in ast.walk(tree))
         if not (typed or has_rounding or self._is_iterative()):
             return
@@ -153,11 +156,15 @@ def _typed_numbers(tree: ast.AST) -> Iterator[tuple[Any, float]]:
     for node in ast.walk(tree):
         text = getattr(node, "typed", "")
         if isinstance(node, ast.Constant) and type(node.value) is int and node.value % 100:
-            text = str(node.value) if node.value >= 10_000 else ""  # smaller ones are counts
+            text = str(node.value)
         if re.fullmatch(r"\d*\.?\d*([eE][-+]?\d+)?", text) and re.match(r"\.?\d", text):
             _, digits, exponent = Decimal(text).as_tuple()
             if MIN_FIGURES <= len(digits) <= 8:
                 yield node, 0.5 * 10.0 ** int(exponent)
+
+
+def _may_be_count(value: object) -> bool:
+    return isinstance(value, int) and value < 10_000
 
 
 def _rounded_part(node: ast.AST) -> ast.expr | None:
