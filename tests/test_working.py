@@ -110,6 +110,8 @@ ROUNDED = {
         {"sd": "sd = spread(sample) * (1 + 9e-7)", "se": "se = sd**3 / sample.var() / 20"},
         [],
     ),
+    "a whole number": ({"se": "se = sd / 20 * 141 / (100 * 2**0.5)"}, []),
+    "a count off by one": ({"se": "se = sd / 20 * 401 / len(sample)"}, ["se"]),
     "a coarse step": ({"se": "se = round(sd / 7, 1) * 7 / 20"}, ["se"]),
     "a coarse result": ({"se": "se = round(sd / 20, 2)"}, ["se"]),
     "n - 1 beside 1.96": ({"se": "se = 1.96 * sample.std(ddof=1) / 20 / 1.959964"}, ["se"]),
