@@ -1,8 +1,10 @@
 """Gives every reference its known mistakes for nothing, by making the catalogue's slips in it."""
 
 import ast
+import re
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, wraps
 from itertools import islice
 from types import FunctionType
@@ -26,9 +28,16 @@ def slips_of(question: AnyQuestion) -> list[Mistake]:
     if question.kind.is_drawn:  # each costs several runs, so only the usual ones are made
         return _slips_in(question.reference, RESAMPLING)[:_MAX_DRAWN]
     # Another correct solution is written with other steps, and so has other slips.
-    return [
-        slip for code in (question.reference, *question.alternatives) for slip in _slips_in(code)
-    ]
+    codes = (question.reference, *question.alternatives)
+    return [_as_asked(slip, code, question) for code in codes for slip in _slips_in(code)]
+
+
+def _as_asked(slip: Mistake, code: Code, question: AnyQuestion) -> Mistake:
+    """An alternative may have its own names for a function's arguments, which no student knows."""
+    names = zip(parameters(code), parameters(question.reference), strict=False)
+    asked = dict(names) if question.is_code else {}
+    hint = re.sub(r"`(\w+)`", lambda name: f"`{asked.get(name[1], name[1])}`", slip.hint)
+    return replace(slip, hint=hint)
 
 
 def _slips_in(reference: Code, only: Collection[str] = ()) -> list[Mistake]:
