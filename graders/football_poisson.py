@@ -127,7 +127,9 @@ home_advantage.mistake(
     "That is a ratio, not a difference.", lambda matches: matches.home_goals.sum() / matches.away_goals.sum(), 0.5
 )
 home_advantage.mistake(
-    "Compare hosts with visitors, not all teams.", lambda matches, goals: matches.home_goals.mean() - goals.mean(), 0.5
+    "That is half the gap. Compare hosts with visitors, per match.",
+    lambda matches, goals: matches.home_goals.mean() - goals.mean(),
+    0.5,
 )
 
 

@@ -1,7 +1,8 @@
 """Reads the simulated, model-labelled submissions in tests/classes/<activity>*.toml.
 
 Each entry retypes some cells of the solved notebook, after those of its `base` entry if it has one.
-A `wrong` entry has `loses`, the answers that should lose points, and a `cause`.
+A `wrong` entry has `loses`, the answers that should lose points, and a `cause`. It may have
+`holds`, those that should wait for a person.
 """
 
 import json

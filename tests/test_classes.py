@@ -57,7 +57,7 @@ def results_of(built, tmp_path_factory):
 
 
 def wrong_entries(path):
-    return [entry for entry in read_class(path) if "loses" in entry]
+    return [entry for entry in read_class(path) if "loses" in entry and "holds" not in entry]
 
 
 def messages(result):
@@ -76,6 +76,11 @@ def test_a_wrong_solution_loses_points_at_its_mistake_only(results_of, path):
     entries, results = wrong_entries(path), results_of(path)
     losses = {entry["name"]: sorted(lost(results[entry["name"]])) for entry in entries}
     assert losses == {entry["name"]: sorted(entry["loses"]) for entry in entries}
+    for entry in (entry for entry in read_class(path) if "holds" in entry):
+        answers = results[entry["name"]]["answers"]
+        assert [a["name"] for a in answers if a["verdict"] == "held"] == entry["holds"]
+        charged = (a for a in answers if a["verdict"] not in ("held", "manual"))
+        assert [a["name"] for a in charged if a["score"] < a["max"]] == entry["loses"]
 
 
 @pytest.mark.parametrize("path", cases(WITH_PATTERNS))

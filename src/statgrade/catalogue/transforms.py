@@ -226,12 +226,17 @@ def _in_context(slip: Slip, node: ast.expr, code: Code) -> Slip:
     return slip.saying(f"{code.quoted(node)} {ideas[slip]}") if slip in ideas else slip
 
 
+@finder(51, ast.expr)  # before a division by a count, which may happen to be 100
+def left_as_a_percentage(node: ast.expr, code: Code) -> Changes:
+    if is_final(node, code):
+        yield code.put(node, f"{code.atom(node)} / 100"), _in_context(PERCENT, node, code), None
+
+
 @finder(54, ast.expr)
 def lost_from_a_result(node: ast.expr, code: Code) -> Changes:
     if not is_final(node, code):
         return
     text = code.atom(node)
-    yield code.put(node, f"{text} / 100"), _in_context(PERCENT, node, code), None
     makes = PERCENT if mentions(node, "mean") else None
     yield code.put(node, f"100 * {text}"), _in_context(FRACTION, node, code), makes
     yield from _added(node, code)

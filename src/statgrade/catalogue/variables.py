@@ -119,8 +119,8 @@ def globals_for_arguments(function: ast.FunctionDef, code: Code) -> Changes:
             yield splices, Slip("global_for_argument", idea, 0.5), None
 
 
-@finder(23, ast.Constant)
-def typed_for_argument(node: ast.Constant, code: Code) -> Changes:
+@finder(23, ast.Constant, ast.UnaryOp)
+def typed_for_argument(node: ast.expr, code: Code) -> Changes:
     if number(node) is not None and code.function[node]:
         for name in unused_parameters(node, code):
             idea = f"The typed {code.quoted(node)} stands where the argument `{name}` should be"

@@ -182,7 +182,7 @@ class Marking:
             if is_given and self._codes(name):
                 at_check = self.counted[name][1].at_check
                 given[name] = max(self._codes(name), key=lambda code: code.at_check == at_check)
-        right = (self.counted[name][1] for name, mark in self.marks.items() if mark.exact)
+        right = (self.counted[n][1] for n, mark in self.marks.items() if mark.verdict == "correct")
         sound = {step for code in right if code.name not in self.guessable for step in code.steps}
         return Experiment(self.key, self.run.session, self.marks, asked, given, sound).run()
 

@@ -37,7 +37,8 @@ def shared_mistake(
         if is_one_edit or _avoided(earlier, shared) & _avoided(later, shared):
             return other, True
         is_unmended = not earlier.edit or _avoided(earlier, shared)
-        if shared and is_unmended and later.edited_step in (None, *shared):
+        is_its_own = later.edited_step not in (None, *shared) and not _avoided(later, shared)
+        if shared and is_unmended and not is_its_own:
             return other, False
     return None
 

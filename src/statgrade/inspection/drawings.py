@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
-from statgrade.inspection.lettering import series_names, title_of, unlabelled
+from statgrade.inspection.lettering import is_in_percent, series_names, title_of, unlabelled
 
 MAX_FIGURES = 30
 MAX_CANDIDATES = 7
@@ -160,6 +160,7 @@ def describe(figure: Any) -> dict[str, Any]:
         "twins": first_twins(read),
         "unread": sorted(unread),
         "hidden": hidden,
+        "percent": any(map(is_in_percent, read)),
         "unlabelled": unlabelled(figure, visible),
     }
 

@@ -8,6 +8,10 @@ MAX_NAMED = 400  # more marks than this are not read by their names
 _NAMING = ("StrCategoryFormatter", "FixedFormatter", "FuncFormatter")
 
 
+def is_in_percent(axes: Any) -> bool:
+    return any(word in axes.get_ylabel().lower() for word in ("%", "percent", "per cent"))
+
+
 def unlabelled(figure: Any, panels: list[Any]) -> list[str]:
     """The axes, of "x" and "y", that nothing on the figure labels."""
     missing = [

@@ -158,6 +158,7 @@ def _read(name: str, answers: Answers, outline: Outline) -> list[Drawing]:
         # Shading may show points or a histogram in a way that those layers do not follow.
         if HeatMap.noun not in outline["layers"] and HeatMap.could_be_in(drawing):
             drawing.unread.append("a grid of colours")
+    drawings += [drawing.as_proportions() for drawing in drawings if drawing.percent]
     return [d for d in drawings if d.drawn or d.summaries or d.unread or d.hidden]
 
 

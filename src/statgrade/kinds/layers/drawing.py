@@ -144,6 +144,7 @@ class Drawing:
     twins: dict[int, int] = field(default_factory=dict)  # the first panel in each one's place
     set_aside: list[Trace] = field(default_factory=list)  # see `without`
     legend: dict[tuple[int, int], str] = field(default_factory=dict)  # by source
+    percent: bool = False  # a y axis says that it is in percent
 
     @classmethod
     def read(cls, described: Any) -> "Drawing":
@@ -175,7 +176,16 @@ class Drawing:
                 for entry in listed(entries)
                 if list(map(type, listed(entry))) == [int, str]
             },
+            percent=parts.get("percent") is True,
         )
+
+    def as_proportions(self) -> "Drawing":
+        """The same, with each height read as so many percent."""
+        scaled = [
+            replace(trace, rows=np.column_stack([trace.rows[:, :-1], trace.rows[:, -1] / 100]))
+            for trace in self.drawn
+        ]
+        return replace(self, drawn=scaled)
 
     def called(self, entries: Collection[str]) -> "Drawing":
         """The marks that these entries of the legend stand for."""
