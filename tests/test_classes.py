@@ -117,6 +117,11 @@ def test_a_mistake_that_looks_like_another_is_not_taken_for_it(results_of, path)
         ("football_poisson-sixth-forecast_from_example_rates", r"print\(outcome_probs"),
         ("covariance-sixth-rows_not_centred", r"\]\. The values are measured from zero"),
         ("football_poisson-sixth-visitor_home_defence", "`home_conceded` is used"),
+        ("bayes_tests-eighteenth-true_over_false", r"^(?!.*prior has dropped out).*odds"),
+        ("clt_coverage-eighteenth-zero_width_dropped", r"the line `res = res\[res"),
+        ("football_poisson-eighteenth-markers_shifted", "set of markers.*one place to the side"),
+        ("gaussian_poisson-eighteenth-label_slice_includes_three", "includes both of its ends"),
+        ("regression-eighteenth-mansion_in_square_feet", "the line `mansion_price = "),
     ],
 )
 def test_the_cause_is_found_at_its_own_place(results_of, name, cause):

@@ -43,6 +43,9 @@ SLICE = Slip(
     "from zero and leaves out the stop.",
     0.5,
 )
+_BY_LABEL = SLICE.saying(
+    "A slice takes the wrong entries. `.loc` goes by labels, and includes both of its ends."
+)
 NEIGHBOUR = Slip(
     "earlier_or_later",
     "The earlier and the later value of each pair are mixed up. Check which one the change is "
@@ -173,13 +176,15 @@ def slice_ends(node: ast.Slice, code: Code) -> Changes:
         splices = code.put(node, ":-1" if text == "1:" else "1:")
         mends = NEIGHBOUR if is_operation(above, ast.Sub, ast.Div) else SLICE
         yield splices, NEW_BASE if is_base else mends, makes
+    owner = next(above for above in code.ancestors(node) if isinstance(above, ast.Subscript))
+    slip = _BY_LABEL if getattr(owner.value, "attr", "") == "loc" else SLICE
     for end in filter(None, (node.lower, node.upper)):
         for step in (1, -1):
-            yield code.put(end, shifted(end, code.atom(end), step)), SLICE, SLICE
+            yield code.put(end, shifted(end, code.atom(end), step)), slip, SLICE
     if node.upper and number(node.upper) == 1:
         yield code.put(node.upper, "-1"), SLICE, None
     if text not in (":", "::-1"):
-        yield code.put(node, ":"), SLICE, None
+        yield code.put(node, ":"), slip, None
 
 
 @finder(38, ast.Subscript)

@@ -290,5 +290,4 @@ class Experiment:
         # An edit that would spoil another cell's right answer has passed by chance.
         if step and (step not in self.sound or step.cell == code.cell):
             evidence.edit = edit
-        if not mark.hint or mark.provisional:
-            evidence.printed = find_printed(self.key, code, answers, scope, _FOR_NAME, clock)
+        evidence.printed = find_printed(self.key, code, answers, scope, seconds, clock)

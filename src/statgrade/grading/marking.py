@@ -152,8 +152,8 @@ class Marking:
             return False
         known = (m.code for m in question.mistakes if m.name == mark.mistake)
         explained = parameters(next(known, question.reference))
-        code = evidence.code
-        if evidence.edit and code.is_only_typed and len(code.typed_numbers) > 1:
+        working = evidence.printed or evidence
+        if working.edit and (code := working.code).is_only_typed and len(code.typed_numbers) > 1:
             # Arithmetic on typed numbers shows its own ingredients.
             given = (self.key.given.get(one) for one in explained)
             numbers = [value for value in given if isinstance(value, int | float)]

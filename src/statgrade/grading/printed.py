@@ -22,6 +22,7 @@ _MAX_TRIES = 4
 @dataclass(frozen=True)
 class Printed:
     line: str
+    code: OwnCode  # as if the printed expression were the answer
     edit: Edit | None  # what makes the printed expression right
 
 
@@ -45,7 +46,7 @@ def find_printed(
             edit, _ = find_repair(key, computed, answers, replace(scope, spare=[]), seconds, clock)
             if edit and edit.statement == len(sources) - 1:
                 edit = replace(edit, line=line)
-            return Printed(line, edit)
+            return Printed(line, computed, edit)
     return None
 
 
@@ -63,8 +64,8 @@ def _shown(code: OwnCode) -> Iterator[tuple[Step, str]]:
 def _as_answer(code: OwnCode, step: Step, expression: str) -> OwnCode:
     """The code that the answer would have, had the expression been assigned to it."""
     statement = Statement(f"{code.name} = {expression}", binds=[code.name])
-    computed = replace(code)
-    computed.roots = [replace(step, statement=statement)]
+    computed, reads = replace(code), [name for name in step.reads if name != "print"]
+    computed.roots = [replace(step, statement=statement, reads=reads)]
     return computed
 
 

@@ -12,6 +12,7 @@ from statgrade.catalogue import Edit, Scope, edits, nearest_first, typed_numbers
 from statgrade.grading.edit_trial import EditTrial, Fit
 from statgrade.grading.other_data import check_on_other_data
 from statgrade.grading.own_code import OwnCode
+from statgrade.grading.unlikely_edits import given_units_first, keeping_constants
 from statgrade.key.answer_key import AnswerKey
 from statgrade.kinds.tested import Tested
 from statgrade.sandbox.reading import ChildAnswers
@@ -53,6 +54,9 @@ def find_repair(
     found: Iterable[Edit] = islice(edits(sources, scope), most)
     if kind.reads == "figure" or (one_try > _SLOW and not kind.is_drawn):
         found = nearest_first(found, sources, scope)
+    if kind.is_random:
+        found = keeping_constants(found, sources, scope.references)
+    found = given_units_first(found, code)
     waiting = iter(sorted(found, key=lambda e: e.statement not in likely) if likely else found)
     best, places, cut_short = None, set(range(len(sources))), False
     while places and (edit := next((e for e in waiting if e.statement in places), None)):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from statgrade.compare.forms import Floats, FormError
 from statgrade.kinds.layers import causes
 from statgrade.kinds.layers.base import SLACK, Layer
-from statgrade.kinds.layers.causes import Cause, height_cause, is_whole
+from statgrade.kinds.layers.causes import Cause, height_cause, is_like, is_whole
 from statgrade.kinds.layers.drawing import Drawing, Sketch, Trace, longest, sketched
 from statgrade.kinds.layers.naming import is_number, on_scale, recognise, words_of
 
@@ -67,6 +67,10 @@ class Bars(Layer):
     def could_be_in(cls, drawing: Drawing) -> bool:
         return any(trace.style != "guide" for trace in drawing.drawn)  # stems and markers will do
 
+    def noun_in(self, drawing: Drawing) -> str:
+        has_bars = any(trace.is_bars for trace in drawing.drawn)
+        return self.noun if has_bars else "set of markers"
+
     def cause(self, drawing: Drawing) -> Cause | None:
         wanted = np.nan_to_num(self.values())
         slack = SLACK * np.abs(wanted).max()
@@ -84,6 +88,9 @@ class Bars(Layer):
                 return causes.SHARES
             if cause:
                 return cause
+            pairs = ((drawn[: size - 1], wanted[1:size]), (drawn[1:size], wanted[: size - 1]))
+            if len(drawn) >= len(wanted) > 3 and any(is_like(*pair) for pair in pairs):
+                return causes.ONE_OFF
             if 2 < len(drawn) < len(wanted) and np.abs(drawn).max() > 5 * slack:
                 stretches = np.lib.stride_tricks.sliding_window_view(wanted, len(drawn))
                 if (np.abs(stretches - drawn) <= slack / 10).all(axis=1).any():

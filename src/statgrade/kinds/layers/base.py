@@ -60,9 +60,13 @@ class Layer(ABC):
     def cause(self, drawing: Drawing) -> Cause | None:
         """The slip that turns this layer into marks that the figure has, if one does."""
 
+    def noun_in(self, drawing: Drawing) -> str:
+        """What the student drew for it."""
+        return self.noun
+
     def explain(self, name: str, drawing: Drawing) -> Mark:
         """Why it is not in a figure that has marks of its sort."""
-        message = f"The {self.noun} in `{name}` does not show what was asked."
+        message = f"The {self.noun_in(drawing)} in `{name}` does not show what was asked."
         cause = self.cause(drawing)
         return cause.mark(message) if cause else Mark("wrong", message)
 

@@ -65,6 +65,9 @@ SHORT = Cause("short_range", "It is the right curve, but covers too little of th
 COARSE = Cause("coarse_grid", "Its points are right, but too few to show the curve between them.")
 WRONG_LABELS = Cause("wrong_labels", "They are the right heights, at the wrong labels.")
 SWAPPED_NAMES = Cause("legend_swapped", "The legend calls the series by each other's names.", 0.5)
+ONE_OFF = Cause(
+    "one_place_off", "The heights stand one place to the side. Check where the counting starts."
+)
 WRONG_ORDER = Cause("wrong_order", "They are the right heights, in the wrong order.")
 COUNTS = Cause("counts_for_shares", "The heights are counts, where the question asks for shares.")
 SHARES = Cause("shares_for_counts", "The heights are shares, where the question asks for counts.")
