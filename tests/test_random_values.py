@@ -1,10 +1,14 @@
 """Values that were drawn at random, through the real commands."""
 
 import json
+import time
+from functools import partial
 
 import pytest
 from resampling_course import resampling_course
 from support import grade, lost, solved, statgrade
+
+from statgrade.key.common_draws import CommonDraws
 
 LOOP = """
 {seed}
@@ -145,3 +149,32 @@ def test_the_audit_passes_and_catches_the_known_mistake(course):
     report = statgrade("audit", "-v", cwd=course).stdout
     assert "of_the_data in A1: caught 1/1, own hint 1/1" in report
     assert "Warning" not in report
+
+
+def test_workers_that_share_their_draws_give_the_marks_that_one_gives(course, tmp_path):
+    names = ("seeded_fewer", "pandas_more", "scipy", "afresh")
+    notebooks = {name: solved(course, "resampling").answer(**RIGHT[name]) for name in names}
+    notebooks["one_tail"] = solved(course, "resampling").answer(
+        **shuffle("np.mean(null >= observed)")
+    )
+    alone, together = (
+        grade(course, tmp_path / jobs, notebooks, "--jobs", jobs, activity="resampling")
+        for jobs in "13"
+    )
+    assert lost(together["one_tail"]) == {"p": "mistake"}
+    assert all(alone[name]["answers"] == together[name]["answers"] for name in notebooks)
+
+
+def test_a_slow_draw_is_made_once_and_a_large_one_is_not_stored(tmp_path):
+    common, made = CommonDraws(tmp_path), []
+
+    def draw(size):
+        made.append(size)
+        end = time.process_time() + 0.02
+        while time.process_time() < end:
+            pass
+        return bytes(size)
+
+    for size in (10, 10, 2**21, 2**21):
+        assert common.get(str(size), partial(draw, size)) == bytes(size)
+    assert made == [10, 2**21, 2**21]

@@ -1,5 +1,6 @@
 """The values that a random reference gives, drawn only as far as they are needed."""
 
+import os
 import zlib
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -40,7 +41,10 @@ class Draws:
         return self.values(1)[0]
 
     def values(self, size: int) -> list[Any]:
-        self._values += map(self.draw, range(len(self._values), size))
+        # Workers that share their draws each take them in another order, and so split the work.
+        missing = range(len(self._values), size)
+        drawn = {n: self.draw(n) for n in sorted(missing, key=lambda n: hash((os.getpid(), n)))}
+        self._values += map(drawn.get, missing)
         return self._values[:size]
 
     def rows(self, size: int) -> Floats:

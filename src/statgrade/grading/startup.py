@@ -12,6 +12,7 @@ from statgrade.course import Course
 from statgrade.errors import GraderError, StatgradeError, UnreadableError
 from statgrade.grading.handout import built_handouts, imported_modules
 from statgrade.grading.warming import worth_warming
+from statgrade.key.common_draws import CommonDraws
 from statgrade.results.model import Result
 from statgrade.sandbox.engine import Engine
 from statgrade.sandbox.settings import Guard, can_fork
@@ -101,6 +102,8 @@ def open_grader(
         if variants and len(submissions) >= _LARGE_CLASS:
             _prepare_mistakes(variants[0].key, engine)
         engine.probe(course.grader(name))
+        for variant in variants if many and can_fork() else ():
+            variant.key.common = CommonDraws(engine.scratch)
         yield grader
 
 

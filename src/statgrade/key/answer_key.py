@@ -4,6 +4,7 @@ import copyreg
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
+from functools import partial
 from importlib import import_module
 from itertools import takewhile
 from math import isfinite
@@ -22,6 +23,7 @@ from statgrade.errors import GraderError
 from statgrade.inspection.answers import Arguments
 from statgrade.inspection.plain import normalise
 from statgrade.key.carrying import StandIns, carried_and_mistaken, catalogue_slips
+from statgrade.key.common_draws import CommonDraws
 from statgrade.key.dependencies import Graph, reads_rng
 from statgrade.key.fresh_draws import other_choices
 from statgrade.key.inputs import Purpose, derive_seed, draw, hidden_inputs, public_inputs, tag
@@ -77,6 +79,7 @@ class AnswerKey:
         self._noise: dict[str, float] = {}
         self._drawn: OrderedDict[Any, Any] = OrderedDict()  # the memo of what rests on chance
         self.slips: dict[tuple[str, Purpose], Iterable[Expectation]] = {}  # as far as computed
+        self.common: CommonDraws | None = None  # set where forked workers share this key
         self.packed: dict[str, bytes] = {}  # see key/packing.py
         for code, known in self.activity.known:
             with blaming(self.activity.path):
@@ -88,7 +91,7 @@ class AnswerKey:
             return self
         other = copy(self)
         other.shared, other._inputs, other._expected = SharedKey(self.activity, seed), {}, {}
-        other.slips, other._drawn = {}, OrderedDict()
+        other.slips, other._drawn, other.common = {}, OrderedDict(), None
         return other
 
     def prepare(self) -> None:
@@ -202,15 +205,25 @@ class AnswerKey:
     ) -> Any:
         by_chance = self.graph.rests_on_chance(question.name)
         draw = draw if by_chance else 0
+        compute = partial(self._compute, how, question, code, stand_ins, purpose, draw)
         if not all(isinstance(item, float | FunctionType) for item in stand_ins.values()):
-            return self._compute(how, question, code, stand_ins, purpose, draw)
+            return compute()
+        if (
+            self.common
+            and draw
+            and question.kind.is_drawn
+            and code is question.reference
+            and not stand_ins
+        ):
+            place = list(self.graph.questions).index(question.name)
+            compute = partial(self.common.get, f"{how.__name__}-{place}-{draw}", compute)
         memo = self._drawn if by_chance else self.shared.memo
         # Variants share their inputs, so one run of a function serves them all.
         scope = tuple(map(id, self.inputs(question, purpose))) if question.is_code else self._scope
         items = frozenset(stand_ins.items())
         label = (how.__name__, question.name, code, scope, purpose, items, draw)
         if (result := memo.get(label)) is None:
-            result = memo[label] = self._compute(how, question, code, stand_ins, purpose, draw)
+            result = memo[label] = compute()
             if len(memo) > _REMEMBERED:
                 memo.popitem(last=False)
         return result
