@@ -121,7 +121,8 @@ def test_a_mistake_that_looks_like_another_is_not_taken_for_it(results_of, path)
         ("clt_coverage-eighteenth-zero_width_dropped", r"the line `res = res\[res"),
         ("football_poisson-eighteenth-markers_shifted", "set of markers.*one place to the side"),
         ("gaussian_poisson-eighteenth-label_slice_includes_three", "includes both of its ends"),
-        ("regression-eighteenth-mansion_in_square_feet", "the line `mansion_price = "),
+        ("beta_ab_testing-nineteenth-placebo_drawn_once", r"^(?!.*single pair).*used again"),
+        ("classification-nineteenth-curve_without_x", "no x values"),
     ],
 )
 def test_the_cause_is_found_at_its_own_place(results_of, name, cause):

@@ -1,6 +1,7 @@
 """`grade --cluster` on a real Dask cluster, on loopback and with TLS as the docs describe it."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -87,7 +88,9 @@ def test_a_cluster_that_dies_stops_the_run_and_a_rerun_goes_on(
                 time.sleep(0.01)
             for place in dying:
                 processes[place].kill()
-            (line,) = run.communicate(timeout=60)[1].splitlines()
+            said = run.communicate(timeout=60)[1]
+            # A slow machine has printed its progress by now.
+            (line,) = re.sub(r"(?m)^Grading: \d+ of 12\n", "", said).splitlines()
         finally:
             run.kill()
     assert run.returncode == 1

@@ -180,6 +180,12 @@ def complement_of_a_variable(node: ast.expr, code: Code) -> Changes:
         yield from _complement(node, code)
 
 
+@finder(61, ast.Call)
+def complement_of_a_term(call: ast.Call, code: Code) -> Changes:
+    if is_operation(code.parent[call], ast.Add) and not code.function[call]:
+        yield code.put(call, f"1 - {code.text(call)}"), _its_complement(call, code), None
+
+
 @finder(59, ast.expr)
 def complement_of_the_result(node: ast.expr, code: Code) -> Changes:
     if is_final(node, code):

@@ -279,6 +279,18 @@ def other_data_plotted(call: ast.Call, code: Code) -> Changes:
                 yield code.put(argument, name), Slip("wrong_data_plotted", idea, 0), None
 
 
+@finder(10, ast.Call)
+def x_values_left_out(call: ast.Call, code: Code) -> Changes:
+    data = [one for one in call.args if not isinstance(getattr(one, "value", None), str)]
+    if not (is_call(call, "plot") and len(data) == 1):
+        return
+    idea = "It is given no x values, so it is drawn against the positions 0, 1, 2 and so on."
+    own = dict.fromkeys(name.id for name in code.names if isinstance(name.ctx, ast.Store))
+    for name in [name for name in own if code.scope.variables.get(name) == "array"][:3]:
+        splices = code.put(data[0], f"{name}, {code.text(data[0])}")
+        yield splices, Slip("plotted_by_position", idea, 0), None
+
+
 @finder(20, ast.Call)
 def whole_result(call: ast.Call, code: Code) -> Changes:
     above = code.parent[call]

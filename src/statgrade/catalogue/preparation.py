@@ -167,7 +167,8 @@ def normalised(node: ast.BinOp, code: Code) -> Changes:
 @finder(32, ast.Call)
 def no_intercept(call: ast.Call, code: Code) -> Changes:
     place = {"lstsq": 0, "OLS": 1, "Logit": 1, "GLM": 1}.get(called(call))
-    if place is not None and len(call.args) > place:
+    has_one = any(is_call(node, "add_constant") for node in ast.walk(call))
+    if place is not None and len(call.args) > place and not has_one:
         text, np = code.text(call.args[place]), code.np
         ones = f"{np}.column_stack([{np}.ones(len({text})), {text}])"
         yield code.put(call.args[place], ones), NO_INTERCEPT, None

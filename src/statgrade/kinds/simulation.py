@@ -1,6 +1,7 @@
 """A simulation, judged by the distribution of what it returns, never by its seed."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar
@@ -30,6 +31,7 @@ _FIRST_CALLS = (1, 4, 16)  # on each input, when edits are screened
 _EDIT_FIT, _MAX_SECONDS = 0.002, 10.0
 _HINT_FIT = 1e-4  # a hint is a claim about the student's code, so it needs a better fit than a pass
 _SLIP_FIT = 0.01  # and one that no author foresaw needs a better fit still
+_MANY_VALUES = 8
 # Guesses at a cause, which give way to one that is shown.
 _NOT_RANDOM = "Is it a constant or a formula, or does it count something that is always the same?"
 _NOT_FINITE = "Does it divide by zero, or take the logarithm or root of a negative number?"
@@ -155,7 +157,7 @@ class Simulation(Kind):
         for one in cases.expectations():
             if not one.mistake and self.accepts(batches, one.expected, cases):
                 return one
-            if one.mistake:
+            if one.mistake and not _is_finer(batches, one.expected):
                 fits.append((_fit(batches, one.expected), one))
                 if fits[-1][0] > 1:
                     return one
@@ -226,6 +228,19 @@ def _is_near(batches: Batches, samples: list[Sample]) -> bool:
             if not abs(draws.mean() - sample.mean) <= reach:
                 return False
     return True
+
+
+def _is_finer(batches: Batches, samples: list[Sample]) -> bool:
+    """Whether the results take many values, and the samples only two.
+
+    The test of fit has a bin for each of those, and cannot tell 0 or 1 from 0.1 or 0.9.
+    """
+    if any(np.count_nonzero(sample.shares) > 2 for sample in samples):
+        return False
+    with suppress(FormError):
+        draws = columns_of(stack(batches[0], samples[0]), samples[0].pooled)[0]
+        return len(np.unique(draws.round(9))) > _MANY_VALUES
+    return False
 
 
 def _is_from_a_list(name: str, answers: Answers, batches: Batches, right: list[Sample]) -> bool:

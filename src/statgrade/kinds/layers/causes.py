@@ -20,7 +20,8 @@ class Cause:
             "mistake" if self.credit else "wrong", message, self.credit, self.name, self.hint
         )
         if self in _SYMPTOMS:
-            mark.seen, mark.provisional = message, True
+            # Where an edit shows the cause, a guess at what to check would only mislead.
+            mark.seen, mark.provisional = f"{seen} {self.hint.partition(' Check ')[0]}", True
         return mark
 
 
