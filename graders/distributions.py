@@ -303,7 +303,11 @@ def value_at_risk(mu: float, sigma: float, level: float) -> Positive:
 
 value_at_risk.alternative(lambda mu, sigma, level: stats.norm.ppf(level) * sigma - mu)
 value_at_risk.alternative(lambda mu, sigma, level: stats.norm(-mu, sigma).isf(1 - level))
-value_at_risk.mistake("That is a gain, from the upper tail.", lambda mu, sigma, level: stats.norm.ppf(level, mu, sigma), 0.25)
+value_at_risk.mistake(
+    "That is a gain, not a loss. Check the tail, and the sign of `mu`.",
+    lambda mu, sigma, level: stats.norm.ppf(level, mu, sigma),
+    0.25,
+)
 value_at_risk.mistake(
     "You use two tails. Only losses count.", lambda mu, sigma, level: -stats.norm.ppf((1 - level) / 2, mu, sigma), 0.5
 )
