@@ -17,7 +17,11 @@ from statgrade.build.variants import Compiler
 from statgrade.course import Course
 from statgrade.demo.students import labelled, solve
 
-FILES = sorted((ROOT / "tests/classes").glob("*.toml"))
+STORED = sorted((ROOT / "tests/classes").glob("*.toml"))
+# These got the right marks at their first grading, so they guard no mend, and each takes minutes.
+# benchmarks/fairness.py grades them.
+FOR_MEASURING = ("-twelfth", "-eighteenth", "-nineteenth", "-twentieth")
+FILES = [path for path in STORED if not path.stem.endswith(FOR_MEASURING)]
 # In these, `cause` is a pattern that a message which names it would match. In the rest it is prose.
 WITH_PATTERNS = [path for path in FILES if re.sub("-(blind|causes)", "", path.stem) in ACTIVITIES]
 MIXTURES = [f"s{number}" for number in range(12)]
@@ -125,9 +129,12 @@ def test_a_mistake_that_looks_like_another_is_not_taken_for_it(results_of, path)
         ("classification-nineteenth-curve_without_x", "no x values"),
     ],
 )
-def test_the_cause_is_found_at_its_own_place(results_of, name, cause):
-    path = next(path for path in FILES if name.startswith(f"{path.stem}-") and "-" in path.stem)
-    assert re.search(cause, messages(results_of(path)[name]))
+def test_the_cause_is_found_at_its_own_place(built, tmp_path, name, cause):
+    path = next(path for path in STORED if name.startswith(f"{path.stem}-") and "-" in path.stem)
+    (entry,) = (entry for entry in read_class(path) if entry["name"] == name[:58])
+    notebook = notebook_of(built, activity_of(path), entry)
+    result = grade(built, tmp_path, {"student": notebook}, activity=activity_of(path))["student"]
+    assert re.search(cause, messages(result))
 
 
 @pytest.mark.parametrize("path", cases(p for p in FILES if p.stem in ACTIVITIES))
