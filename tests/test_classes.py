@@ -114,7 +114,7 @@ def test_a_mistake_that_looks_like_another_is_not_taken_for_it(results_of, path)
         ("bayes_tests-tenth-takes_healthy_row", "picks out the wrong entry"),
         ("resampling-first_b-boot_means_500", "asks for 5,000"),
         ("bayes_tests-twelfth-ratio_not_share", r"^(?!.*prior has dropped out).*45 / 47\.5"),
-        ("covariance-fifth-same_column_twice", r"the line `[xy] = dax`"),
+        ("covariance-fifth-same_column_twice", "the line `y = dax`"),
         ("covariance-seventh-mu_same_column", "`y` is worked out, but never used"),
         ("classification-seventh-fitted_log_odds", "log-odds"),
         ("football_poisson-seventh-sd_for_variance", r"print\(np.std.* A standard deviation"),

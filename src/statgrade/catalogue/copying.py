@@ -7,9 +7,9 @@ from itertools import pairwise
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.ingredients import typed_wrongly
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import is_final
+from statgrade.catalogue.roles import is_final, visible_variables
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import is_call
+from statgrade.catalogue.syntax import called, is_call
 
 
 def _misread(text: str) -> list[tuple[str, str]]:
@@ -61,3 +61,15 @@ def another_typed_value(node: ast.Constant, code: Code) -> Changes:
         numbers = [value for value in dict.fromkeys(others) if isinstance(value, float)][:6]
         for value in (*numbers, *(round(1 - share, 12) for share in numbers if 0 < share < 1)):
             yield code.put(node, repr(value)), typed_wrongly(node, code), None
+
+
+@finder(14, ast.Assign)
+def two_names_for_one_variable(step: ast.Assign, code: Code) -> Changes:
+    """`x = a` and `y = a`, where the second line was copied and not finished."""
+    if not isinstance(step.value, ast.Name) or code.scope.variables.get(step.value.id) != "array":
+        return
+    alike = [s for s in code.of_kinds((ast.Assign,)) if called(vars(s)["value"]) == step.value.id]
+    if alike[0] is not step:
+        idea = f"`{step.value.id}` stands in two lines, where two different variables are needed."
+        for name in visible_variables(step.value, code, "array")[::-1][:12]:
+            yield code.rename(step.value, name), Slip("wrong_variable", idea, 0), None
