@@ -9,7 +9,7 @@ from statgrade.catalogue.ingredients import typed_wrongly
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import is_final, visible_variables
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call
+from statgrade.catalogue.syntax import is_call
 
 
 def _misread(text: str) -> list[tuple[str, str]]:
@@ -68,8 +68,8 @@ def two_names_for_one_variable(step: ast.Assign, code: Code) -> Changes:
     """`x = a` and `y = a`, where the second line was copied and not finished."""
     if not isinstance(step.value, ast.Name) or code.scope.variables.get(step.value.id) != "array":
         return
-    alike = [s for s in code.of_kinds((ast.Assign,)) if called(vars(s)["value"]) == step.value.id]
-    if alike[0] is not step:
+    earlier = (s for s in code.of_kinds((ast.Assign,)) if code.statement[s] < code.statement[step])
+    if any(code.text(vars(other)["value"]) == step.value.id for other in earlier):
         idea = f"`{step.value.id}` stands in two lines, where two different variables are needed."
         for name in visible_variables(step.value, code, "array")[::-1][:12]:
             yield code.rename(step.value, name), Slip("wrong_variable", idea, 0), None
