@@ -41,10 +41,10 @@ class Draws:
         return self.values(1)[0]
 
     def values(self, size: int) -> list[Any]:
-        # Workers that share their draws each take them in another order, and so split the work.
-        missing = range(len(self._values), size)
-        drawn = {n: self.draw(n) for n in sorted(missing, key=lambda n: hash((os.getpid(), n)))}
-        self._values += map(drawn.get, missing)
+        if missing := range(len(self._values), size):
+            # Workers that share their draws each take them in another order, and so split the work.
+            drawn = {n: self.draw(n) for n in sorted(missing, key=lambda n: hash((os.getpid(), n)))}
+            self._values += map(drawn.get, missing)
         return self._values[:size]
 
     def rows(self, size: int) -> Floats:

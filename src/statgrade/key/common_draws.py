@@ -28,6 +28,7 @@ class CommonDraws:
         if time.process_time() - started > _SLOW:
             with suppress(Exception):  # then each worker draws it for itself
                 if len(stored := pickle.dumps(value)) <= _MAX_BYTES:
+                    # Not `write_file`: two workers may store one draw at the same moment.
                     unfinished = path.with_suffix(f".{os.getpid()}")
                     unfinished.write_bytes(stored)
                     unfinished.replace(path)
