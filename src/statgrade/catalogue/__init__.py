@@ -38,6 +38,7 @@ from statgrade.catalogue.like_reference import nearest_first
 from statgrade.catalogue.model import OF_STRUCTURE, OF_WRITING, Edit, Scope, Slip
 from statgrade.catalogue.pieces import vague_edits
 from statgrade.catalogue.search import edits
+from statgrade.catalogue.setters import setters
 
 __all__ = [
     "OF_STRUCTURE",
@@ -47,6 +48,7 @@ __all__ = [
     "Slip",
     "edits",
     "nearest_first",
+    "setters",
     "typed_numbers",
     "vague_edits",
 ]

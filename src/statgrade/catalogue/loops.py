@@ -138,6 +138,26 @@ def totals_not_reset(loop: ast.For, code: Code) -> Changes:
         yield (Splice(place[1], place[1], again, loop),), slip, None
 
 
+@finder(21, ast.BinOp)
+def divided_by_a_running_total(node: ast.BinOp, code: Code) -> Changes:
+    """The edit leaves the division to the function's end, when the total is complete."""
+    function, total = code.function[node], code.meaning(node.right)
+    loop = next((above for above in code.ancestors(node) if isinstance(above, ast.For)), None)
+    if not (function and loop and isinstance(node.op, ast.Div)):
+        return
+    is_running = any(code.text(node.right) == called(s.target) for s in _increments(loop))
+    last = function.body[-1]
+    if (is_running or is_call(total, "sum")) and isinstance(last, ast.Return) and last.value:
+        whole = f"{code.np}.asarray({code.text(last.value)}) / {code.atom(total)}"
+        idea = f"{code.quoted(node.right)} is used inside the loop, while that total still changes."
+        splices = code.put(node, code.atom(node.left)) + code.put(last.value, whole)
+        yield splices, Slip("total_incomplete", idea), None
+
+
+def _increments(loop: ast.For) -> list[ast.AugAssign]:
+    return [step for step in ast.walk(loop) if isinstance(step, ast.AugAssign)]
+
+
 @finder(11, ast.If)
 def best_not_updated(branch: ast.If, code: Code) -> Changes:
     """A search compares each value with a best so far that it never changes."""

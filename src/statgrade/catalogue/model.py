@@ -34,6 +34,8 @@ class Edit:
     makes: Slip | None  # what the edited code does wrong, if students really make that slip
     rank: int  # see `finder`
     also: tuple[tuple[int, str], ...] = ()  # other statements that it changes, as a move does
+    rewrites: tuple[tuple[int, ...], ...] = ()  # the places of the expressions that it works anew
+    beside: tuple[str, ...] = ()  # other lines where the slip may be, which it only makes up for
 
     @property
     def is_pattern(self) -> bool:
@@ -69,6 +71,8 @@ class Scope:
     # What the reference works from: the notebook's variables, and its typed numbers as text.
     needed: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
+    told: dict[str, str] = field(default_factory=dict)  # numbers that only the question's text has
     references: list[ast.FunctionDef] = field(default_factory=list)  # with its alternatives
+    takes: dict[str, list[str]] = field(default_factory=dict)  # the kinds of functions' arguments
     provided: set[int] = field(default_factory=set)  # the statements that are not the student's
     spare: list[str] = field(default_factory=list)  # set in the answer's cell, and never read

@@ -18,6 +18,7 @@ from statgrade.catalogue.syntax import (
     is_count,
     keyword,
     mentions,
+    number,
 )
 
 ARGUMENTS = Slip(
@@ -46,10 +47,20 @@ def swapped_arguments(call: ast.Call, code: Code) -> Changes:
         return
     slip = AXES if called(call) in ("plot", "scatter", "bar") else ARGUMENTS
     for (first, one), (second, other) in combinations(enumerate(given[:5]), 2):
+        if _suits(call, first, one, code) and not _suits(call, second, one, code):
+            continue  # out of its own place it could only pass by broadcasting
         # The order may be right, and the function or its options wrong.
         is_share = is_call(call, "recall_score", "precision_score") or keyword(call, "normalize")
         mends = REVERSED if is_share else _exchanged(one, other, code, slip)
         yield code.swap(one, other), mends, slip if second == first + 1 else None
+
+
+def _suits(call: ast.Call, place: int, argument: ast.expr, code: Code) -> bool:
+    """Whether it is known to be of the kind that a question's function takes there."""
+    is_global = isinstance(argument, ast.Name) and not code.function[call]
+    kind = code.scope.variables.get(called(argument)) if is_global else None
+    kind = "number" if number(argument) is not None else kind
+    return [kind] == code.scope.takes.get(called(call), [])[place : place + 1]
 
 
 def _exchanged(one: ast.expr, other: ast.expr, code: Code, slip: Slip) -> Slip:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from statgrade.catalogue.code import Code, Splices
 from statgrade.catalogue.model import GUESSES, PATTERNS, VAGUE, Edit, Scope, Slip
 from statgrade.catalogue.syntax import STATS
+from statgrade.inspection.working import place_of
 
 Change = tuple[Splices, Slip, Slip | None]  # with what it mends, and what it makes
 Changes = Iterator[Change]
@@ -71,8 +72,12 @@ def as_edit(change: Change, code: Code, rank: int) -> Edit:
     # A guess that changes several lines does not show which of them was at fault.
     line = b"" if rank >= GUESSES and len(set(places)) > 1 else original.splitlines()[places[0]]
     label = _label(splices[0].node, splices, code)
+    # A variable that only gives way to another has been misused, and was not worked out wrongly.
+    shown = (one for one, place in zip(splices, places, strict=True) if place == places[0])
+    anew = (s.node for s in shown if isinstance(s.node, ast.expr) and not s.text.isidentifier())
+    rewrites = tuple(place_of(node, index) for node in anew)
     return Edit(
-        *edited[0], line.decode().strip(), label, mends, makes, rank, also=tuple(edited[1:])
+        *edited[0], line.decode().strip(), label, mends, makes, rank, tuple(edited[1:]), rewrites
     )
 
 

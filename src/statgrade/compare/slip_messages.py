@@ -7,12 +7,14 @@ from statgrade.compare.marks import Mark
 
 
 def name_the_slip(mark: Mark, edit: Edit) -> None:
-    line = f" Look at the line {quoted_line(edit.line)}." if edit.line else ""
+    lines = [*edit.beside, edit.line] if edit.line else []
+    quoted = " and ".join(map(quoted_line, lines))
+    line = f" Look at the line{'s' * (len(lines) > 1)} {quoted}." if lines else ""
     is_another = edit.is_pattern and edit.mends.name != mark.same_slip
     tells_better = edit.mends.name in OF_STRUCTURE or (mark.inherited and is_another)
     if mark.hint and not (mark.provisional or tells_better):
         # A line that only hands the result on may be editable, but is not where it went wrong.
-        if re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
+        if not edit.beside and re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
             return
         mark.message += line
     elif mark.verdict == "error":

@@ -23,6 +23,7 @@ class EditTrial:
         right = self.cases.right
         self.by_chance = bool(kind.is_drawn or isinstance(right, int) or kind.form.within)
         self._passes = kind.edit_test(code.name, answers, self.cases)
+        self._screen = kind.edit_screen(code.name, answers, self.cases)
         # Most edits fail on the first input, and are spared the rest.
         self._tests = list(filter(None, (self.cases.first_input(), self.cases)))
         # The student's own rounding may keep the mended code from being exact. Many numbers do not
@@ -38,6 +39,8 @@ class EditTrial:
         edited = whole[settled:] if edit and min(edit.changed) >= settled else whole
         if kind.is_random or kind.is_drawn:
             return Fit.EXACT if self._passes(edited, seconds) else Fit.WRONG
+        if edit and self._screen and not self._screen(edited, seconds):
+            return Fit.WRONG
         tried, found = self.answers.edited(edited, seconds), Fit.EXACT
         for some in self._tests:
             result = kind.observe(self.code.name, tried, some)

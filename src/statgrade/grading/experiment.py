@@ -282,7 +282,7 @@ class Experiment:
             seconds,
             clock,
             first,
-            not mark.hint or mark.mistake in OF_WRITING,
+            not mark.hint or mark.mistake in OF_WRITING or code.is_plot,
         )
         if edit and edit.is_vague:
             evidence.wrong_step, edit = edit, None

@@ -12,7 +12,8 @@ from statgrade.catalogue import Edit, Scope, edits, nearest_first, typed_numbers
 from statgrade.grading.edit_trial import EditTrial, Fit
 from statgrade.grading.other_data import check_on_other_data
 from statgrade.grading.own_code import OwnCode
-from statgrade.grading.unlikely_edits import given_units_first, keeping_constants
+from statgrade.grading.working import Working
+from statgrade.inspection.variables import sort_of
 from statgrade.key.answer_key import AnswerKey
 from statgrade.kinds.tested import Tested
 from statgrade.sandbox.reading import ChildAnswers
@@ -20,7 +21,7 @@ from statgrade.sandbox.reading import ChildAnswers
 MAX_EDITS = 500
 _MAX_BY_CHANCE = 80  # for a count or a random value, which the less likely edits may hit by chance
 _SLOW = 0.025  # seconds for one try
-_FOR_DRAWN, _FOR_VAGUE = 3.0, 0.2  # seconds
+_FOR_DRAWN, _FOR_VAGUE = 3.0, 0.4  # seconds
 
 
 def find_repair(
@@ -54,26 +55,34 @@ def find_repair(
     found: Iterable[Edit] = islice(edits(sources, scope), most)
     if kind.reads == "figure" or (one_try > _SLOW and not kind.is_drawn):
         found = nearest_first(found, sources, scope)
-    if kind.is_random:
-        found = keeping_constants(found, sources, scope.references)
-    found = given_units_first(found, code)
     waiting = iter(sorted(found, key=lambda e: e.statement not in likely) if likely else found)
-    best, places, cut_short = None, set(range(len(sources))), False
+    best, places, is_mended, cut_short = None, set(range(len(sources))), False, False
+    working = Working(key, code, answers, scope, 10 * limit)
+    doubtful: Edit | None = None  # it passes, but may only cancel a slip on another line
     while places and (edit := next((e for e in waiting if e.statement in places), None)):
         if cut_short := clock() - started > seconds:
             break
+        if doubtful and edit.line == doubtful.line:
+            continue
         result = trial.fit(edit, limit)
         if result is Fit.EXACT and holds_elsewhere(edit.applied_to(sources)):
+            if doubtful and not working.is_nearer(edit, doubtful):
+                continue
+            if not (doubtful or is_mended) and working.undoes_a_step(edit):
+                # A simulation's few inputs cannot tell a slip that cancels the first from a mend.
+                if not kind.is_random:
+                    best = doubtful = edit
+                continue
+            best = replace(edit, beside=(doubtful.line,)) if doubtful and doubtful.line else edit
             # If it only works round one of the student's variables, the slip is where that is set.
-            best, unedited = edit, result
-            places = _setting(edit, code).intersection(likely or places)
+            places, is_mended = _setting(edit, code).intersection(likely or places), True
         elif result is Fit.NEAR and unedited is Fit.WRONG:
             best = best or edit
     if best is None and may_be_vague and not trial.by_chance:
         end = clock() + _FOR_VAGUE
         in_time = takewhile(lambda _: clock() < end, vague_edits(sources, scope, code.name))
         best = next((edit for edit in in_time if trial.fit(edit, limit) is Fit.EXACT), None)
-    return best, cut_short
+    return best and working.with_lines_behind(best), cut_short and not doubtful
 
 
 def _setting(edit: Edit, code: OwnCode) -> set[int]:
@@ -93,10 +102,15 @@ def _with_ingredients(scope: Scope, key: AnswerKey, question: AnyQuestion) -> Sc
     numbers = typed_numbers(references[0]) if references else []
     needed = [] if question.is_code else question.ingredients or [*parameters(question.reference)]
     # A given that only the question's text shows has to be typed.
-    told = (key.given.get(name) for name in needed if name not in scope.variables)
-    typed = [str(value) for value in told if isinstance(value, int | float)]
+    unseen = {name: key.given.get(name) for name in needed if name not in scope.variables}
+    told = {name: str(value) for name, value in unseen.items() if isinstance(value, int | float)}
+    typed = list(told.values())
     numbers += [*typed, f"[{', '.join(typed)}]"] if len(typed) > 1 else typed
-    return replace(scope, needed=needed, numbers=numbers, references=references)
+    inputs = {name: key.inputs(other, "hidden") for name, other in key.questions.items()}
+    takes = {name: list(map(sort_of, calls[0])) for name, calls in inputs.items() if calls}
+    return replace(
+        scope, needed=needed, numbers=numbers, told=told, references=references, takes=takes
+    )
 
 
 @cache

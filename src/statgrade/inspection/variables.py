@@ -15,6 +15,10 @@ _SORTS: dict[str, Any] = {
 }
 
 
+def sort_of(value: Any) -> str:
+    return next((sort for sort, types in _SORTS.items() if isinstance(value, types)), "other")
+
+
 def variables_in(names: dict[str, Any]) -> tuple[dict[str, str], list[str]]:
     """What sort of thing each of the notebook's variables is, and its tables' columns."""
     sorts: dict[str, str] = {}
@@ -24,6 +28,5 @@ def variables_in(names: dict[str, Any]) -> tuple[dict[str, str], list[str]]:
             continue
         if isinstance(value, pd.DataFrame):
             columns |= dict.fromkeys(c[:100] for c in value.columns[:50] if isinstance(c, str))
-        sort = next((sort for sort, types in _SORTS.items() if isinstance(value, types)), "other")
-        sorts[name] = sort
+        sorts[name] = sort_of(value)
     return sorts, list(columns)[:200]

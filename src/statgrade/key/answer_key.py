@@ -80,6 +80,7 @@ class AnswerKey:
         self._drawn: OrderedDict[Any, Any] = OrderedDict()  # the memo of what rests on chance
         self.slips: dict[tuple[str, Purpose], Iterable[Expectation]] = {}  # as far as computed
         self.common: CommonDraws | None = None  # set where forked workers share this key
+        self.workings: dict[str, Any] = {}  # see key/workings.py
         self.packed: dict[str, bytes] = {}  # see key/packing.py
         for code, known in self.activity.known:
             with blaming(self.activity.path):
@@ -91,7 +92,7 @@ class AnswerKey:
             return self
         other = copy(self)
         other.shared, other._inputs, other._expected = SharedKey(self.activity, seed), {}, {}
-        other.slips, other._drawn, other.common = {}, OrderedDict(), None
+        other.slips, other.workings, other._drawn, other.common = {}, {}, OrderedDict(), None
         return other
 
     def prepare(self) -> None:

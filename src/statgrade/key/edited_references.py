@@ -40,7 +40,8 @@ def _as_asked(slip: Mistake, code: Code, question: AnyQuestion) -> Mistake:
     return replace(slip, hint=hint)
 
 
-def _slips_in(reference: Code, only: Collection[str] = ()) -> list[Mistake]:
+def definitions_behind(reference: Code) -> list[ast.FunctionDef]:
+    """Its own, and then those of its helpers. There is none if its source is not on disk."""
     helpers: list[Code] = [
         value
         for value in globals_used(reference).values()
@@ -49,9 +50,13 @@ def _slips_in(reference: Code, only: Collection[str] = ()) -> list[Mistake]:
         and value.__name__ != "<lambda>"
     ]
     try:
-        definitions = [bare_definition(code) for code in (reference, *helpers)]
+        return [bare_definition(code) for code in (reference, *helpers)]
     except OSError:
-        return []  # its source is not on disk
+        return []
+
+
+def _slips_in(reference: Code, only: Collection[str] = ()) -> list[Mistake]:
+    definitions = definitions_behind(reference)
     sources = list(map(ast.unparse, definitions))
     scope = Scope(dict.fromkeys(parameters(reference), "other"), [], "")
     mistakes = []

@@ -103,6 +103,10 @@ class Kind(ABC):
 
         return passes
 
+    def edit_screen(self, name: str, answers: Answers, cases: Cases) -> EditTest | None:
+        """A far quicker test that the edits worth trying pass, if this answer allows one."""
+        return None
+
     # How it is explained
 
     def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:

@@ -8,17 +8,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from statgrade.compare.forms import FormError
+from statgrade.compare.forms import Floats, FormError
 from statgrade.compare.marks import Cases, Mark, mark_for
 from statgrade.inspection.answers import Answers, Reads
 from statgrade.inspection.namespace import LocalAnswers
-from statgrade.kinds.base import Code, Context, Kind, Outline
-from statgrade.kinds.layers import LAYERS, HeatMap, Layer, causes
+from statgrade.inspection.sketches import sketching
+from statgrade.kinds.base import Code, Context, EditTest, Kind, Outline
+from statgrade.kinds.layers import LAYERS, Bars, Curve, HeatMap, Layer, Points, causes
 from statgrade.kinds.layers.diagnosis import absent, diagnose, unread
-from statgrade.kinds.layers.drawing import Drawing
+from statgrade.kinds.layers.drawing import Drawing, sketched
 from statgrade.kinds.layers.legend import has_swapped_names
 
 _UNITS = (1e-3, 1e3, 1e-6)  # as kilograms for grams, or thousands of dollars
+_SECONDS_TO_SKETCH = 1.0
 
 
 class Plot:
@@ -94,6 +96,29 @@ class Figure(Kind):
 
     def accepts(self, found: list[Drawing], expected: Plot, cases: Cases) -> bool:
         return any(not (expected.labels and d.unlabelled) for d in _showing(found, expected, cases))
+
+    def edit_screen(self, name: str, answers: Answers, cases: Cases) -> EditTest | None:
+        def sketch(sources: Sequence[str], seconds: float) -> list[Floats]:
+            series = answers.edited([sketching(name, sources)], seconds).read(name)
+            series = series if isinstance(series, list) else []
+            return [one for one in series if isinstance(one, np.ndarray)]
+
+        figures = self.observe(name, answers, cases)
+        if not figures or not sketch(answers.code(name), _SECONDS_TO_SKETCH):
+            return None
+        plots = [fair.expected.layers for fair in cases.fair()]
+        with np.errstate(all="ignore"):
+            lacking = [one for layers in plots for one in layers if not one.is_in(figures[0])]
+        if not (lacking and all(isinstance(layer, Curve | Points | Bars) for layer in lacking)):
+            return None
+
+        def draws_more(sources: Sequence[str], seconds: float) -> bool:
+            series = [sketched(rows, "markers")[0][0] for rows in sketch(sources, seconds)]
+            drawings = [Drawing.read({"panels": [[marks]]}) for marks in series]
+            with np.errstate(all="ignore"):
+                return any(layer.is_in(drawing) for layer in lacking for drawing in drawings)
+
+        return draws_more
 
     def judge(self, name: str, answers: Answers, cases: Cases) -> Mark:
         drawings = self.observe(name, answers, cases)

@@ -60,6 +60,8 @@ class ChildAnswers:
         return seen
 
     def read(self, name: str) -> Any:
+        if self.edit and self.reads == "figure":  # the edit has put a value under the plot's name
+            return replace(self, reads="value", _seen=None).read(name)
         return _rebuild(self._inspected().value)
 
     def definition(self, name: str) -> Definition | None:

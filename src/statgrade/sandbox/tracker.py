@@ -16,8 +16,8 @@ import pandas as pd
 
 from statgrade import student
 
-# Edited statements call `reruns`, and a confined child can no longer import it.
-from statgrade.inspection import drawings, namespace, reruns  # noqa: F401
+# Edited statements call the last three, which a confined child can no longer import.
+from statgrade.inspection import drawings, namespace, reruns, sketches, working  # noqa: F401
 from statgrade.inspection.fitting import watch_fits
 from statgrade.inspection.functions import definition, function_sources
 from statgrade.inspection.models import library_of
