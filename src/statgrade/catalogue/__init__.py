@@ -36,9 +36,9 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
 from statgrade.catalogue.ingredients import typed_numbers
 from statgrade.catalogue.like_reference import nearest_first
 from statgrade.catalogue.model import OF_STRUCTURE, OF_WRITING, Edit, Scope, Slip
+from statgrade.catalogue.other_lines import other_lines
 from statgrade.catalogue.pieces import vague_edits
 from statgrade.catalogue.search import edits
-from statgrade.catalogue.setters import setters
 
 __all__ = [
     "OF_STRUCTURE",
@@ -48,7 +48,7 @@ __all__ = [
     "Slip",
     "edits",
     "nearest_first",
-    "setters",
+    "other_lines",
     "typed_numbers",
     "vague_edits",
 ]

@@ -322,10 +322,10 @@ def moved_bracket(call: ast.Call, code: Code) -> Changes:
         is_scaled = called(call) == "sqrt" and symbol == "/" and is_count(inner)
         mends = _ROOT_OF_A_PART if is_scaled and call is above.right else slip
         yield code.put(above, applied(call, inner, f" {symbol} ".join(sides))), mends, None
-    if is_call(inner, *_MOVABLE) and (data := subject(inner)):
-        text = applied(inner, data, applied(call, inner, code.text(data)))
+    if is_call(first := code.meaning(inner), *_MOVABLE) and (data := subject(first)):
+        text = applied(first, data, applied(call, inner, code.text(data)))
         both = ORDER.saying(
-            f"`{called(call)}` and `{called(inner)}` are applied in the wrong order, and the "
+            f"`{called(call)}` and `{called(first)}` are applied in the wrong order, and the "
             "order changes the result."
         )
         yield code.put(call, text), both, both

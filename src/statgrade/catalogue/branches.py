@@ -211,5 +211,5 @@ def needless_line(step: ast.Assign | ast.AugAssign, code: Code) -> Changes:
     target = called(step.target if isinstance(step, ast.AugAssign) else step.targets[0])
     stores = [n for n in code.names if n.id == target and isinstance(n.ctx, ast.Store)]
     if target and (len(stores) > 1 or target in parameters(step, code)):
-        idea = f"This line changes `{target}`, whose earlier value is the one that is needed."
+        idea = f"What this line does to `{target}` is not what the question needs."
         yield code.put(step, "pass"), Slip("overwritten_variable", idea), None

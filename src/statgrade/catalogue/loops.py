@@ -5,7 +5,7 @@ import ast
 from statgrade.catalogue.code import Code, Splice
 from statgrade.catalogue.end_points import CONSTANT
 from statgrade.catalogue.model import Slip
-from statgrade.catalogue.roles import counts
+from statgrade.catalogue.roles import counts, unused_needs
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.syntax import called, is_call, keyword, number
 
@@ -145,7 +145,8 @@ def divided_by_a_running_total(node: ast.BinOp, code: Code) -> Changes:
     loop = next((above for above in code.ancestors(node) if isinstance(above, ast.For)), None)
     if not (function and loop and isinstance(node.op, ast.Div)):
         return
-    is_running = any(code.text(node.right) == called(s.target) for s in _increments(loop))
+    stored = (n for n in ast.walk(loop) if isinstance(getattr(n, "ctx", None), ast.Store))
+    is_running = total is node.right and code.text(total) in map(called, stored)
     last = function.body[-1]
     if (is_running or is_call(total, "sum")) and isinstance(last, ast.Return) and last.value:
         whole = f"{code.np}.asarray({code.text(last.value)}) / {code.atom(total)}"
@@ -154,8 +155,33 @@ def divided_by_a_running_total(node: ast.BinOp, code: Code) -> Changes:
         yield splices, Slip("total_incomplete", idea), None
 
 
-def _increments(loop: ast.For) -> list[ast.AugAssign]:
-    return [step for step in ast.walk(loop) if isinstance(step, ast.AugAssign)]
+@finder(21, ast.Assign, ast.AugAssign)
+def read_while_overwritten(step: ast.Assign | ast.AugAssign, code: Code) -> Changes:
+    """The edit has the loop read from a copy."""
+    target = step.target if isinstance(step, ast.AugAssign) else step.targets[0]
+    loops = [above for above in code.ancestors(step) if isinstance(above, ast.For | ast.While)]
+    name = next((n.id for n in ast.walk(target) if isinstance(n, ast.Name)), "")
+    reads = [n for n in ast.walk(step.value) if isinstance(n, ast.Name) and n.id == name]
+    if loops and reads and isinstance(target, ast.Subscript):
+        start = code.span(loops[-1])[0]
+        copy = f"_old = __import__('copy').deepcopy({name})\n{' ' * loops[-1].col_offset}"
+        renamed = (code.rename(read, "_old")[0] for read in reads)
+        idea = (
+            f"The loop overwrites `{name}`, and later passes read the entries that it has changed."
+        )
+        yield (
+            (*renamed, Splice(start, start, copy, loops[-1])),
+            Slip("overwritten_input", idea),
+            None,
+        )
+
+
+@finder(19, ast.Call)
+def drawn_for_given(call: ast.Call, code: Code) -> Changes:
+    if is_draw(call) and not code.function[call]:
+        for name in (n for n in unused_needs(code)[:3] if code.scope.variables[n] == "array"):
+            idea = f"{code.quoted(call)} draws new numbers, and the question is about `{name}`."
+            yield code.put(call, name), Slip("wrong_data", idea, 0), None
 
 
 @finder(11, ast.If)

@@ -34,7 +34,8 @@ class Edit:
     makes: Slip | None  # what the edited code does wrong, if students really make that slip
     rank: int  # see `finder`
     also: tuple[tuple[int, str], ...] = ()  # other statements that it changes, as a move does
-    rewrites: tuple[tuple[int, ...], ...] = ()  # the places of the expressions that it works anew
+    places: tuple[tuple[int, ...], ...] = ()  # of the expressions that it changes on that line
+    is_renaming: bool = False  # it only puts one name in the place of another
     beside: tuple[str, ...] = ()  # other lines where the slip may be, which it only makes up for
 
     @property

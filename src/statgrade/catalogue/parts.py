@@ -16,7 +16,7 @@ from statgrade.catalogue.roles import (
     visible_variables,
 )
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call, is_operation, mentions, number
+from statgrade.catalogue.syntax import called, is_call, is_count, is_operation, mentions, number
 from statgrade.catalogue.transforms import NOT_CENTRED
 
 # What is left without a part may be a bare input, as in a stub, so these earn nothing.
@@ -97,6 +97,8 @@ def _dropped(part: ast.expr, noun: str, code: Code) -> tuple[Slip, Slip]:
     if names:
         listed = " and ".join(f"`{name}`" for name in list(dict.fromkeys(names))[:2])
         return extra, lost.saying(f"That is the result if a {noun} with {listed} is left out.")
+    if noun == "term" and number(part) == 1:
+        return extra, lost.saying("That is the result if a count or a term is off by one.")
     if number(part) is not None:
         return extra, lost.saying(f"That is the result if a constant {noun} is left out.")
     return extra, lost
@@ -125,6 +127,15 @@ def unused_given(node: ast.expr, code: Code) -> Changes:
                 yield from _with_a_part(node, name, code)
                 slip = NO_FACTOR.saying(f"{code.quoted(node)} lacks a factor with `{name}`.")
                 yield code.put(node, f"{code.atom(node)} * (1 - {name})"), slip, None
+
+
+@finder(30, ast.BinOp)
+def spare_term(node: ast.BinOp, code: Code) -> Changes:
+    if isinstance(node.op, ast.Add | ast.Sub) and not code.function[node]:
+        for name in code.scope.spare[-2:]:
+            slip = NO_TERM.saying(f"`{name}` is worked out, but never used. It is missing here.")
+            for sign in "-+":
+                yield code.put(node, f"{code.text(node)} {sign} {name}"), slip, None
 
 
 @finder(63, ast.BinOp)
@@ -160,6 +171,21 @@ def term_not_doubled(node: ast.BinOp, code: Code) -> Changes:
     if isinstance(node.op, ast.Mult) and is_operation(code.parent[node], ast.Add, ast.Sub):
         slip = NO_FACTOR.saying(f"The term {code.quoted(node)} lacks a constant factor.")
         yield code.put(node, f"2 * {code.atom(node)}"), slip, None
+
+
+@finder(42, ast.Call)
+def exponent_not_halved(call: ast.Call, code: Code) -> Changes:
+    for exponent in call.args[:1] if is_call(call, "exp") else ():
+        lacks = NO_FACTOR.saying(f"The exponent {code.quoted(exponent)} lacks a constant factor.")
+        if any(is_operation(node, ast.Pow) for node in ast.walk(exponent)):
+            yield code.put(exponent, f"{code.atom(exponent)} / 2"), lacks, None
+
+
+@finder(41, ast.BinOp)
+def the_other_count(node: ast.BinOp, code: Code) -> Changes:
+    if isinstance(node.op, ast.Sub) and is_count(node.left) and number(node.right) is None:
+        idea = f"{code.quoted(node)} counts the other cases than those that this step needs."
+        yield code.put(node, code.text(node.right)), Slip("wrong_count", idea, 0), None
 
 
 @finder(28, ast.Call)

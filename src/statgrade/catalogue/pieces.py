@@ -15,10 +15,10 @@ from statgrade.catalogue.ingredients import typed_wrongly
 from statgrade.catalogue.model import VAGUE, Edit, Scope, Slip
 from statgrade.catalogue.roles import is_quantity, is_result, parameters
 from statgrade.catalogue.search import Changes, as_edit, vague_changes
-from statgrade.catalogue.syntax import CASTS, called, number
+from statgrade.catalogue.syntax import CASTS, called, is_operation, number
 from statgrade.catalogue.writing_out import can_run, right_steps, written_out
 
-_MOST, _SHORT = 60, 9
+_MOST, _MOST_DIVISORS, _SHORT = 60, 6, 9
 _DRAWN_BY = {
     "Points": ("plot", "scatter", "lineplot", "scatterplot"),
     "Bars": ("bar", "stem", "plot"),
@@ -29,9 +29,8 @@ _DRAWN_BY = {
 def vague_edits(sources: Sequence[str], scope: Scope, name: str) -> Iterator[Edit]:
     """The last edits to try on the code for the answer `name`."""
     code = Code(sources, scope)
-    for change in chain(
-        vague_changes(code), _replaced_arguments(code, name), _replaced_pieces(code, name)
-    ):
+    replaced = (find(code, name) for find in (_denominators, _replaced_arguments, _replaced_pieces))
+    for change in chain(vague_changes(code), *replaced):
         yield as_edit(change, code, VAGUE)
 
 
@@ -65,15 +64,18 @@ def _replaced_pieces(code: Code, name: str) -> Changes:
     for _, node, own, piece in likeliest:
         mine, right = (_words(text) & known for text in (own, piece))
         idea = f"{code.quoted(node)} is not the quantity that is needed there"
-        slip = Slip("wrong_step", idea + _difference(mine, right, own), 0)
+        slip = Slip("wrong_step", idea + _difference(mine, right, own, code), 0)
         slip = typed_wrongly(node, code) if isinstance(node, ast.Constant) else slip
         yield code.put(node, piece), slip, None
 
 
-def _difference(mine: set[str], right: set[str], own: str) -> str:
+def _difference(mine: set[str], right: set[str], own: str, code: Code) -> str:
     """Other routes have other ingredients, so only one too few or too many shows a cause."""
-    if len(right) == len(mine) + 1 and right > mine:
-        return f": it leaves `{min(right - mine)}` out of account."
+    unread = right.difference(
+        _words(" ".join(map(code.text, code.names))), mine, code.scope.columns
+    )
+    if len(unread) == 1 or (len(right) == len(mine) + 1 and right > mine):
+        return f": it leaves `{min(unread or right - mine)}` out of account."
     if len(mine - right) == 1 >= len(right - mine) and len(_tokens(own)) <= _SHORT:
         return f": it is worked out from `{min(mine - right)}`, and should not be."
     return "."
@@ -90,6 +92,21 @@ def _pieces(reference: ast.FunctionDef, given: list[str], scope: Scope) -> Itera
     for piece, _ in steps:
         if can_run(piece, given, scope) and whole not in (text := ast.unparse(piece)):
             yield text
+
+
+def _denominators(code: Code, name: str) -> Changes:
+    function, given, _ = _setting(code, name)
+    steps = (s for tree in code.scope.references for s, _ in right_steps(tree, given, code.scope))
+    divisors = (step.right for step in steps if is_operation(step, ast.Div))
+    right = dict.fromkeys(ast.unparse(d) for d in divisors if can_run(d, given, code.scope))
+    for node in code.nodes:
+        if is_operation(node, ast.Div) and code.function[node] is function:
+            idea = (
+                f"{code.quoted(node.left)} is divided by {code.quoted(node.right)}, which is the "
+                "wrong denominator."
+            )
+            for text in list(right)[:_MOST_DIVISORS] if number(node.left) is None else ():
+                yield code.put(node.right, text), Slip("wrong_denominator", idea, 0), None
 
 
 def _replaced_arguments(code: Code, name: str) -> Changes:
@@ -135,4 +152,4 @@ def _other_arguments(
     mine, right = (_words(text) & known for text in (own, " ".join(text for _, text in pairs)))
     quoted = " and ".join(code.quoted(one) for one, _ in pairs)
     idea = f"{quoted} {'are' if pairs[1:] else 'is'} not what `{called(call)}` needs there"
-    return Slip("wrong_argument", idea + _difference(mine, right, own), 0)
+    return Slip("wrong_argument", idea + _difference(mine, right, own, code), 0)

@@ -19,7 +19,7 @@ Finder = TypeVar("Finder", bound=Callable[[Any, Code], Changes])
 _FINDERS: dict[int, list[tuple[tuple[type, ...], Callable[[Any, Code], Changes]]]] = defaultdict(
     list
 )
-_COMBINE_AT = (18, PATTERNS, GUESSES)
+_COMBINE_AT = (18, PATTERNS, GUESSES, 73)
 _TOO_SMALL_TO_SHOW = (ast.Constant, ast.Name, ast.Attribute, ast.keyword, ast.Tuple, ast.Slice)
 
 
@@ -72,12 +72,17 @@ def as_edit(change: Change, code: Code, rank: int) -> Edit:
     # A guess that changes several lines does not show which of them was at fault.
     line = b"" if rank >= GUESSES and len(set(places)) > 1 else original.splitlines()[places[0]]
     label = _label(splices[0].node, splices, code)
-    # A variable that only gives way to another has been misused, and was not worked out wrongly.
-    shown = (one for one, place in zip(splices, places, strict=True) if place == places[0])
-    anew = (s.node for s in shown if isinstance(s.node, ast.expr) and not s.text.isidentifier())
-    rewrites = tuple(place_of(node, index) for node in anew)
+    shown = [one for one, place in zip(splices, places, strict=True) if place == places[0]]
     return Edit(
-        *edited[0], line.decode().strip(), label, mends, makes, rank, tuple(edited[1:]), rewrites
+        *edited[0],
+        line.decode().strip(),
+        label,
+        mends,
+        makes,
+        rank,
+        also=tuple(edited[1:]),
+        places=tuple(place_of(s.node, index) for s in shown if isinstance(s.node, ast.expr)),
+        is_renaming=all(splice.text.isidentifier() for splice in shown),
     )
 
 
@@ -108,7 +113,7 @@ def _of_rank(rank: int, code: Code) -> Changes:
 
 def _ripe(made: list[tuple[int, Change]], rank: int) -> list[tuple[int, Change]]:
     """Swaps in several places may only relabel things, so any single edit is tried before them."""
-    return [one for one in made if rank == GUESSES or not one[1][1].name.startswith("swapped")]
+    return [one for one in made if rank >= GUESSES or not one[1][1].name.startswith("swapped")]
 
 
 def _everywhere(made: list[tuple[int, Change]], code: Code) -> Changes:

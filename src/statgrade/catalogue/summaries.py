@@ -324,7 +324,7 @@ def _is_total(node: ast.expr, code: Code) -> bool:
     names = [name for name in ast.walk(node) if isinstance(name, ast.Name) and name in code.parent]
     added = {called(step.target) for step in code.nodes if isinstance(step, ast.AugAssign)}
     parts = (node, *map(code.meaning, names))
-    return mentions(node, *added) or any(mentions(part, "sum", "dot") for part in parts)
+    return mentions(node, *added) or any(mentions(part, "sum", "fsum", "dot") for part in parts)
 
 
 @finder(66, ast.expr)

@@ -14,6 +14,7 @@ from statgrade.sandbox.reading import ChildAnswers
 
 Fit = Enum("Fit", "WRONG NEAR EXACT")
 _NEAR = 0.003
+_LARGE_COUNT = 10_000
 
 
 class EditTrial:
@@ -21,7 +22,8 @@ class EditTrial:
         self.question, self.code, self.answers = key.questions[code.name], code, answers
         self.cases, kind = key.cases(self.question, {}), self.question.kind
         right = self.cases.right
-        self.by_chance = bool(kind.is_drawn or isinstance(right, int) or kind.form.within)
+        is_small_count = isinstance(right, int) and abs(right) < _LARGE_COUNT
+        self.by_chance = bool(kind.is_drawn or is_small_count or kind.form.within)
         self._passes = kind.edit_test(code.name, answers, self.cases)
         self._screen = kind.edit_screen(code.name, answers, self.cases)
         # Most edits fail on the first input, and are spared the rest.

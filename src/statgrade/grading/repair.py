@@ -21,7 +21,7 @@ from statgrade.sandbox.reading import ChildAnswers
 MAX_EDITS = 500
 _MAX_BY_CHANCE = 80  # for a count or a random value, which the less likely edits may hit by chance
 _SLOW = 0.025  # seconds for one try
-_FOR_DRAWN, _FOR_VAGUE = 3.0, 0.4  # seconds
+_FOR_DRAWN, _FOR_VAGUE = 3.0, 0.3  # seconds
 
 
 def find_repair(
@@ -45,7 +45,7 @@ def find_repair(
     if (unedited := trial.fit(None, 5 * seconds)) is Fit.EXACT:
         return None, False  # it is running these again, and no edit, that makes the difference
     one_try = clock() - started
-    limit = 0.03 + 3 * max(1, len(trial.cases.inputs)) * one_try
+    limit = 0.015 + 3 * max(1, len(trial.cases.inputs)) * one_try
     if kind.is_drawn:  # each try is a whole simulation, and the usual time would allow hardly one
         seconds = max(seconds, min(_FOR_DRAWN, 30 * one_try))
     provided = {place for place, step in enumerate(code.steps) if step.is_provided}
@@ -62,7 +62,9 @@ def find_repair(
     while places and (edit := next((e for e in waiting if e.statement in places), None)):
         if cut_short := clock() - started > seconds:
             break
-        if doubtful and edit.line == doubtful.line:
+        # On one line the ranks decide, unless the first edit has dropped an ingredient.
+        is_beside = doubtful and edit.line == doubtful.line
+        if is_beside and doubtful and doubtful.dropped_from(sources).isdisjoint(scope.needed):
             continue
         result = trial.fit(edit, limit)
         if result is Fit.EXACT and holds_elsewhere(edit.applied_to(sources)):
@@ -73,7 +75,7 @@ def find_repair(
                 if not kind.is_random:
                     best = doubtful = edit
                 continue
-            best = replace(edit, beside=(doubtful.line,)) if doubtful and doubtful.line else edit
+            best = replace(edit, beside=(doubtful.line,)) if doubtful and not is_beside else edit
             # If it only works round one of the student's variables, the slip is where that is set.
             places, is_mended = _setting(edit, code).intersection(likely or places), True
         elif result is Fit.NEAR and unedited is Fit.WRONG:
@@ -82,7 +84,7 @@ def find_repair(
         end = clock() + _FOR_VAGUE
         in_time = takewhile(lambda _: clock() < end, vague_edits(sources, scope, code.name))
         best = next((edit for edit in in_time if trial.fit(edit, limit) is Fit.EXACT), None)
-    return best and working.with_lines_behind(best), cut_short and not doubtful
+    return best and working.with_other_lines(best), cut_short and not doubtful
 
 
 def _setting(edit: Edit, code: OwnCode) -> set[int]:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from statgrade.catalogue import Edit, Scope, setters
+from statgrade.catalogue import Edit, Scope, other_lines
 from statgrade.grading.own_code import OwnCode
 from statgrade.inspection.working import DIGEST, PLACE, Place, noting
 from statgrade.key.answer_key import AnswerKey
@@ -19,7 +19,7 @@ from statgrade.sandbox.reading import ChildAnswers
 
 Agreement = dict[Place, set[int]]  # for each expression, the reference's numbers that it comes to
 _NOISE = 1e-7
-_MOST_ROWS, _MOST_BEHIND = 5000, 2
+_MOST_ROWS = 5000
 
 
 @dataclass
@@ -40,12 +40,12 @@ class Working:
         """Whether it leads to more of the reference's numbers than the other does."""
         return len(self._after(edit)) > len(self._after(other))
 
-    def with_lines_behind(self, edit: Edit) -> Edit:
-        """If it works round a variable that is not known to be sound, the slip may be in that."""
-        found = [s for s in setters(edit, self.code.sources(), self.scope) if s.line != edit.line]
-        lines = {s.line: None for s in found if s.is_copy or not self._unedited.get(s.use)}
-        is_few = len(lines) <= _MOST_BEHIND
-        return replace(edit, beside=tuple(lines)) if is_few and not edit.beside else edit
+    def with_other_lines(self, edit: Edit) -> Edit:
+        def is_sound(place: Place) -> bool:
+            return bool(self._unedited.get(place))
+
+        sources = self.code.sources()
+        return replace(edit, beside=edit.beside or other_lines(edit, sources, self.scope, is_sound))
 
     def _after(self, edit: Edit) -> set[int]:
         if edit not in self._edited:
@@ -71,6 +71,8 @@ class Working:
             return {}
         right, found = right_working(self.key, question), Agreement()
         for row in rows[:_MOST_ROWS] if rows.dtype == float else ():
+            if row[0] in self.scope.provided:
+                continue
             with np.errstate(all="ignore"):
                 agrees = (np.abs(right - row[PLACE:]) <= _NOISE * right[:, 1:2]).all(axis=1)
             found.setdefault(tuple(row[:PLACE]), set()).update(np.flatnonzero(agrees))

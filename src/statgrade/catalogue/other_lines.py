@@ -1,0 +1,97 @@
+"""Finds the other lines where a slip may be, if an edit only makes up for it.
+
+Squaring a variable where it is used mends the same code as squaring it where it is set.
+"""
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+
+from statgrade.catalogue.code import Code
+from statgrade.catalogue.model import Edit, Scope
+from statgrade.inspection.working import Place, place_of
+
+_MOST = 2
+
+
+def other_lines(
+    edit: Edit, sources: Sequence[str], scope: Scope, is_sound: Callable[[Place], bool]
+) -> tuple[str, ...]:
+    """`is_sound` says whether the expression at a place is known to have a right value."""
+    code = Code(sources, scope)
+    edited = [n for n in code.of_kinds((ast.expr,)) if _place(n, code) in edit.places]
+    setters = _setters(edited, edit, code, is_sound)
+    for nodes in (setters, _only_use(edited, code), _twin(edited, code)):
+        in_order = sorted(nodes, key=lambda node: _place(node, code))
+        lines = dict.fromkeys(_line(node, code) for node in in_order)
+        lines.pop(edit.line, None)
+        if 0 < len(lines) <= _MOST:
+            return tuple(lines)
+    return ()
+
+
+def _setters(
+    edited: list[ast.AST], edit: Edit, code: Code, is_sound: Callable[[Place], bool]
+) -> Iterator[ast.AST]:
+    """The steps that last set the variables which the edit works round."""
+    steps = code.of_kinds((ast.Assign, ast.AugAssign))
+    for use in () if edit.is_renaming else code.names:
+        wholes = [use, *code.ancestors(use)] if edit.is_vague else _standing_for(use, code)
+        if not set(wholes).isdisjoint(edited):
+            before = (s for s in steps if code.is_before(s, use) and _sets(s, use, code))
+            step = max(before, key=lambda one: _place(one, code), default=None)
+            # A new name for a right number may still be the wrong name for it.
+            is_copy = isinstance(getattr(step, "value", None), ast.Name | ast.Constant)
+            if step and (is_copy or not is_sound(_place(use, code))):
+                yield step
+
+
+def _standing_for(use: ast.Name, code: Code) -> list[ast.AST]:
+    """The variable itself, and a call of one of its methods."""
+    above = code.ancestors(use)[:2]
+    is_asked = isinstance(above[0], ast.Attribute) and getattr(above[1], "func", None) is above[0]
+    return [use, above[1]] if is_asked else [use]
+
+
+def _sets(step: ast.AST, use: ast.Name, code: Code) -> bool:
+    stored = (n for n in ast.walk(step) if isinstance(getattr(n, "ctx", None), ast.Store))
+    is_in_scope = code.function[step] is code.function[use]
+    return is_in_scope and any(getattr(node, "id", "") == use.id for node in stored)
+
+
+def _only_use(edited: list[ast.AST], code: Code) -> Iterator[ast.AST]:
+    """If the edit changes the whole value of a variable: the one step that works on that."""
+    for use in code.names if len(edited) == 1 else ():
+        if isinstance(use.ctx, ast.Load) and _value_of(use, code) is edited[0]:
+            uses = [n for n in code.names if n.id == use.id and isinstance(n.ctx, ast.Load)]
+            if len(uses) == 1 and not isinstance(code.parent[use], ast.Return | ast.Tuple):
+                yield use
+
+
+def _value_of(use: ast.Name, code: Code) -> ast.AST:
+    """As `code.meaning`, but through `a, b = x, y` too."""
+    for step in code.of_kinds((ast.Assign,)):
+        sides = (
+            getattr(side, "elts", ()) for side in (vars(step)["targets"][0], vars(step)["value"])
+        )
+        for target, value in zip(*sides, strict=False):
+            if getattr(target, "id", "") == use.id and code.function[step] is code.function[use]:
+                return value  # type: ignore[no-any-return]
+    return code.meaning(use)
+
+
+def _twin(edited: list[ast.AST], code: Code) -> Iterator[ast.AST]:
+    """Of two loops over the same range, either may be the copy."""
+    around = (above for node in edited[:1] for above in (node, *code.ancestors(node)))
+    ranges = {code.text(n) for n in around if n is getattr(code.parent.get(n), "iter", None)}
+    yield from (
+        loop for loop in code.of_kinds((ast.For,)) if code.text(vars(loop)["iter"]) in ranges
+    )
+
+
+def _place(node: ast.AST, code: Code) -> Place:
+    return place_of(node, code.statement[node])
+
+
+def _line(node: ast.AST, code: Code) -> str:
+    lines = code.sources[code.statement[node]].splitlines()
+    return lines[_place(node, code)[1] - 1].decode().strip()
