@@ -47,5 +47,6 @@ def make_class(compiled, size, mistaken):
     for number in range(size):
         slips = 2 * _is_mistaken(number, mistaken)
         cells = [*solve(compiled, rng, slips), (True, f"scratch = {rng.random()}")]
-        notebooks[f"s{number:04}"] = labelled(cells, f"s{number:04}")
+        student = f"s{number:04}{'x' * bool(slips)}"
+        notebooks[student] = labelled(cells, student)
     return notebooks

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import peers
-from classes import varied_class
+from classes import make_class, varied_class
 
 from statgrade.build.notebooks import notebook_bytes
 from statgrade.build.variants import Compiler
@@ -48,7 +48,10 @@ def compare(course, activity, options, folder):
     compiler = Compiler(course, activity)
     compiled = compiler.sections()[0]
     key, files = compiled.key, compiler.data_files
-    notebooks = varied_class(course, activity, options.students, options.mistaken)
+    if options.mixed:
+        notebooks = make_class(compiled, options.students, options.mistaken)
+    else:
+        notebooks = varied_class(course, activity, options.students, options.mistaken)
     sample = dict(list(notebooks.items())[: options.sample])
     mistaken = sum(student.endswith("x") for student in notebooks)
     ours, full = time_statgrade(course, activity, notebooks, folder)
@@ -107,6 +110,9 @@ def main():
     parser.add_argument("--sample", type=int, help="time the peers on only so many of them")
     parser.add_argument("--otter-sample", type=int, help="and Otter on only so many of those")
     parser.add_argument("--mistaken", type=float, default=3 / 7, help="share with a mistake")
+    parser.add_argument(
+        "--mixed", action="store_true", help="mix the grader's own alternatives and mistakes"
+    )
     parser.add_argument("--peers", nargs="*", default=["nbgrader", "otter"])
     parser.add_argument(
         "--existing", action="store_true", help="time grade-otter and grade-nbgrader too"

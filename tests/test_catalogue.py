@@ -44,6 +44,13 @@ SLIPS = [
     ("rank_correlation", "stats.spearmanr(x, y)[0]", "np.corrcoef(x, y)[0, 1]"),
     ("rank_correlation", "table.corr(method='kendall').iloc[0, 1]", "table.corr().iloc[0, 1]"),
     ("slope_or_correlation", "stats.linregress(x, y).slope", "np.corrcoef(x, y)[0, 1]"),
+    (
+        "total_incomplete",
+        "def f(v):\n t = 0\n r = []\n for a in v:\n  t = t + a\n  r += [a / t]\n return r\nf(x)",
+        "x / x.sum()",
+    ),
+    ("order_of_steps", "a = np.sqrt(x**2)\nnp.mean(a)", "np.mean(x**2) ** 0.5"),
+    ("wrong_count", "n, k = 9, 2\np ** (n - k)", "p**2"),
     ("wrong_axis", "m.mean(1)", "m.mean(axis=0)"),
     ("rows_as_variables", "np.corrcoef(m)[0, 1]", "np.corrcoef(m.T)[0, 1]"),
     ("sum_for_mean", "sum(a > 3 for a in x)", "np.mean(x > 3)"),
@@ -317,11 +324,11 @@ def test_edits_of_real_code_parse_and_differ():
 
 
 def test_a_piece_of_the_reference_shows_where_code_goes_wrong_and_is_not_quoted():
-    reference = "def answer(x, y):\n    low = y < 3\n    return x[~low].std() / x[low].std()"
+    reference = "def answer(x, y):\n    low = y < 3\n    return x[~low].std() - x[low].std()"
     variables = {"x": "array", "y": "array", "np": "other"}
     scope = Scope(variables, references=ast.parse(reference).body)
-    sources = ["top = x[y >= 3].std()", "answer = top / x.std()"]
-    right = X[NOTEBOOK["y"] >= 3].std() / X[NOTEBOOK["y"] < 3].std()
+    sources = ["top = x[y >= 3].std()", "answer = top - x.std()"]
+    right = X[NOTEBOOK["y"] >= 3].std() - X[NOTEBOOK["y"] < 3].std()
     found = vague_edits(sources, scope, "answer")
     edit = next(edit for edit in found if np.array_equal(run(edit.applied_to(sources))[0], right))
     assert edit.is_vague and edit.line == sources[1]

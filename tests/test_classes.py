@@ -20,8 +20,8 @@ from statgrade.demo.students import labelled, solve
 STORED = sorted((ROOT / "tests/classes").glob("*.toml"))
 # These got the right marks at their first grading, so they guard no mend, and each takes minutes.
 # benchmarks/fairness.py grades them.
-FOR_MEASURING = ("-twelfth", "-eighteenth", "-nineteenth", "-twentieth")
-FILES = [path for path in STORED if not path.stem.endswith(FOR_MEASURING)]
+FOR_MEASURING = re.compile(r"-(twelfth|eighteenth|nineteenth|twent\w+)$")
+FILES = [path for path in STORED if not FOR_MEASURING.search(path.stem)]
 # In these, `cause` is a pattern that a message which names it would match. In the rest it is prose.
 WITH_PATTERNS = [path for path in FILES if re.sub("-(blind|causes)", "", path.stem) in ACTIVITIES]
 MIXTURES = [f"s{number}" for number in range(12)]
@@ -127,6 +127,11 @@ def test_a_mistake_that_looks_like_another_is_not_taken_for_it(results_of, path)
         ("gaussian_poisson-eighteenth-label_slice_includes_three", "includes both of its ends"),
         ("beta_ab_testing-nineteenth-placebo_drawn_once", r"^(?!.*single pair).*used again"),
         ("classification-nineteenth-curve_without_x", "no x values"),
+        ("metalog_beliefs-nineteenth-logit_ratio_inverted", r"\(upper - x\) / .* upside down"),
+        ("metalog_beliefs-twentyfirst-own_percentiles", r"`p10, _, p90 = np.quantile"),
+        ("classification-twentyfirst-blind_rule_calls_nothing", "^(?!.*swapped).*Look at"),
+        ("beta_ab_testing-twentieth-counts_as_parameters", "`2` and `13` are not what `beta`"),
+        ("bayes_tests-fifteenth-plot_rates_swapped", "arguments are swapped"),
     ],
 )
 def test_the_cause_is_found_at_its_own_place(built, tmp_path, name, cause):

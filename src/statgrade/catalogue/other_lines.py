@@ -4,7 +4,7 @@ Squaring a variable where it is used mends the same code as squaring it where it
 """
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Edit, Scope
@@ -14,13 +14,13 @@ _MOST = 2
 
 
 def other_lines(
-    edit: Edit, sources: Sequence[str], scope: Scope, is_sound: Callable[[Place], bool]
+    edit: Edit, sources: Sequence[str], scope: Scope, sound: Collection[Place]
 ) -> tuple[str, ...]:
-    """`is_sound` says whether the expression at a place is known to have a right value."""
+    """The expressions at the places in `sound` are known to have right values."""
     code = Code(sources, scope)
     edited = [n for n in code.of_kinds((ast.expr,)) if _place(n, code) in edit.places]
-    setters = _setters(edited, edit, code, is_sound)
-    for nodes in (setters, _only_use(edited, code), _twin(edited, code)):
+    setters = _setters(edited, edit, code, sound)
+    for nodes in (setters, _only_use(edited, edit, code), _twin(edited, code)):
         in_order = sorted(nodes, key=lambda node: _place(node, code))
         lines = dict.fromkeys(_line(node, code) for node in in_order)
         lines.pop(edit.line, None)
@@ -30,7 +30,7 @@ def other_lines(
 
 
 def _setters(
-    edited: list[ast.AST], edit: Edit, code: Code, is_sound: Callable[[Place], bool]
+    edited: list[ast.AST], edit: Edit, code: Code, sound: Collection[Place]
 ) -> Iterator[ast.AST]:
     """The steps that last set the variables which the edit works round."""
     steps = code.of_kinds((ast.Assign, ast.AugAssign))
@@ -41,7 +41,7 @@ def _setters(
             step = max(before, key=lambda one: _place(one, code), default=None)
             # A new name for a right number may still be the wrong name for it.
             is_copy = isinstance(getattr(step, "value", None), ast.Name | ast.Constant)
-            if step and (is_copy or not is_sound(_place(use, code))):
+            if step and (is_copy or _place(use, code) not in sound):
                 yield step
 
 
@@ -58,9 +58,9 @@ def _sets(step: ast.AST, use: ast.Name, code: Code) -> bool:
     return is_in_scope and any(getattr(node, "id", "") == use.id for node in stored)
 
 
-def _only_use(edited: list[ast.AST], code: Code) -> Iterator[ast.AST]:
+def _only_use(edited: list[ast.AST], edit: Edit, code: Code) -> Iterator[ast.AST]:
     """If the edit changes the whole value of a variable: the one step that works on that."""
-    for use in code.names if len(edited) == 1 else ():
+    for use in code.names if len(edited) == 1 and (edit.is_outer or edit.is_renaming) else ():
         if isinstance(use.ctx, ast.Load) and _value_of(use, code) is edited[0]:
             uses = [n for n in code.names if n.id == use.id and isinstance(n.ctx, ast.Load)]
             if len(uses) == 1 and not isinstance(code.parent[use], ast.Return | ast.Tuple):

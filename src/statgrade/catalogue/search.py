@@ -83,7 +83,12 @@ def as_edit(change: Change, code: Code, rank: int) -> Edit:
         also=tuple(edited[1:]),
         places=tuple(place_of(s.node, index) for s in shown if isinstance(s.node, ast.expr)),
         is_renaming=all(splice.text.isidentifier() for splice in shown),
+        is_outer=_is_outer(original[shown[0].start : shown[0].end].decode(), shown[0].text),
     )
+
+
+def _is_outer(before: str, after: str) -> bool:
+    return before in after or after in before
 
 
 def _by_statement(splices: Splices, code: Code) -> dict[int, Splices]:

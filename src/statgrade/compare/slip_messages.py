@@ -2,7 +2,7 @@
 
 import re
 
-from statgrade.catalogue import OF_STRUCTURE, OF_WRITING, Edit
+from statgrade.catalogue import OF_STRUCTURE, Edit
 from statgrade.compare.marks import Mark
 
 
@@ -12,9 +12,7 @@ def name_the_slip(mark: Mark, edit: Edit) -> None:
     line = f" Look at the line{'s' * (len(lines) > 1)} {quoted}." if lines else ""
     is_another = edit.is_pattern and edit.mends.name != mark.same_slip
     tells_better = edit.mends.name in OF_STRUCTURE or (mark.inherited and is_another)
-    # A hint that fits the result says more than an edit that only shows the place.
-    is_vaguer = edit.is_vague and mark.hint not in mark.seen and mark.mistake not in OF_WRITING
-    if mark.hint and (is_vaguer or not mark.provisional) and not tells_better:
+    if mark.hint and not (mark.provisional or tells_better):
         # A line that only hands the result on may be editable, but is not where it went wrong.
         if not edit.beside and re.fullmatch(r"(return|\w+ ?=) ?\(?\w+\)?", edit.line):
             return

@@ -1,7 +1,6 @@
 """Finds the slip in a student's code, by editing it until it passes."""
 
 import ast
-import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cache
@@ -9,6 +8,7 @@ from itertools import islice, takewhile
 
 from statgrade.author.questions import AnyQuestion, bare_definition, parameters
 from statgrade.catalogue import Edit, Scope, edits, nearest_first, typed_numbers, vague_edits
+from statgrade.grading.edit_choice import EditChoice
 from statgrade.grading.edit_trial import EditTrial, Fit
 from statgrade.grading.other_data import check_on_other_data
 from statgrade.grading.own_code import OwnCode
@@ -55,47 +55,23 @@ def find_repair(
     found: Iterable[Edit] = islice(edits(sources, scope), most)
     if kind.reads == "figure" or (one_try > _SLOW and not kind.is_drawn):
         found = nearest_first(found, sources, scope)
-    waiting = iter(sorted(found, key=lambda e: e.statement not in likely) if likely else found)
-    best, places, is_mended, cut_short = None, set(range(len(sources))), False, False
+    waiting = sorted(found, key=lambda e: e.statement not in likely) if likely else found
     working = Working(key, code, answers, scope, 10 * limit)
-    doubtful: Edit | None = None  # it passes, but may only cancel a slip on another line
-    while places and (edit := next((e for e in waiting if e.statement in places), None)):
+    choice, cut_short = EditChoice(code, working, likely, kind.is_random), False
+    for edit in filter(choice.wants, takewhile(lambda _: choice.is_open, waiting)):
         if cut_short := clock() - started > seconds:
             break
-        # On one line the ranks decide, unless the first edit has dropped an ingredient.
-        is_beside = doubtful and edit.line == doubtful.line
-        if is_beside and doubtful and doubtful.dropped_from(sources).isdisjoint(scope.needed):
-            continue
         result = trial.fit(edit, limit)
         if result is Fit.EXACT and holds_elsewhere(edit.applied_to(sources)):
-            if doubtful and not working.is_nearer(edit, doubtful):
-                continue
-            if not (doubtful or is_mended) and working.undoes_a_step(edit):
-                # A simulation's few inputs cannot tell a slip that cancels the first from a mend.
-                if not kind.is_random:
-                    best = doubtful = edit
-                continue
-            best = replace(edit, beside=(doubtful.line,)) if doubtful and not is_beside else edit
-            # If it only works round one of the student's variables, the slip is where that is set.
-            places, is_mended = _setting(edit, code).intersection(likely or places), True
+            choice.offer(edit)
         elif result is Fit.NEAR and unedited is Fit.WRONG:
-            best = best or edit
+            choice.best = choice.best or edit
+    best = choice.best
     if best is None and may_be_vague and not trial.by_chance:
         end = clock() + _FOR_VAGUE
         in_time = takewhile(lambda _: clock() < end, vague_edits(sources, scope, code.name))
         best = next((edit for edit in in_time if trial.fit(edit, limit) is Fit.EXACT), None)
-    return best and working.with_other_lines(best), cut_short and not doubtful
-
-
-def _setting(edit: Edit, code: OwnCode) -> set[int]:
-    """The places of the earlier statements that set what the edit stops using."""
-    if edit.mends.name == "misspelt":
-        return set()
-    dropped = edit.dropped_from(code.sources())
-    before, after = (re.findall(r"\w+", s) for s in (code.sources()[edit.statement], edit.source))
-    added = set(after).difference(before)  # a line that sets both is not at fault
-    earlier = enumerate({*step.statement.binds} for step in code.steps[: edit.statement])
-    return {place for place, binds in earlier if binds & dropped and not binds & added}
+    return best and working.with_other_lines(best), cut_short and not choice.doubtful
 
 
 def _with_ingredients(scope: Scope, key: AnswerKey, question: AnyQuestion) -> Scope:

@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 
 Place = tuple[int, ...]  # a statement's index, and an expression's span in it
 PLACE, DIGEST = 5, 3  # the numbers in each
+DECIDES_NOTHING = (-1, 0, 0)  # as a digest: a condition that is alike for all of an array
 _NOTE = "_note_working"
-_MOST_PASSES = 3000
+_MOST_PASSES, _LARGE = 3000, 50
 _NO_VALUE = (ast.Starred, ast.Slice, ast.Lambda, ast.GeneratorExp)
 _NUMERIC = (int, float, np.number, np.ndarray, pd.Series, pd.DataFrame, list, tuple)
 
@@ -31,15 +32,19 @@ def place_of(node: ast.AST, statement: int) -> Place:
 class Notes:
     def __init__(self) -> None:
         self.values: dict[Place, list[Any]] = defaultdict(list)
+        self.idle: set[Place] = set()
 
     def __call__(self, place: Place, value: Any) -> Any:
         if isinstance(value, _NUMERIC) and len(seen := self.values[place]) < _MOST_PASSES:
             # Large arrays in a loop would fill the memory, so only the first is kept.
             if isinstance(value, int | float):
                 seen.append(value)
-            elif not (seen and np.size(seen[0]) > 50):
+            elif not (seen and np.size(seen[0]) > _LARGE):
                 with suppress(Exception):
-                    seen.append(np.array(value, float).ravel())
+                    seen.append(numbers := np.array(value, float).ravel())
+                    is_condition = len(numbers) > _LARGE and np.asarray(value).dtype == bool
+                    if is_condition and not np.ptp(numbers):
+                        self.idle.add(place)
         return value
 
     def run(self, namespace: dict[str, Any], sources: Sequence[str]) -> None:
@@ -56,6 +61,7 @@ class Notes:
             for place, seen in self.values.items()
             for part in (seen, seen[-1:])[: min(2, len(seen))]
         ]
+        rows += [(*place, *DECIDES_NOTHING) for place in sorted(self.idle)]
         return np.array(rows, float).reshape(-1, PLACE + DIGEST)
 
 
