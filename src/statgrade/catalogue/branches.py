@@ -206,6 +206,13 @@ def result_not_kept(step: ast.Expr, code: Code) -> Changes:
             )
 
 
+@finder(12, ast.Expr)
+def never_called(step: ast.Expr, code: Code) -> Changes:
+    if isinstance(step.value, ast.Attribute) and code.function[step]:
+        idea = f"{code.quoted(step.value)} has no brackets, so it is never called."
+        yield code.put(step, f"{code.text(step)}()"), Slip("not_called", idea, 0.5), None
+
+
 @finder(VAGUE, ast.Assign, ast.AugAssign)
 def needless_line(step: ast.Assign | ast.AugAssign, code: Code) -> Changes:
     target = called(step.target if isinstance(step, ast.AugAssign) else step.targets[0])

@@ -52,6 +52,8 @@ def miscopied(node: ast.Constant, code: Code) -> Changes:
 def another_typed_value(node: ast.Constant, code: Code) -> Changes:
     """The wrong one of the numbers or labels that the code has elsewhere."""
     others = [vars(n)["value"] for n in code.of_kinds((ast.Constant,))]
+    if isinstance(getattr(code.parent[node], "ctx", None), ast.Store):
+        return  # storing under another label only hides a wrong read of it
     if isinstance(node.value, str) and node.value not in code.scope.columns:
         labels = [value for value in others if isinstance(value, str) and value != node.value]
         idea = f"{code.quoted(node)} is not the label that this line needs."

@@ -20,7 +20,7 @@ def other_lines(
     code = Code(sources, scope)
     edited = [n for n in code.of_kinds((ast.expr,)) if _place(n, code) in edit.places]
     setters = _setters(edited, edit, code, sound)
-    for nodes in (setters, _only_use(edited, edit, code), _twin(edited, code)):
+    for nodes in (setters, _only_use(edited, edit, code), _twin(edited, edit, code)):
         in_order = sorted(nodes, key=lambda node: _place(node, code))
         lines = dict.fromkeys(_line(node, code) for node in in_order)
         lines.pop(edit.line, None)
@@ -79,13 +79,13 @@ def _value_of(use: ast.Name, code: Code) -> ast.AST:
     return code.meaning(use)
 
 
-def _twin(edited: list[ast.AST], code: Code) -> Iterator[ast.AST]:
-    """Of two loops over the same range, either may be the copy."""
+def _twin(edited: list[ast.AST], edit: Edit, code: Code) -> Iterator[ast.AST]:
+    """Of two loops over one range either may be the copy, and of two calls either the odd one."""
     around = (above for node in edited[:1] for above in (node, *code.ancestors(node)))
     ranges = {code.text(n) for n in around if n is getattr(code.parent.get(n), "iter", None)}
-    yield from (
-        loop for loop in code.of_kinds((ast.For,)) if code.text(vars(loop)["iter"]) in ranges
-    )
+    yield from (n for n in code.of_kinds((ast.For,)) if code.text(vars(n)["iter"]) in ranges)
+    made = edit.label.partition(" -> ")[2] if edit.is_renaming else ""
+    yield from (call for call in code.of_kinds((ast.Call,)) if code.text(call) == made)
 
 
 def _place(node: ast.AST, code: Code) -> Place:

@@ -173,6 +173,32 @@ def term_not_doubled(node: ast.BinOp, code: Code) -> Changes:
         yield code.put(node, f"2 * {code.atom(node)}"), slip, None
 
 
+@finder(38, ast.Name)
+def not_shifted_like_the_rest(node: ast.Name, code: Code) -> Changes:
+    """A bare `y` as a factor, where other terms have `y - 0.5`."""
+    above = code.parent[node]
+    is_term = isinstance(above, ast.List | ast.Tuple) and isinstance(above.ctx, ast.Load)
+    if is_term or is_operation(above, ast.Mult):
+        shifts = (n for n in code.nodes if is_operation(n, ast.Sub) and number(n.right))
+        for text in dict.fromkeys(code.text(n) for n in shifts if code.text(n.left) == node.id):
+            idea = f"`{node.id}` is used as it is, where other terms have `{text}`."
+            yield code.put(node, text), NOT_CENTRED.saying(idea), None
+
+
+@finder(29, ast.Call)
+def density_of_z(call: ast.Call, code: Code) -> Changes:
+    """A standardised value has another density than the value itself."""
+    parts = (
+        n for a in call.args[:1] for n in ast.walk(code.meaning(a)) if is_call(call, "exp", "pdf")
+    )
+    for part in parts:
+        if is_operation(part, ast.Div) and is_operation(part.left, ast.Sub):
+            unit = code.quoted(part.right)
+            idea = f"That is the density of the z-score. It lacks a factor with {unit}."
+            splices = code.put(call, f"{code.text(call)} / {code.atom(part.right)}")
+            yield splices, NO_DIVISOR.saying(idea), None
+
+
 @finder(42, ast.Call)
 def exponent_not_halved(call: ast.Call, code: Code) -> Changes:
     for exponent in call.args[:1] if is_call(call, "exp") else ():

@@ -29,7 +29,8 @@ _DRAWN_BY = {
 def vague_edits(sources: Sequence[str], scope: Scope, name: str) -> Iterator[Edit]:
     """The last edits to try on the code for the answer `name`."""
     code = Code(sources, scope)
-    replaced = (find(code, name) for find in (_denominators, _replaced_arguments, _replaced_pieces))
+    finders = (_denominators, _limits, _replaced_arguments, _replaced_pieces)
+    replaced = (find(code, name) for find in finders)
     for change in chain(vague_changes(code), *replaced):
         yield as_edit(change, code, VAGUE)
 
@@ -56,7 +57,10 @@ def _replaced_pieces(code: Code, name: str) -> Changes:
         is_copied = (number(node) or 0) % 1 and not code.function[node]
         is_step = is_copied or is_quantity(node, code) or is_result(node, code)
         if is_step and code.function[node] is function and (own := written_out(node, code)):
-            for piece in (piece for piece in pieces if piece != own):
+            # A condition in the place of a number may bring the whole answer with it.
+            for piece in (
+                p for p in pieces if p != own and not (is_copied and re.search("[<>]", p))
+            ):
                 likeness = SequenceMatcher(None, _tokens(own), _tokens(piece), False).ratio()
                 pairs.append((1 if is_copied and "(" not in piece else likeness, node, own, piece))
     likeliest = sorted(pairs, key=lambda pair: -pair[0])[:_MOST]
@@ -109,6 +113,23 @@ def _denominators(code: Code, name: str) -> Changes:
                 yield code.put(node.right, text), Slip("wrong_denominator", idea, 0), None
 
 
+def _limits(code: Code, name: str) -> Changes:
+    """What the code compares with gives way to what the reference does, in the same order."""
+    function, given, known = _setting(code, name)
+    own = [n for n in code.nodes if isinstance(n, ast.Compare) and code.function[n] is function]
+    limits = sorted(
+        (n.comparators[-1] for n in own), key=lambda n: (code.statement[n], code.span(n))
+    )
+    for tree in code.scope.references if limits else ():
+        steps = (step for step, _ in right_steps(tree, given, code.scope))
+        right = [s.comparators[-1] for s in steps if isinstance(s, ast.Compare)]
+        texts = list(dict.fromkeys(ast.unparse(r) for r in right if can_run(r, given, code.scope)))
+        if len(texts) == len(limits) <= 2:
+            pairs = list(zip(limits, texts, strict=True))
+            splices = tuple(code.put(one, text)[0] for one, text in pairs)
+            yield splices, _not_needed(pairs, "the comparison", known, code), None
+
+
 def _replaced_arguments(code: Code, name: str) -> Changes:
     """Where the reference calls the same function, its arguments go in, as few as will do."""
     function, given, known = _setting(code, name)
@@ -131,7 +152,7 @@ def _replaced_arguments(code: Code, name: str) -> Changes:
             for size in (1, 2, 3):
                 for some in combinations(pairs[:4], size):
                     splices = tuple(code.put(one, text)[0] for one, text in some)
-                    yield splices, _other_arguments(call, some, known, code), None
+                    yield splices, _not_needed(some, f"`{called(call)}`", known, code), None
 
 
 def _arguments_for(call: ast.Call, like: ast.Call) -> Sequence[ast.expr | None]:
@@ -145,11 +166,11 @@ def _arguments_for(call: ast.Call, like: ast.Call) -> Sequence[ast.expr | None]:
     return like.args
 
 
-def _other_arguments(
-    call: ast.Call, pairs: Sequence[tuple[ast.expr, str]], known: set[str], code: Code
+def _not_needed(
+    pairs: Sequence[tuple[ast.expr, str]], user: str, known: set[str], code: Code
 ) -> Slip:
     own = " ".join(written_out(one, code) for one, _ in pairs)
     mine, right = (_words(text) & known for text in (own, " ".join(text for _, text in pairs)))
     quoted = " and ".join(code.quoted(one) for one, _ in pairs)
-    idea = f"{quoted} {'are' if pairs[1:] else 'is'} not what `{called(call)}` needs there"
+    idea = f"{quoted} {'are' if pairs[1:] else 'is'} not what {user} needs there"
     return Slip("wrong_argument", idea + _difference(mine, right, own, code), 0)

@@ -124,7 +124,7 @@ def needless_sorting(call: ast.Call, code: Code) -> Changes:
         yield code.put(call, code.text(data)), SORTED, UNSORTED
 
 
-@finder(29, ast.Call)
+@finder(11, ast.Call)  # early, since a plot allows few tries
 def counts_by_frequency(call: ast.Call, code: Code) -> Changes:
     if is_call(call, "value_counts"):
         yield code.put(call, f"{code.text(call)}.sort_index()"), _BY_FREQUENCY, None

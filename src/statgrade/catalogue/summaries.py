@@ -319,11 +319,24 @@ def term_counted_once(node: ast.BinOp, code: Code) -> Changes:
                     yield code.put(part, f"{count} * {code.atom(part)}"), _ONCE, None
 
 
+@finder(27, ast.BinOp)
+def groups_of_one_size(node: ast.BinOp, code: Code) -> Changes:
+    totals = code.meaning(node.left)
+    if isinstance(node.op, ast.Div) and is_call(totals, "bincount") and totals.args:
+        idea = (
+            f"Every total is divided by {code.quoted(node.right)}, but the groups differ in size."
+        )
+        sizes = f"{code.text(totals.func)}({code.text(totals.args[0])})"
+        yield code.put(node.right, sizes), Slip("wrong_count", idea), None
+
+
 def _is_total(node: ast.expr, code: Code) -> bool:
     """Whether a sum goes into it: there, through a variable, or from a loop."""
     names = [name for name in ast.walk(node) if isinstance(name, ast.Name) and name in code.parent]
     added = {called(step.target) for step in code.nodes if isinstance(step, ast.AugAssign)}
     parts = (node, *map(code.meaning, names))
+    if any(is_operation(part, ast.MatMult) for part in ast.walk(node)):
+        return True
     return mentions(node, *added) or any(mentions(part, "sum", "fsum", "dot") for part in parts)
 
 

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 _LIBRARIES = ("matplotlib.pyplot", "seaborn")
-_OF_POINTS = {"plot", "scatter", "bar", "step", "stem", "lineplot", "scatterplot"}
-_NOT_FOLLOWED = {"barh", "barplot", "errorbar", "regplot", "stairs", "pointplot", "residplot"}
-_NOT_FOLLOWED |= {"loglog", "semilogx", "semilogy"}
+_OF_POINTS = {"plot", "scatter", "bar", "step", "stem", "loglog", "semilogx", "semilogy"}
+_OF_POINTS |= {"errorbar", "lineplot", "scatterplot", "barplot", "pointplot"}
+_NOT_FOLLOWED = {"barh", "regplot", "residplot"}
 
 
 class _Pad:
@@ -38,7 +38,9 @@ class _Pad:
         if self._method in _NOT_FOLLOWED:
             raise NotImplementedError(self._method)
         if self._method in _OF_POINTS:
-            x, y, *more = *args, *(options[n] for n in ("x", "y", "height") if n in options)
+            table = options.get("data")
+            named = (options[name] for name in ("x", "y", "height") if name in options)
+            x, y, *more = *args, *(one if table is None else table[one] for one in named)
             if len(more) > 1:
                 raise NotImplementedError("several series in one call")
             caller = sys._getframe(1)  # a loop may draw one series point by point
