@@ -90,6 +90,7 @@ def test_a_loop_comes_to_the_same_numbers_as_its_vectorised_form(x):
     "source",
     [
         "y = np.outer(x, x)[1:, ::2].sum()",
+        "y = (10**400 + len(x)) % 7 + len(['a', None, 2j])",
         "a, *b = x\ny = float(f'{a:.2f}') + max(*b, 0)",
         "def f(v, k=2):\n    '''Its help.'''\n    return sum(a**k for a in v if a)\ny = f(x)",
         "d = {'n': 0}\nfor v in x:\n    d['n'] += (w := v > 0)\ny = d['n']",

@@ -19,7 +19,7 @@ Place = tuple[int, ...]  # a statement's index, and an expression's span in it
 PLACE, DIGEST = 5, 3  # the numbers in each
 DECIDES_NOTHING = (-1, 0, 0)  # as a digest: a condition that is alike for all of an array
 _NOTE = "_note_working"
-_MOST_PASSES, _LARGE = 3000, 50
+_MOST_PASSES, _LARGE, _MOST_ITEMS = 3000, 50, 10**6
 _NO_VALUE = (ast.Starred, ast.Slice, ast.Lambda, ast.GeneratorExp)
 _NUMERIC = (int, float, np.number, np.ndarray, pd.Series, pd.DataFrame, list, tuple)
 
@@ -31,21 +31,27 @@ def place_of(node: ast.AST, statement: int) -> Place:
 
 class Notes:
     def __init__(self) -> None:
-        self.values: dict[Place, list[Any]] = defaultdict(list)
-        self.idle: set[Place] = set()
+        self.small: dict[Place, list[Any]] = defaultdict(list)
+        # Large arrays would fill the memory, so only the digest of the first is kept.
+        self.large: dict[Place, tuple[float, ...]] = {}
 
     def __call__(self, place: Place, value: Any) -> Any:
-        if isinstance(value, _NUMERIC) and len(seen := self.values[place]) < _MOST_PASSES:
-            # Large arrays in a loop would fill the memory, so only the first is kept.
-            if isinstance(value, int | float):
-                seen.append(value)
-            elif not (seen and np.size(seen[0]) > _LARGE):
-                with suppress(Exception):
-                    seen.append(numbers := np.array(value, float).ravel())
-                    is_condition = len(numbers) > _LARGE and np.asarray(value).dtype == bool
-                    if is_condition and not np.ptp(numbers):
-                        self.idle.add(place)
+        is_wanted = isinstance(value, _NUMERIC) and place not in self.large
+        if is_wanted and len(self.small[place]) < _MOST_PASSES:
+            with suppress(Exception):
+                self._note(place, value)
         return value
+
+    def _note(self, place: Place, value: Any) -> None:
+        if isinstance(value, int | float):
+            self.small[place].append(float(value))
+        elif getattr(value, "size", 0) <= _MOST_ITEMS:
+            numbers = np.array(value, float).ravel()
+            if len(numbers) <= _LARGE:
+                self.small[place].append(numbers)
+            else:
+                is_idle = np.asarray(value).dtype == bool and not np.ptp(numbers)
+                self.large[place] = DECIDES_NOTHING if is_idle else _digest(numbers)
 
     def run(self, namespace: dict[str, Any], sources: Sequence[str]) -> None:
         namespace[_NOTE] = self
@@ -58,10 +64,10 @@ class Notes:
         """A place and a digest in each. One is of all its values, and one of its last."""
         rows = [
             (*place, *_digest(np.hstack(part)))
-            for place, seen in self.values.items()
+            for place, seen in self.small.items()
             for part in (seen, seen[-1:])[: min(2, len(seen))]
         ]
-        rows += [(*place, *DECIDES_NOTHING) for place in sorted(self.idle)]
+        rows += [(*place, *digest) for place, digest in self.large.items()]
         return np.array(rows, float).reshape(-1, PLACE + DIGEST)
 
 

@@ -16,22 +16,32 @@ class Cause:
 
     def mark(self, seen: str) -> Mark:
         message = f"{seen} {self.hint}"
-        mark = Mark(
+        return Mark(
             "mistake" if self.credit else "wrong", message, self.credit, self.name, self.hint
         )
-        if self in _SYMPTOMS:
-            # Where an edit shows the cause, a guess at what to check would only mislead.
-            mark.seen, mark.provisional = f"{seen} {self.hint.partition(' Check ')[0]}", True
+
+
+@dataclass(frozen=True)
+class Symptom(Cause):
+    """It says what looks wrong. If an edit of the student's code shows why, the advice goes."""
+
+    advice: str = ""
+
+    def mark(self, seen: str) -> Mark:
+        hint = f"{self.hint} {self.advice}".strip()
+        mark = Cause(self.name, hint, self.credit).mark(seen)
+        mark.seen, mark.provisional = f"{seen} {self.hint}", True
         return mark
 
 
 SWAPPED = Cause("swapped", "The x and y axes are swapped.", 0.5)
 UNLABELLED = Cause("unlabelled_axes", "An axis with no label does not say what it measures.", 0.75)
-MISSING = Cause("layer_missing", "One of the things that the question asks for is not drawn.")
-INVISIBLE = Cause(
+MISSING = Symptom("layer_missing", "One of the things that the question asks for is not drawn.")
+INVISIBLE = Symptom(
     "invisible_marks",
-    "Some marks cannot be seen. Check their colour, size and the axis limits; a line through a "
-    "single point needs a marker.",
+    "Some marks cannot be seen.",
+    advice="Check their colour, size and the axis limits; a line through a single point needs a "
+    "marker.",
 )
 PART = Cause("part_of_the_data", "Only part of the data is drawn.")
 SORTED = Cause(
@@ -42,8 +52,8 @@ BY_POSITION = Cause(
     "plotted_by_position",
     "The x axis counts positions in the array. Give the x values as well as the y values.",
 )
-OTHER_X = Cause("other_x", "The y values are right, but they stand at other x values.")
-X_UNITS = Cause(
+OTHER_X = Symptom("other_x", "The y values are right, but they stand at other x values.")
+X_UNITS = Symptom(
     "x_rescaled", "The shape is right, but the x axis shows other units or another quantity."
 )
 NEGATED = Cause("upside_down", "It is upside down: the heights have the wrong sign.")
@@ -57,19 +67,23 @@ UNSIGNED = Cause("sign_lost", "The heights have lost their signs.")
 SQUARED = Cause("squared", "It shows the squares of the heights, not the heights.")
 RECIPROCAL = Cause("reciprocal", "It shows one over each height, not the height.")
 PERCENT = Cause("percent", "The heights are percentages, where the question asks for proportions.")
-SCALED = Cause("scaled", "The shape is right, but every height is off by the same factor.")
-RAISED = Cause("offset", "The shape is right, but every height is off by the same amount.")
-SHIFTED = Cause("shifted", "The shape is right, but it is shifted sideways. Check its centre.")
-STRETCHED = Cause("stretched", "It is too wide or too narrow. Check what sets its spread or slope.")
-MOVED = Cause("shifted_and_stretched", "The shape is right, but neither its place nor its width.")
+SCALED = Symptom("scaled", "The shape is right, but every height is off by the same factor.")
+RAISED = Symptom("offset", "The shape is right, but every height is off by the same amount.")
+SHIFTED = Symptom(
+    "shifted", "The shape is right, but it is shifted sideways.", advice="Check its centre."
+)
+STRETCHED = Symptom(
+    "stretched", "It is too wide or too narrow.", advice="Check what sets its spread or slope."
+)
+MOVED = Symptom("shifted_and_stretched", "The shape is right, but neither its place nor its width.")
 SHORT = Cause("short_range", "It is the right curve, but covers too little of the range.")
 COARSE = Cause("coarse_grid", "Its points are right, but too few to show the curve between them.")
-WRONG_LABELS = Cause("wrong_labels", "They are the right heights, at the wrong labels.")
+WRONG_LABELS = Symptom("wrong_labels", "They are the right heights, at the wrong labels.")
 SWAPPED_NAMES = Cause("legend_swapped", "The legend calls the series by each other's names.", 0.5)
 ONE_OFF = Cause(
     "one_place_off", "The heights stand one place to the side. Check where the counting starts."
 )
-WRONG_ORDER = Cause("wrong_order", "They are the right heights, in the wrong order.")
+WRONG_ORDER = Symptom("wrong_order", "They are the right heights, in the wrong order.")
 COUNTS = Cause("counts_for_shares", "The heights are counts, where the question asks for shares.")
 SHARES = Cause("shares_for_counts", "The heights are shares, where the question asks for counts.")
 NOT_DENSITY = Cause(
@@ -133,8 +147,6 @@ PP_PLOT = Cause("pp_plot", "It compares probabilities (a PP plot), not quantiles
 NOT_APART = Cause("panels_merged", "The right marks are there, but not each in its own panel.", 0.5)
 WRONG_TITLES = Cause("wrong_titles", "The right panels are there, but under the wrong titles.")
 PANEL_MISSING = Cause("panel_missing", "Draw all of them in one figure, as `plt.subplots` can.")
-# These say what looks wrong. An edit of the student's code may add why.
-_SYMPTOMS = (MISSING, INVISIBLE, OTHER_X, X_UNITS, SCALED, RAISED, SHIFTED, STRETCHED, MOVED)
 
 
 def is_whole(values: Floats) -> bool:
