@@ -35,7 +35,7 @@ from statgrade.catalogue import (  # noqa: F401  (importing a family registers i
 )
 from statgrade.catalogue.ingredients import typed_numbers
 from statgrade.catalogue.like_reference import nearest_first
-from statgrade.catalogue.model import OF_STRUCTURE, OF_WRITING, Edit, Scope, Slip
+from statgrade.catalogue.model import OF_STRUCTURE, OF_WRITING, UNPLACED, Edit, Scope, Slip
 from statgrade.catalogue.other_lines import other_lines
 from statgrade.catalogue.pieces import vague_edits
 from statgrade.catalogue.search import edits
@@ -43,6 +43,7 @@ from statgrade.catalogue.search import edits
 __all__ = [
     "OF_STRUCTURE",
     "OF_WRITING",
+    "UNPLACED",
     "Edit",
     "Scope",
     "Slip",

@@ -220,3 +220,22 @@ def needless_line(step: ast.Assign | ast.AugAssign, code: Code) -> Changes:
     if target and (len(stores) > 1 or target in parameters(step, code)):
         idea = f"What this line does to `{target}` is not what the question needs."
         yield code.put(step, "pass"), Slip("overwritten_variable", idea), None
+
+
+@finder(12, ast.Assign, ast.AugAssign)
+def one_side_of_two(step: ast.Assign | ast.AugAssign, code: Code) -> Changes:
+    """A branch adds to one entry, as a draw's point for the host, and not to its partner."""
+    target = step.target if isinstance(step, ast.AugAssign) else step.targets[0]
+    branch = code.parent[step]
+    if not (isinstance(target, ast.Subscript) and isinstance(branch, ast.If)):
+        return
+    stored = (
+        n for n in code.nodes if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store)
+    )
+    entries = [code.text(n) for n in stored if code.text(n.value) == code.text(target.value)]
+    own = code.text(target)
+    if len(set(entries)) == 2 and entries.count(own) > 1:
+        (other,) = set(entries) - {own}
+        idea = f"This case changes `{own}` alone, though it concerns `{other}` too."
+        both = f"{code.text(step)}; {code.text(step).replace(own, other)}"
+        yield code.put(step, both), Slip("one_side_only", idea), None

@@ -75,3 +75,20 @@ def two_names_for_one_variable(step: ast.Assign, code: Code) -> Changes:
         idea = f"`{step.value.id}` stands in two lines, where two different variables are needed."
         for name in visible_variables(step.value, code, "array")[::-1][:12]:
             yield code.rename(step.value, name), Slip("wrong_variable", idea, 0), None
+
+
+@finder(11, ast.Assign)
+def odd_one_of_like_lines(step: ast.Assign, code: Code) -> Changes:
+    """Of three or more lines of one shape, this has another variable where the rest agree."""
+
+    def shape(of: ast.AST) -> list[type]:
+        return [type(n.value if isinstance(n, ast.Constant) else n) for n in ast.walk(of)]
+
+    steps = [s for s in code.of_kinds((ast.Assign,)) if s is not step and shape(s) == shape(step)]
+    columns = zip(ast.walk(step), *map(ast.walk, steps), strict=True) if len(steps) > 1 else ()
+    names = [(own, {n.id for n in rest}) for own, *rest in columns if isinstance(own, ast.Name)]
+    odd = [(own, min(rest)) for own, rest in names if len(rest) == 1 and own.id not in rest]
+    if odd:
+        idea = f"This line reads `{odd[0][0].id}`, where the lines like it read `{odd[0][1]}`."
+        splices = tuple(code.rename(own, usual)[0] for own, usual in odd)
+        yield splices, Slip("wrong_variable", idea, 0), None

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from statgrade.catalogue.code import Code
+from statgrade.catalogue.code import Code, Splice
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import is_final, local_variables, parameters, surroundings
 from statgrade.catalogue.search import Changes, finder
@@ -272,3 +272,17 @@ _CALLS = Slip(
     "calls_for_scores",
     "The probabilities are turned into yes or no first, and this step needs them as they are.",
 )
+
+
+@finder(30, ast.Assign)
+def share_of_what_is_kept(step: ast.Assign, code: Code) -> Changes:
+    """Some cases are filtered out, and a mean of the rest stands for a share of all."""
+    if not (isinstance(step.value, ast.Subscript) and isinstance(step.value.slice, ast.Compare)):
+        return
+    start = code.span(step)[0]
+    before = Splice(start, start, f"_all = len({code.text(step.value.value)}); ", step)
+    idea = "This keeps only some cases, so the later mean is a share of those, and not of all."
+    for mean in (n for n in surroundings(step, code) if is_call(n, "mean")):
+        if code.is_before(step, mean) and (data := subject(mean)):
+            splices = (before, *code.put(mean, f"{code.np}.sum({code.text(data)}) / _all"))
+            yield splices, Slip("conditional_for_joint", idea), None

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 PATTERNS, GUESSES, VAGUE = 30, 60, 100  # bounds of the ranks
 # Slips in how code is written. Other code with the same result need have nothing like them.
 OF_WRITING = ("brackets", "swapped_entries", "reversed_comparison", "transposed")
+# As slips of the reference, these do not tell a student where to look.
+UNPLACED = (*OF_WRITING, "missing_term", "missing_factor")
 # Slips that only the code shows. A known mistake may give the same result for another reason.
 OF_STRUCTURE = {"else_indented_wrongly", "line_not_continued", "break_or_continue", "best_not_kept"}
 OF_STRUCTURE |= {"miscopied", "one_comparison_for_two", "left_over_variable", "shared_object"}

@@ -4,7 +4,7 @@ Squaring a variable where it is used mends the same code as squaring it where it
 """
 
 import ast
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Edit, Scope
@@ -15,34 +15,52 @@ _MOST = 2
 
 def other_lines(
     edit: Edit, sources: Sequence[str], scope: Scope, sound: Collection[Place]
-) -> tuple[str, ...]:
-    """The expressions at the places in `sound` are known to have right values."""
+) -> tuple[str, ...] | None:
+    """The expressions at the places in `sound` are known to have right values.
+
+    It is None for a vague edit that passes by so many steps that it does not show the place.
+    """
     code = Code(sources, scope)
     edited = [n for n in code.of_kinds((ast.expr,)) if _place(n, code) in edit.places]
-    setters = _setters(edited, edit, code, sound)
+    if edit.is_vague:
+        setters = _all_setters(edited, code, sound)
+    else:
+        uses = (use for use in code.names if not set(_standing_for(use, code)).isdisjoint(edited))
+        setters = set() if edit.is_renaming else _setters(uses, code, sound)
     for nodes in (setters, _only_use(edited, edit, code), _twin(edited, edit, code)):
         in_order = sorted(nodes, key=lambda node: _place(node, code))
         lines = dict.fromkeys(_line(node, code) for node in in_order)
         lines.pop(edit.line, None)
         if 0 < len(lines) <= _MOST:
             return tuple(lines)
+        if lines and edit.is_vague and nodes is setters:
+            return None
     return ()
 
 
-def _setters(
-    edited: list[ast.AST], edit: Edit, code: Code, sound: Collection[Place]
-) -> Iterator[ast.AST]:
-    """The steps that last set the variables which the edit works round."""
-    steps = code.of_kinds((ast.Assign, ast.AugAssign))
-    for use in () if edit.is_renaming else code.names:
-        wholes = [use, *code.ancestors(use)] if edit.is_vague else _standing_for(use, code)
-        if not set(wholes).isdisjoint(edited):
-            before = (s for s in steps if code.is_before(s, use) and _sets(s, use, code))
-            step = max(before, key=lambda one: _place(one, code), default=None)
-            # A new name for a right number may still be the wrong name for it.
-            is_copy = isinstance(getattr(step, "value", None), ast.Name | ast.Constant)
-            if step and (is_copy or _place(use, code) not in sound):
-                yield step
+def _setters(uses: Iterable[ast.Name], code: Code, sound: Collection[Place]) -> set[ast.AST]:
+    """The steps that last set these variables, but for those that are known to be sound."""
+    found, steps = set(), code.of_kinds((ast.Assign, ast.AugAssign))
+    for use in uses:
+        before = (s for s in steps if code.is_before(s, use) and _sets(s, use, code))
+        step = max(before, key=lambda one: _place(one, code), default=None)
+        # A new name for a right number may still be the wrong name for it.
+        is_copy = isinstance(getattr(step, "value", None), ast.Name | ast.Constant)
+        if step and (is_copy or _place(use, code) not in sound):
+            found.add(step)
+    return found
+
+
+def _all_setters(nodes: Collection[ast.AST], code: Code, sound: Collection[Place]) -> set[ast.AST]:
+    """A piece of the reference passes by every step behind the expression that it replaces."""
+    found: set[ast.AST] = set()
+    while nodes:
+        doubtful = (node for node in nodes if _place(node, code) not in sound)
+        inside = (n for node in doubtful for n in ast.walk(node) if n in code.parent)
+        uses = (n for n in inside if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
+        nodes = _setters(uses, code, sound) - found
+        found.update(nodes)
+    return found
 
 
 def _standing_for(use: ast.Name, code: Code) -> list[ast.AST]:

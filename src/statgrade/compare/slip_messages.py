@@ -8,7 +8,8 @@ from statgrade.compare.marks import Mark
 
 def name_the_slip(mark: Mark, edit: Edit) -> None:
     lines = list(filter(None, (edit.line, *edit.beside))) if edit.line else []
-    quoted = " and ".join(map(quoted_line, lines))
+    *first, last = [*map(quoted_line, lines)] or [""]
+    quoted = f"{', '.join(first)} and {last}" if first else last
     line = f" Look at the line{'s' * (len(lines) > 1)} {quoted}." if lines else ""
     is_another = edit.is_pattern and edit.mends.name != mark.same_slip
     tells_better = edit.mends.name in OF_STRUCTURE or (mark.inherited and is_another)

@@ -36,6 +36,10 @@ class EditChoice:
                 return False
         return edit.statement in self._places
 
+    def is_in_place(self, vague: Edit) -> bool:
+        """Any piece of the reference may stand for a step, and so may cancel a later slip."""
+        return not (vague.mends.name == "wrong_step" and self.working.undoes_a_step(vague))
+
     def offer(self, edit: Edit) -> None:
         """Take an edit that passes."""
         if self.working.disables_a_condition(edit):

@@ -20,7 +20,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from statgrade.catalogue import OF_WRITING, Edit, Scope
+from statgrade.catalogue import UNPLACED, Edit, Scope
 from statgrade.compare.marks import Mark
 from statgrade.grading.own_code import OwnCode
 from statgrade.grading.printed import Printed, find_printed
@@ -282,7 +282,7 @@ class Experiment:
             seconds,
             clock,
             first,
-            not mark.hint or mark.mistake in OF_WRITING or code.is_plot,
+            not mark.hint or mark.mistake in UNPLACED or code.is_plot,
         )
         if edit and edit.is_vague:
             evidence.wrong_step, edit = edit, None

@@ -70,7 +70,8 @@ def find_repair(
     if best is None and may_be_vague and not trial.by_chance:
         end = clock() + _FOR_VAGUE
         in_time = takewhile(lambda _: clock() < end, vague_edits(sources, scope, code.name))
-        best = next((edit for edit in in_time if trial.fit(edit, limit) is Fit.EXACT), None)
+        passing = (edit for edit in in_time if trial.fit(edit, limit) is Fit.EXACT)
+        best = next(filter(choice.is_in_place, passing), None)
     return best and working.with_other_lines(best), cut_short and not choice.doubtful
 
 

@@ -50,11 +50,11 @@ class Working:
         """Whether it leads to more of the reference's numbers than the other does."""
         return len(self._run(edit).reached) > len(self._run(other).reached)
 
-    def with_other_lines(self, edit: Edit) -> Edit:
-        lines = edit.beside or other_lines(
-            edit, self.code.sources(), self.scope, self._run(None).sound
-        )
-        return replace(edit, beside=lines)
+    def with_other_lines(self, edit: Edit) -> Edit | None:
+        """None if the slip could be on too many lines to name."""
+        sound = self._run(None).sound
+        lines = edit.beside or other_lines(edit, self.code.sources(), self.scope, sound)
+        return None if lines is None else replace(edit, beside=lines)
 
     def _run(self, edit: Edit | None) -> _Run:
         if edit not in self._runs:
