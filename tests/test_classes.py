@@ -133,6 +133,7 @@ def test_a_mistake_that_looks_like_another_is_not_taken_for_it(results_of, path)
         ("beta_ab_testing-twentieth-counts_as_parameters", "`2` and `13` are not what `beta`"),
         ("football_poisson-twentyfourth-draw_point_host_only", r"changes `pts\[i\]` alone"),
         ("regression-twentythird-new_points_rescaled", r"np\.mean\(x_new\)"),
+        ("regression-twentyfourth-one_brand_keeps_ads", "reads `shelf`, where the lines like it"),
         ("bayes_tests-fifteenth-plot_rates_swapped", "arguments are swapped"),
     ],
 )

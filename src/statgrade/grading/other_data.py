@@ -16,9 +16,10 @@ from statgrade.key.answer_key import AnswerKey
 from statgrade.sandbox.trace import is_import
 
 _MANY = 20  # so many numbers are not all right by chance
-# The last third of the rows stands twice, in the place of the first. Sizes and types stay.
+# The last third of the rows stands twice, in the place of every third row. Sizes and types stay,
+# and so does each group of a sorted table.
 _CHANGE = """
-_rows = [*range(len({0}) - len({0}) // 3, len({0})), *range(len({0}) // 3, len({0}))]
+_rows = [-1 - _at // 3 if _at % 3 == 0 else _at for _at in range(len({0}))]
 {0} = {0}.iloc[_rows].set_axis({0}.index) if hasattr({0}, "iloc") else {0}[_rows]
 """
 
