@@ -56,6 +56,7 @@ SLIPS = [
     ("not_called", "def f(v):\n v = v.copy()\n v.sort\n return v[:3]\nf(x)", "np.sort(x)[:3]"),
     ("wrong_count", "np.bincount([0, 0, 1, 1, 1, 2, 2], x) / 3", "[1.75, 5.2, 6.45]"),
     ("not_centred", "a = (x - 0.5) * y\na + 3 * x", "(x - 0.5) * (y + 3)"),
+    ("old_index", "s = table.height.sort_values()\ns.values @ s.index", "np.sort(x) @ range(7)"),
     ("wrong_axis", "m.mean(1)", "m.mean(axis=0)"),
     ("rows_as_variables", "np.corrcoef(m)[0, 1]", "np.corrcoef(m.T)[0, 1]"),
     ("sum_for_mean", "sum(a > 3 for a in x)", "np.mean(x > 3)"),
@@ -326,6 +327,13 @@ def test_edits_of_real_code_parse_and_differ():
             for slip in filter(None, (edit.mends, edit.makes)):
                 assert re.fullmatch("[a-z_]+", slip.name)
                 assert slip.credit in (0, 0.25, 0.5)
+
+
+def test_a_plot_with_styles_for_keywords_gets_the_reference_s_data():
+    scope = Scope({"x": "array", "y": "array"})
+    scope.references = ast.parse("def answer(x, y):\n    return Plot(Points(x, y))").body
+    found = vague_edits(["ax.plot(y, color='red', label='a')", "ax.plot(y, y)"], scope, "answer")
+    assert "ax.plot(x, y)" in [edit.source for edit in found]
 
 
 def test_a_piece_of_the_reference_shows_where_code_goes_wrong_and_is_not_quoted():

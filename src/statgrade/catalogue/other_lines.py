@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Edit, Scope
+from statgrade.catalogue.syntax import is_call, subject
 from statgrade.inspection.working import Place, place_of
 
 _MOST = 2
@@ -40,7 +41,7 @@ def other_lines(
 
 def _setters(uses: Iterable[ast.Name], code: Code, sound: Collection[Place]) -> set[ast.AST]:
     """The steps that last set these variables, but for those that are known to be sound."""
-    found, steps = set(), code.of_kinds((ast.Assign, ast.AugAssign))
+    found, steps = set(), code.of_kinds((ast.Assign, ast.AugAssign, ast.Expr))
     for use in uses:
         before = (s for s in steps if code.is_before(s, use) and _sets(s, use, code))
         step = max(before, key=lambda one: _place(one, code), default=None)
@@ -72,8 +73,10 @@ def _standing_for(use: ast.Name, code: Code) -> list[ast.AST]:
 
 def _sets(step: ast.AST, use: ast.Name, code: Code) -> bool:
     stored = (n for n in ast.walk(step) if isinstance(getattr(n, "ctx", None), ast.Store))
+    value = vars(step)["value"]
+    changed = [subject(value)] if is_call(value, "append") else stored
     is_in_scope = code.function[step] is code.function[use]
-    return is_in_scope and any(getattr(node, "id", "") == use.id for node in stored)
+    return is_in_scope and any(getattr(node, "id", "") == use.id for node in changed)
 
 
 def _only_use(edited: list[ast.AST], edit: Edit, code: Code) -> Iterator[ast.AST]:

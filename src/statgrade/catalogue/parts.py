@@ -178,8 +178,9 @@ def not_shifted_like_the_rest(node: ast.Name, code: Code) -> Changes:
     """A bare `y` as a factor, where other terms have `y - 0.5`."""
     above = code.parent[node]
     is_term = isinstance(above, ast.List | ast.Tuple) and isinstance(above.ctx, ast.Load)
-    if is_term or is_operation(above, ast.Mult):
-        shifts = (n for n in code.nodes if is_operation(n, ast.Sub) and number(n.right))
+    if is_term or is_operation(above, ast.Mult, ast.Div):
+        differences = (n for n in code.nodes if is_operation(n, ast.Sub))
+        shifts = (n for n in differences if isinstance(n.right, ast.Constant | ast.Name))
         for text in dict.fromkeys(code.text(n) for n in shifts if code.text(n.left) == node.id):
             idea = f"`{node.id}` is used as it is, where other terms have `{text}`."
             yield code.put(node, text), NOT_CENTRED.saying(idea), None

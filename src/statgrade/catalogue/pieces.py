@@ -14,7 +14,7 @@ from statgrade.catalogue.code import Code
 from statgrade.catalogue.ingredients import typed_wrongly
 from statgrade.catalogue.model import VAGUE, Edit, Scope, Slip
 from statgrade.catalogue.roles import is_quantity, is_result, parameters
-from statgrade.catalogue.search import Changes, as_edit, vague_changes
+from statgrade.catalogue.search import Changes, as_edit, as_far_as_possible, vague_changes
 from statgrade.catalogue.syntax import CASTS, called, is_operation, number
 from statgrade.catalogue.writing_out import can_run, right_steps, written_out
 
@@ -30,7 +30,7 @@ def vague_edits(sources: Sequence[str], scope: Scope, name: str) -> Iterator[Edi
     """The last edits to try on the code for the answer `name`."""
     code = Code(sources, scope)
     finders = (_denominators, _limits, _replaced_arguments, _replaced_pieces)
-    replaced = (find(code, name) for find in finders)
+    replaced = (as_far_as_possible(find(code, name)) for find in finders)
     for change in chain(vague_changes(code), *replaced):
         yield as_edit(change, code, VAGUE)
 
@@ -140,7 +140,7 @@ def _replaced_arguments(code: Code, name: str) -> Changes:
     for call in code.nodes:
         if not isinstance(call, ast.Call) or code.function[call] is not function:
             continue
-        own = [*call.args, *(keyword.value for keyword in call.keywords)]
+        own = [*call.args, *(keyword.value for keyword in call.keywords if keyword in code.parent)]
         for right in (_arguments_for(call, like) for like in right_calls):
             pairs = [
                 (one, ast.unparse(other))

@@ -118,6 +118,16 @@ def extra_step(call: ast.Call, code: Code) -> Changes:
         yield code.put(call, code.text(data)), *_STEPS[called(call)]
 
 
+@finder(16, ast.Call)
+def index_not_reset(call: ast.Call, code: Code) -> Changes:
+    if is_call(call, "sort_values", "dropna"):
+        idea = (
+            f"After `{called(call)}`, each row still has its old label, and not its new position."
+        )
+        splices = code.put(call, f"{code.text(call)}.reset_index(drop=True)")
+        yield splices, Slip("old_index", idea, 0.5), None
+
+
 @finder(17, ast.Call)
 def needless_sorting(call: ast.Call, code: Code) -> Changes:
     if is_call(call, "sort", "sorted") and (data := subject(call)):

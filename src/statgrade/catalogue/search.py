@@ -111,9 +111,14 @@ def _changes(code: Code, repeated: bool) -> Iterator[tuple[int, Change]]:
 def _of_rank(rank: int, code: Code) -> Changes:
     for kinds, find in _FINDERS.get(rank, ()):
         for node in code.of_kinds(kinds):
-            # Students' code has every shape, and one that a finder cannot read costs one hint.
-            with suppress(Exception):
+            with suppress(Exception):  # as below
                 yield from (change for change in find(node, code) if not _overlap(change[0], code))
+
+
+def as_far_as_possible(changes: Changes) -> Changes:
+    """Students' code has every shape, and one that a finder cannot read costs one hint."""
+    with suppress(Exception):
+        yield from changes
 
 
 def _ripe(made: list[tuple[int, Change]], rank: int) -> list[tuple[int, Change]]:
