@@ -37,7 +37,7 @@ class Edit:
     rank: int  # see `finder`
     also: tuple[tuple[int, str], ...] = ()  # other statements that it changes, as a move does
     places: tuple[tuple[int, ...], ...] = ()  # of the expressions that it changes on that line
-    is_renaming: bool = False  # it only puts one name in the place of another
+    is_renaming: bool = False  # it only puts a name or a number in the place of another
     is_outer: bool = False  # it only puts a step round an expression, or takes one off
     beside: tuple[str, ...] = ()  # other lines where the slip may be, which it only makes up for
 

@@ -261,3 +261,13 @@ def missing_inner_part(node: ast.expr, code: Code) -> Changes:
     if is_quantity(node, code) and code.function[node]:
         for name in visible_variables(node, code)[:6]:
             yield from _with_a_part(node, name, code)
+
+
+@finder(29, ast.Call)
+def standardised_twice(call: ast.Call, code: Code) -> Changes:
+    """A z-score, with a mean and an sd as the last two arguments."""
+    scores = [one for one in call.args[:-2] if called(one).lower().partition("_")[0] == "z"]
+    if scores and isinstance(scores[0], ast.Name):
+        idea = f"{code.quoted(scores[0])} is a z-score, so it is already standardised."
+        splices = code.put(call.args[-2], "0") + code.put(call.args[-1], "1")
+        yield splices, Slip("standardised_twice", idea), None

@@ -82,7 +82,7 @@ def as_edit(change: Change, code: Code, rank: int) -> Edit:
         rank,
         also=tuple(edited[1:]),
         places=tuple(place_of(s.node, index) for s in shown if isinstance(s.node, ast.expr)),
-        is_renaming=all(splice.text.isidentifier() for splice in shown),
+        is_renaming=all(splice.text.isidentifier() or splice.text.isdigit() for splice in shown),
         is_outer=_is_outer(original[shown[0].start : shown[0].end].decode(), shown[0].text),
     )
 
