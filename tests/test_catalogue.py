@@ -56,7 +56,11 @@ SLIPS = [
     ("not_called", "def f(v):\n v = v.copy()\n v.sort\n return v[:3]\nf(x)", "np.sort(x)[:3]"),
     ("wrong_count", "np.bincount([0, 0, 1, 1, 1, 2, 2], x) / 3", "[1.75, 5.2, 6.45]"),
     ("not_centred", "a = (x - 0.5) * y\na + 3 * x", "(x - 0.5) * (y + 3)"),
-    ("old_index", "s = table.height.sort_values()\ns.values @ s.index", "np.sort(x) @ range(7)"),
+    (
+        "old_index",
+        "s = table.height.sort_values()\ns.values @ s.index.values",
+        "np.sort(x) @ range(7)",
+    ),
     ("wrong_axis", "m.mean(1)", "m.mean(axis=0)"),
     ("rows_as_variables", "np.corrcoef(m)[0, 1]", "np.corrcoef(m.T)[0, 1]"),
     ("sum_for_mean", "sum(a > 3 for a in x)", "np.mean(x > 3)"),

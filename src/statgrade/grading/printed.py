@@ -46,6 +46,9 @@ def find_printed(
             edit, _ = find_repair(key, computed, answers, replace(scope, spare=[]), seconds, clock)
             if edit and edit.statement == len(sources) - 1:
                 edit = replace(edit, line=line)
+            if edit:  # the last statement is ours, and stands for the student's `print`
+                beside = (line if one in sources[-1] else one for one in edit.beside)
+                edit = replace(edit, beside=tuple(one for one in beside if one != edit.line))
             return Printed(line, computed, edit)
     return None
 
