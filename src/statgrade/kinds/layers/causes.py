@@ -88,7 +88,8 @@ COUNTS = Cause("counts_for_shares", "The heights are counts, where the question 
 SHARES = Cause("shares_for_counts", "The heights are shares, where the question asks for counts.")
 NOT_DENSITY = Cause(
     "histogram_scale",
-    "It is on the wrong scale. Its heights should be a density: pass `density=True`.",
+    "It is on the wrong scale. Its heights should be a density: pass `density=True`, or "
+    '`stat="density"` in seaborn.',
     0.5,
 )
 NOT_COUNTS = Cause(
