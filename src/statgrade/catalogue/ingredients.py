@@ -16,7 +16,16 @@ from statgrade.catalogue.roles import (
 )
 from statgrade.catalogue.search import Changes, finder
 from statgrade.catalogue.spread import not_divided_by_root_n
-from statgrade.catalogue.syntax import CASTS, LIBRARIES, PLOTS, called, is_call, mentions, number
+from statgrade.catalogue.syntax import (
+    CASTS,
+    LIBRARIES,
+    PLOTS,
+    called,
+    is_call,
+    mentions,
+    number,
+    stored_in,
+)
 from statgrade.catalogue.transforms import UNITS
 
 # Functions that return several things, and the parts of each that may be wanted.
@@ -173,7 +182,7 @@ def typed_for_worked_out(call: ast.Call, code: Code) -> Changes:
 
 def _steps_through(loop: ast.For | ast.While, name: str) -> bool:
     header = loop.target if isinstance(loop, ast.For) else loop.test
-    stored = (n for n in ast.walk(loop) if isinstance(getattr(n, "ctx", None), ast.Store))
+    stored = stored_in(loop)
     return mentions(header, name) and name in map(called, stored)
 
 

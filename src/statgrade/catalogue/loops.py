@@ -7,7 +7,7 @@ from statgrade.catalogue.end_points import CONSTANT
 from statgrade.catalogue.model import Slip
 from statgrade.catalogue.roles import counts, unused_needs
 from statgrade.catalogue.search import Changes, finder
-from statgrade.catalogue.syntax import called, is_call, keyword, number
+from statgrade.catalogue.syntax import called, is_call, keyword, number, stored_in
 
 OVERWRITTEN = Slip(
     "overwritten_total",
@@ -145,7 +145,7 @@ def divided_by_a_running_total(node: ast.BinOp, code: Code) -> Changes:
     loop = next((above for above in code.ancestors(node) if isinstance(above, ast.For)), None)
     if not (function and loop and isinstance(node.op, ast.Div)):
         return
-    stored = (n for n in ast.walk(loop) if isinstance(getattr(n, "ctx", None), ast.Store))
+    stored = stored_in(loop)
     is_running = total is node.right and code.text(total) in map(called, stored)
     last = function.body[-1]
     if (is_running or is_call(total, "sum")) and isinstance(last, ast.Return) and last.value:
@@ -190,7 +190,7 @@ def best_not_updated(branch: ast.If, code: Code) -> Changes:
     match branch.test:
         case ast.Compare(value, [ast.Gt() | ast.GtE() | ast.Lt() | ast.LtE()], [ast.Name(best)]):
             loop, last = code.parent[branch], branch.body[-1]
-            stored = (n for n in ast.walk(loop) if isinstance(getattr(n, "ctx", None), ast.Store))
+            stored = stored_in(loop)
             if isinstance(last, ast.Assign) and best not in map(called, stored):
                 end = code.span(last)[1]
                 update = f"\n{' ' * last.col_offset}{best} = {code.text(value)}"

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from statgrade.catalogue.code import Code
 from statgrade.catalogue.model import Edit, Scope
-from statgrade.catalogue.syntax import is_call, subject
+from statgrade.catalogue.syntax import is_call, stored_in, subject
 from statgrade.inspection.working import Place, place_of
 
 _MOST = 2
@@ -72,7 +72,7 @@ def _standing_for(use: ast.Name, code: Code) -> list[ast.AST]:
 
 
 def _sets(step: ast.AST, use: ast.Name, code: Code) -> bool:
-    stored = (n for n in ast.walk(step) if isinstance(getattr(n, "ctx", None), ast.Store))
+    stored = stored_in(step)
     value = vars(step)["value"]
     changed = [subject(value)] if is_call(value, "append") else stored
     is_in_scope = code.function[step] is code.function[use]

@@ -73,6 +73,11 @@ def mentions(node: ast.AST, *names: str) -> bool:
     return any(called(inner) in names for inner in ast.walk(node))
 
 
+def stored_in(node: ast.AST) -> list[ast.AST]:
+    """The names, entries and fields that are assigned to anywhere in it."""
+    return [n for n in ast.walk(node) if isinstance(getattr(n, "ctx", None), ast.Store)]
+
+
 def shifted(node: ast.AST, text: str, step: int) -> str:
     """The text of an operand, plus a whole number."""
     if (value := number(node)) is not None:
